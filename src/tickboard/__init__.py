@@ -1,0 +1,58 @@
+"""Deterministic game simulation for Python, at native speed."""
+
+from typing import TYPE_CHECKING, Any
+
+from tickboard.core.errors import (
+    FormatError,
+    IllegalAction,
+    InvalidArgument,
+    TickboardError,
+    TickboardWarning,
+)
+from tickboard.core.interfaces import Bot, Game, GameInfo, Simulation
+from tickboard.core.plain import PlainGame, PlainSimulation
+from tickboard.core.registry import from_bytes, games, load, new, register
+from tickboard.core.replay import Recorder, Replay, Verdict
+from tickboard.core.rng import Rng
+from tickboard.play.bots import bot
+from tickboard.play.running import run
+
+if TYPE_CHECKING:
+    from tickboard.core.kernel import kernel
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Bot",
+    "FormatError",
+    "Game",
+    "GameInfo",
+    "IllegalAction",
+    "InvalidArgument",
+    "PlainGame",
+    "PlainSimulation",
+    "Recorder",
+    "Replay",
+    "Rng",
+    "Simulation",
+    "TickboardError",
+    "TickboardWarning",
+    "Verdict",
+    "bot",
+    "from_bytes",
+    "games",
+    "kernel",
+    "load",
+    "new",
+    "register",
+    "run",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Numba takes half a second to import, which only those who compile should pay.
+    if name == "kernel":
+        from tickboard.core.kernel import kernel
+
+        return kernel
+    raise AttributeError(f"module 'tickboard' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from tickboard.cli import main
+
+main()

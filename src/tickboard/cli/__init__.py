@@ -1,0 +1,52 @@
+"""The `tickboard` command. Commands import the library only when they run, so --help is quick."""
+
+import importlib
+import pkgutil
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+import tickboard
+from tickboard.cli import verbs
+from tickboard.cli.common import BAD_INPUT, command_group, warn
+
+__all__ = ["main"]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tickboard {tickboard.__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _build() -> typer.Typer:
+    app = command_group("Deterministic game simulation for Python, at native speed.")
+    app.callback()(_options)
+    app.add_typer(verbs.app)
+    for found in pkgutil.iter_modules(__path__):
+        group = getattr(importlib.import_module(f"{__name__}.{found.name}"), "group", None)
+        if group is not None:
+            app.add_typer(group, name=found.name)
+    return app
+
+
+def main(args: list[str] | None = None) -> None:
+    """Run a command and exit: with 0 for success, 1 for a failed check, 2 for bad input."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", tickboard.TickboardWarning)
+        warnings.showwarning = lambda message, *details, **more: warn(str(message))
+        try:
+            _build()(args, prog_name="tickboard")
+        except tickboard.TickboardError as error:
+            warn(str(error), "error")
+            sys.exit(BAD_INPUT)

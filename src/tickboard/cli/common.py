@@ -1,0 +1,159 @@
+"""What commands share: one spelling of each option, and one way to print."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tickboard.core.errors import InvalidArgument, TickboardError
+from tickboard.core.interfaces import Simulation
+from tickboard.core.registry import new
+
+CHECK_FAILED = 1
+BAD_INPUT = 2
+
+GameName = Annotated[
+    str, typer.Argument(metavar="GAME", help="A name from `tickboard games`, or FILE.py:name.")
+]
+OwnGame = Annotated[
+    str | None,
+    typer.Option("--game", metavar="FILE.py:name", help="The game, if it is one of your own."),
+]
+File = Annotated[Path | None, typer.Option("--file", help="A level or collection.")]
+LevelNumber = Annotated[int | None, typer.Option("--level", help="Which level, from 1.")]
+Options = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="KEY=VALUE", help="An option of the game; repeatable."),
+]
+Seed = Annotated[int | None, typer.Option("--seed", help="The same seed gives the same result.")]
+Bots = Annotated[
+    str, typer.Option("--bots", metavar="A,B", help="Bots by seat; a short list repeats.")
+]
+Threads = Annotated[int, typer.Option("--threads", help="How many threads to use.")]
+TimeLimit = Annotated[
+    float, typer.Option("--time-limit", metavar="SECONDS", help="The time allowed for each.")
+]
+Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to write the result.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+_SWITCHES = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+
+
+def command_group(summary: str) -> typer.Typer:
+    # Plain help: Rich takes a tenth of a second to import.
+    return typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def start_game(
+    name: str, seed: int | None, file: Path | None, level: int | None, pairs: list[str] | None
+) -> Simulation:
+    options = dict(map(_parse_option, pairs or ()))
+    given = {"seed": seed, "file": file, "level": level}
+    options |= {key: value for key, value in given.items() if value is not None}
+    game: Simulation = new(name, **options)
+    return game
+
+
+def _parse_option(pair: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in pair.partition("="))
+    if not equals:
+        raise InvalidArgument(f"--option takes key=value, not {pair!r}")
+    try:
+        return key.replace("-", "_"), json.loads(value)
+    except ValueError:
+        return key.replace("-", "_"), _SWITCHES.get(value.lower(), value)
+
+
+def bot_names(bots: str) -> list[str]:
+    return [name.strip() for name in bots.split(",")]
+
+
+def check_writable(path: Path | None) -> None:
+    """Fail before the work is done, not after, where the result has nowhere to go."""
+    if path is not None and (path.is_dir() or not path.resolve().parent.is_dir()):
+        reason = "it is a folder" if path.is_dir() else "its folder doesn't exist"
+        raise TickboardError(f"can't write it: {reason}", file=path)
+
+
+def report(
+    rows: Iterable[Mapping[str, Any]], as_json: bool, columns: Sequence[str] | None = None
+) -> None:
+    """Print results: as JSON lines while they come, or as one table of `columns`."""
+    if as_json:
+        for row in rows:
+            print(json.dumps(row), flush=True)
+        return
+    found: list[Mapping[str, Any]] = []
+    try:
+        found.extend(rows)
+    finally:  # an error or Ctrl-C loses nothing that was already worked out
+        if found:
+            _print_table(found, columns or list(found[0]))
+
+
+def _print_table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for column in columns:
+        numeric = any(type(row.get(column)) in (int, float) for row in rows)
+        heading = column.replace("_per_second", "/s").replace("_", " ")
+        table.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(_cell(row.get(column)))) for column in columns))
+    Console(width=None if sys.stdout.isatty() else 100_000).print(table)
+
+
+def _cell(value: Any) -> str:
+    match value:
+        case None:
+            return "-"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}" if abs(value) >= 10_000 else str(value)
+        case float():
+            return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+        case list() | tuple():
+            return " ".join(map(_cell, value)) or "-"
+    return str(value)
+
+
+def printable(text: str) -> str:
+    """Users' text without the control characters that a terminal would obey."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def warn(message: str, label: str = "warning") -> None:
+    print(f"{label}: {printable(message)}", file=sys.stderr)
+
+
+@contextmanager
+def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """A bar on stderr, if that is a terminal. Call what it gives with the amount done so far."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    # Results must reach stdout even when it is a pipe and the bar is on the terminal.
+    bar = Progress(
+        console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    )
+    with bar:
+        task = bar.add_task(escape(printable(description)), total=total)
+        yield lambda done: bar.update(task, completed=done)

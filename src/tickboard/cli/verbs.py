@@ -1,0 +1,178 @@
+"""The commands that take any game."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import tickboard
+from tickboard import InvalidArgument, Recorder, Replay, Simulation
+from tickboard.cli import common
+from tickboard.cli.common import CHECK_FAILED, report
+from tickboard.core import container
+from tickboard.core.checks import check_int
+from tickboard.core.errors import reading
+from tickboard.core.files import read_bytes, write_file
+from tickboard.play.bots import bots_of
+from tickboard.play.running import bot_turns
+
+app = typer.Typer()
+
+_IMAGE_FORMATS = {".png": "PNG", ".gif": "GIF"}
+_TIMING_SECONDS = 0.05
+
+
+@app.command()
+def games(as_json: common.Json = False) -> None:
+    """List the games and their bots."""
+    started = map(tickboard.new, tickboard.games())
+    rows = (
+        {
+            "name": game.info.name,
+            "pace": "turns" if game.info.turn_based else f"{game.info.tick_rate} Hz",
+            "bots": list(bots_of(game)),
+            "summary": game.info.summary,
+            "rules_version": game.info.rules_version,
+            "hidden_information": game.info.hidden_information,
+        }
+        for game in started
+    )
+    report(rows, as_json, ["name", "pace", "bots", "summary"])
+
+
+@app.command()
+def run(
+    name: common.GameName,
+    file: common.File = None,
+    level: common.LevelNumber = None,
+    options: common.Options = None,
+    seed: common.Seed = None,
+    bots: common.Bots = "random",
+    ticks: Annotated[int | None, typer.Option(help="Stop after so many ticks.")] = None,
+    record: Annotated[Path | None, typer.Option(help="Write a replay here.")] = None,
+    save: Annotated[Path | None, typer.Option(help="Write the final state here.")] = None,
+    as_json: common.Json = False,
+) -> None:
+    """Let bots play a game."""
+    common.check_writable(record)
+    common.check_writable(save)
+    game, names = common.start_game(name, seed, file, level, options), common.bot_names(bots)
+    seated = [names[seat % len(names)] for seat in range(game.seats)]
+    recorder = Recorder(game, seated) if record else None
+    try:
+        with common.progress("Playing", ticks) as show:
+            for done, actions in enumerate(bot_turns(game, names, seed or 0, ticks)):
+                (recorder or game).tick(actions)
+                show(done)
+    finally:  # the replay of a game that was interrupted, or that crashed, is worth having
+        if recorder and record and (game.ticks or ticks == 0 or game.is_over()):
+            recorder.replay().save(record)
+    if save:
+        game.save(save)
+    report([{**_summary(game), "over": game.is_over(), "bots": seated}], as_json)
+
+
+@app.command()
+def verify(
+    file: Annotated[Path, typer.Argument(metavar="REPLAY")],
+    game: common.OwnGame = None,
+    as_json: common.Json = False,
+) -> None:
+    """Play a replay again, and check every tick against the record."""
+    replay = _open(file, game)
+    if not isinstance(replay, Replay):
+        raise tickboard.FormatError("it is a save, not a replay", file=file)
+    row = _verified(replay)
+    report([row], as_json, [key for key in row if key not in ("bad_tick", "reason")])
+    if not row["ok"]:
+        common.warn(f"{file}: the first bad tick is {row['bad_tick']}: {row['reason']}", "failed")
+        raise typer.Exit(CHECK_FAILED)
+
+
+@app.command()
+def render(
+    file: Annotated[Path, typer.Argument(metavar="REPLAY_OR_SAVE")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="A .png, or a .gif to animate.")],
+    tick: Annotated[int | None, typer.Option(help="Stop at this tick of a replay.")] = None,
+    start: Annotated[int, typer.Option(help="Start an animation at this tick.")] = 0,
+    seat: Annotated[int | None, typer.Option(help="Show what this seat sees.")] = None,
+    game: common.OwnGame = None,
+) -> None:
+    """Draw a save, or a replay as a picture or an animation."""
+    from tickboard.play.rendering import animation, still
+
+    image_format = _IMAGE_FORMATS.get(output.suffix.lower())
+    if image_format is None:
+        raise InvalidArgument("the picture's name must end in .png or .gif", file=output)
+    common.check_writable(output)
+    opened = _open(file, game)
+    if not isinstance(opened, Replay):
+        if tick is not None or start:
+            raise InvalidArgument("--tick and --start need a replay, but this is a save", file=file)
+        write_file(output, still(opened, seat, image_format))
+        return
+    last = opened.steps if tick is None else check_int("--tick", tick, 0, opened.steps)
+    if image_format == "GIF":
+        write_file(output, animation(opened, seat, check_int("--start", start, 0, last), last))
+    else:
+        write_file(output, still(opened.play(last), seat, image_format))
+
+
+@app.command()
+def demo(seed: common.Seed = None, as_json: common.Json = False) -> None:
+    """Play, record and verify every game, and show its speed."""
+    rows = []
+    for name in tickboard.games():
+        recorder = Recorder(tickboard.new(name, seed))
+        tickboard.run(recorder, seed=seed or 0)
+        data = recorder.replay().to_bytes()
+        rows.append({**_verified(Replay.from_bytes(data)), "replay_bytes": len(data)})
+    report(rows, as_json, ["game", "ticks", "scores", "hash", "ok", "ticks_per_second"])
+    if not all(row["ok"] for row in rows):
+        raise typer.Exit(CHECK_FAILED)
+
+
+def _summary(game: Simulation) -> dict[str, Any]:
+    return {
+        "game": game.info.name,
+        "ticks": game.ticks,
+        "scores": list(game.scores()),
+        "hash": f"{game.state_hash():016x}",
+    }
+
+
+def _verified(replay: Replay) -> dict[str, Any]:
+    verdict = replay.verify()
+    return {
+        "game": replay.play(0).info.name,
+        "ticks": verdict.ticks,
+        "scores": verdict.scores,
+        "hash": f"{verdict.hash:016x}",
+        "ok": verdict.ok,
+        "checked": verdict.checked,
+        "ticks_per_second": _ticks_per_second(replay) if verdict.ok else None,
+        "bad_tick": verdict.bad_tick,
+        "reason": verdict.reason,
+    }
+
+
+def _ticks_per_second(replay: Replay) -> int:
+    """The speed of simulation alone, over as much of a replay as takes a moment."""
+    steps, first_tick = 1, replay.play(0).ticks
+    while True:
+        steps = min(steps * 8, replay.steps)
+        began = time.perf_counter()
+        ticks: int = replay.play(steps).ticks - first_tick
+        seconds = time.perf_counter() - began
+        if steps == replay.steps or seconds > _TIMING_SECONDS:
+            return round(ticks / seconds)
+
+
+def _open(file: Path, game: str | None) -> Replay | Simulation:
+    data = read_bytes(file, container.MAX_FILE_BYTES)
+    with reading(file):
+        if container.kind_of(data) is container.Kind.REPLAY:
+            return Replay.from_bytes(data, game)
+        saved: Simulation = tickboard.from_bytes(data, game)
+        return saved

@@ -1,0 +1,83 @@
+"""How a compiled game hands over its rules, so that batches and search can run without Python."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tickboard.core.interfaces import Game
+from tickboard.core.records import Bytes
+
+IDLE = -1
+"""None, among the actions that a kernel gets."""
+
+
+class Status(IntEnum):
+    OK = 0
+    ILLEGAL = 1
+    """A turn-based game refused the action. Nothing changed."""
+    NEEDS_ROOM = 2
+    """Nothing changed. Call again with `grown(state)`."""
+
+
+class Kernels(NamedTuple):
+    """A game's rules as module-level `@kernel` functions.
+
+    `state` is the game's byte buffer; zeros added at its end are spare room, and mean nothing.
+    `tables` is the bytes of what never changes in play.
+    """
+
+    start: Callable[..., int]
+    """`(state, tables, seed) -> Status`: overwrite the state with `game.restarted(seed)`'s."""
+    tick: Callable[..., int]
+    """`(state, tables, actions, rewards) -> Status`: int32 actions and float32 rewards, by seat."""
+    to_act: Callable[..., int]
+    """`(state, tables)`: a bit for each seat that may act; 0 once the game is over."""
+    legal_mask: Callable[..., None]
+    """`(state, tables, seat, mask)`: overwrite a bool for every action."""
+    observe: Callable[..., None]
+    """`(state, tables, seat, out)`: overwrite the flattened observation."""
+    resample: Callable[..., None] | None = None
+    """`(state, tables, seat, seed)`: `Game.resample` in place, if anything is hidden."""
+
+
+def grown(state: Bytes) -> Bytes:
+    return np.concatenate((state, np.zeros_like(state)))
+
+
+class CompiledGame(Game):
+    """A game whose state is one flat buffer and whose rules are kernels."""
+
+    _kernels: Kernels
+    _tables: Bytes
+    _observation_dtype: type[np.generic] = np.uint8
+
+    @property
+    @abstractmethod
+    def _buffer(self) -> Bytes:
+        """The live state."""
+
+    @abstractmethod
+    def _adopt(self, buffer: Bytes) -> None:
+        """Take over a buffer that this game's kernels wrote."""
+
+    def to_act(self) -> list[int]:
+        seats = self._kernels.to_act(self._buffer, self._tables)
+        return [seat for seat in range(self.seats) if seats >> seat & 1]
+
+    def is_over(self) -> bool:
+        return not self._kernels.to_act(self._buffer, self._tables)
+
+    def legal_actions(self, seat: int) -> list[int]:
+        mask = np.empty(self.info.num_actions, np.bool_)
+        self._kernels.legal_mask(self._buffer, self._tables, self._check_seat(seat), mask)
+        legal: list[int] = mask.nonzero()[0].tolist()
+        return legal
+
+    def observation(self, seat: int) -> NDArray[Any]:
+        out = np.empty(self.info.observation_shape, self._observation_dtype)
+        self._kernels.observe(self._buffer, self._tables, self._check_seat(seat), out.reshape(-1))
+        return out

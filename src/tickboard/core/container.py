@@ -1,0 +1,88 @@
+"""The envelope around saves and replays, and the contents of a save. See docs/formats.md."""
+
+import struct
+from enum import Enum
+from typing import Any, TypeVar
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from tickboard.core.checks import check_type
+from tickboard.core.errors import FormatError
+from tickboard.core.files import MIB, check_size
+
+T = TypeVar("T")
+
+MAGIC = b"\x89TICKBRD"
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 2048 * MIB
+
+_HEADER = struct.Struct("<8sH4sQ")  # magic, format version, kind, length of the body
+_CHECKSUM = struct.Struct("<Q")
+
+
+class Kind(Enum):
+    SAVE = b"SAVE"
+    REPLAY = b"RPLY"
+
+
+class Save(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A whole simulation: how to make one like it, and the state to give that."""
+
+    game: str
+    rules_version: int
+    hash_version: int
+    options: dict[str, Any]
+    state: bytes
+
+
+def pack(kind: Kind, contents: object) -> bytes:
+    body = msgspec.msgpack.encode(contents)
+    data = _HEADER.pack(MAGIC, FORMAT_VERSION, kind.value, len(body)) + body
+    check_size(len(data) + _CHECKSUM.size, MAX_FILE_BYTES)
+    return data + _CHECKSUM.pack(xxh3_64_intdigest(data))
+
+
+def is_container(data: bytes) -> bool:
+    """Whether `data` starts as our files do, even if it is cut off within the magic."""
+    return bool(data) and MAGIC.startswith(data[: len(MAGIC)])
+
+
+def kind_of(data: bytes) -> Kind:
+    """What an envelope holds, once it is known to be whole and unaltered."""
+    if not is_container(data):
+        raise FormatError("it is not a Tickboard save or replay" if data else "it is empty")
+    if len(data) < _HEADER.size:
+        raise FormatError(f"it is truncated: only {len(data)} bytes are left")
+    _, version, kind, length = _HEADER.unpack_from(data)
+    if version > FORMAT_VERSION:
+        raise FormatError(
+            f"it has format version {version}, newer than this Tickboard's {FORMAT_VERSION}; "
+            "upgrade Tickboard to open it"
+        )
+    end = _HEADER.size + length
+    expected = end + _CHECKSUM.size
+    if len(data) < expected:
+        raise FormatError(f"it is truncated: {len(data)} of {expected} bytes are left")
+    if data[end:] != _CHECKSUM.pack(xxh3_64_intdigest(memoryview(data)[:end])):
+        raise FormatError("it is damaged or was altered: the checksum doesn't match")
+    if version < 1 or kind not in (known.value for known in Kind):
+        raise FormatError(f"its kind {kind!r} at format version {version} is unknown")
+    return Kind(kind)
+
+
+def unpack(kind: Kind, data: bytes, contents: type[T]) -> T:
+    if isinstance(data, bytearray | memoryview):
+        data = bytes(data)
+    found = kind_of(check_type("the data", data, bytes))
+    if found is not kind:
+        raise FormatError(f"it is a {found.name.lower()}, not a {kind.name.lower()}")
+    return decode(data[_HEADER.size : -_CHECKSUM.size], contents)
+
+
+def decode(data: bytes, contents: type[T]) -> T:
+    """MessagePack from outside, checked against a type."""
+    try:
+        return msgspec.msgpack.decode(data, type=contents)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise FormatError(f"its contents are not valid: {error}") from None

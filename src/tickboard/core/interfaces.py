@@ -1,0 +1,325 @@
+"""`Simulation` and `Game`: all that saves, replays, bots and tools know of any game."""
+
+from __future__ import annotations
+
+import copy
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import msgspec
+
+from tickboard.core import container
+from tickboard.core.checks import check_int, check_seed, check_type, quoted, unknown_name
+from tickboard.core.errors import (
+    FilePath,
+    FormatError,
+    IllegalAction,
+    InvalidArgument,
+    TickboardError,
+)
+from tickboard.core.files import write_file
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from PIL.Image import Image
+
+    from tickboard.core.rng import Rng
+
+Bot: TypeAlias = Callable[[Any, int, int], Any]
+"""`bot(game, seat, seed)` gives an action or None, and leaves the game as it was."""
+
+TimedAction: TypeAlias = tuple[int, int, Any]
+"""A step counted from 0, a seat, and what that seat does then."""
+
+_ACTION_BYTES = 4
+
+
+class GameInfo(msgspec.Struct, frozen=True):
+    """What a simulation says of itself."""
+
+    name: str
+    summary: str = ""
+    rules_version: int = 1
+    """Raised when the same inputs would play out differently; never for a speed-up."""
+    hash_version: int = 1
+    """Raised when the same state would hash differently."""
+    tick_rate: int | None = None
+    """Ticks a second, or None for a turn-based game."""
+    hidden_information: bool = False
+    num_actions: int = 0
+    observation_shape: tuple[int, ...] = ()
+    default_ticks: int = 10_000
+    """Where `run` stops, unless told otherwise, if the simulation has not ended by itself."""
+
+    @property
+    def turn_based(self) -> bool:
+        return self.tick_rate is None
+
+
+class Snapshot(msgspec.Struct, frozen=True, gc=False):
+    """A state to go back to. `setup` tells which simulations it fits."""
+
+    setup: Any
+    data: Any
+
+
+class Simulation(ABC):
+    """Anything that advances in ticks, from its state and the seats' actions alone.
+
+    The constructor takes `seed` and the simulation's options as keywords, each with a default.
+    """
+
+    info: GameInfo
+
+    @property
+    @abstractmethod
+    def seats(self) -> int:
+        """How many seats there are. They are numbered from 0."""
+
+    @property
+    @abstractmethod
+    def ticks(self) -> int:
+        """How many ticks have run."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """JSON-ready keywords that make a game like this one. They name no file and no seed."""
+        return {}
+
+    @abstractmethod
+    def tick(self, actions: Sequence[Any] = ()) -> None:
+        """Advance, with one action or None a seat. A shorter list leaves the rest idle."""
+
+    @abstractmethod
+    def state_hash(self) -> int:
+        """64 bits over all that decides the future, the same on every machine."""
+
+    @abstractmethod
+    def snapshot(self) -> object:
+        """An opaque copy of the state, which `restore` takes any number of times."""
+
+    @abstractmethod
+    def restore(self, snapshot: Any) -> None:
+        """Go back to a snapshot of this simulation or of one with the same options."""
+
+    @abstractmethod
+    def view(self, seat: int | None = None) -> dict[str, Any]:
+        """What a seat, or for None a spectator, may see, ready for JSON."""
+
+    @abstractmethod
+    def dump_state(self) -> bytes:
+        """The state, in a form that `load_state` will read in every later release."""
+
+    @abstractmethod
+    def load_state(self, data: bytes) -> None:
+        """Take the state that a game with the same options dumped. Raises `FormatError`."""
+
+    @abstractmethod
+    def encode_action(self, action: Any) -> bytes:
+        """An action other than None as bytes, for replays and packets."""
+
+    @abstractmethod
+    def decode_action(self, data: bytes) -> Any:
+        """The inverse of `encode_action`. Raises `FormatError`."""
+
+    def is_over(self) -> bool:
+        return False
+
+    def scores(self) -> list[Any]:
+        """A number for each seat."""
+        return [0] * self.seats
+
+    def seat_changed(self, seat: int, joined: bool) -> None:
+        """Called between ticks when a player takes or leaves a seat. Replays record it."""
+        self._check_seat(seat)
+
+    def random_action(self, seat: int, rng: Rng) -> Any:
+        """What the `random` bot does."""
+        return None
+
+    def bots(self) -> Mapping[str, Bot]:
+        """This game's own bots, by name."""
+        return {}
+
+    def picture(self, seat: int | None = None) -> Image:
+        """The view as an image."""
+        raise TickboardError(f"{self.info.name} has no picture")
+
+    def advance(self, steps: int, actions: Sequence[TimedAction] = ()) -> None:
+        """Tick `steps` times. `actions` holds `(step, seat, action)`, in order of step."""
+        steps, upcoming = self._check_schedule(steps, actions), 0
+        for step in range(steps):
+            chosen: list[Any] = [None] * self.seats
+            while upcoming < len(actions) and actions[upcoming][0] == step:
+                _, seat, action = actions[upcoming]
+                chosen[seat] = action
+                upcoming += 1
+            self.tick(chosen)
+
+    def restarted(self, seed: int) -> Self:
+        """A new game with the same options."""
+        make: Callable[..., Self] = type(self)
+        return make(seed=seed, **self.options)
+
+    def clone(self) -> Self:
+        """An independent copy."""
+        twin = self.restarted(0)
+        twin.restore(self.snapshot())
+        return twin
+
+    def to_bytes(self) -> bytes:
+        """A self-contained save, which `tickboard.from_bytes` opens."""
+        return container.pack(container.Kind.SAVE, save_of(self))
+
+    def save(self, path: FilePath) -> None:
+        """Write `to_bytes()` to a file, which `tickboard.load` opens."""
+        write_file(path, self.to_bytes())
+
+    def __copy__(self) -> Self:
+        return self.clone()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.clone()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (type(self), self.options, self.dump_state())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} at tick {self.ticks}, hash {self.state_hash():016x}>"
+
+    def _repr_png_(self) -> bytes | None:
+        if not has_picture(self):
+            return None
+        self.picture().save(png := io.BytesIO(), "PNG")
+        return png.getvalue()
+
+    def _check_seat(self, seat: Any) -> int:
+        return check_int("the seat", seat, 0, self.seats - 1)
+
+    def _check_viewer(self, seat: Any) -> int | None:
+        return None if seat is None else self._check_seat(seat)
+
+    def _check_actions(self, actions: Sequence[Any]) -> None:
+        if isinstance(actions, str | Mapping) or not hasattr(actions, "__len__"):
+            raise InvalidArgument(
+                f"tick takes a list with one action or None a seat, not {quoted(actions)}"
+            )
+        if len(actions) > self.seats:
+            raise InvalidArgument(f"{len(actions)} actions were given for {self.seats} seats")
+
+    def _check_schedule(self, steps: int, actions: Sequence[TimedAction]) -> int:
+        steps, earliest, seats = check_int("the steps", steps, 0, 2**62), 0, self.seats
+        for step, seat, _ in actions:
+            earliest = check_int("an action's step, in order,", step, earliest, steps - 1)
+            check_int("the seat", seat, 0, seats - 1)
+        return steps
+
+
+class Game(Simulation):
+    """A simulation with an end, scores, and actions that are numbered from 0.
+
+    In a turn-based game a tick in which nobody acts changes nothing, and an illegal action raises
+    `IllegalAction` and changes nothing.
+    """
+
+    @abstractmethod
+    def to_act(self) -> list[int]:
+        """The seats that may act now, ascending; none once the game is over."""
+
+    @abstractmethod
+    def legal_actions(self, seat: int) -> list[int]:
+        """What a seat may do now, ascending; nothing unless it is to act."""
+
+    @abstractmethod
+    def is_over(self) -> bool: ...
+
+    @abstractmethod
+    def scores(self) -> list[Any]:
+        """A number for each seat. The highest wins."""
+
+    @abstractmethod
+    def rewards(self) -> list[float]:
+        """What each seat gained in the last tick."""
+
+    @abstractmethod
+    def observation(self, seat: int) -> NDArray[Any]:
+        """What a seat may see, as a new array of shape `info.observation_shape`."""
+
+    def resample(self, seat: int, seed: int) -> Self:
+        """A clone in which all that `seat` can't see is dealt anew."""
+        self._check_seat(seat)
+        check_seed(seed)
+        if self.info.hidden_information:
+            raise TickboardError(f"{self.info.name} hides information, so it must define resample")
+        return self.clone()
+
+    def action_name(self, action: int) -> str:
+        return str(self._check_action(action))
+
+    def parse_action(self, name: str) -> int:
+        """The action that `action_name` calls `name`, in any letter case."""
+        names = {self.action_name(action): action for action in range(self.info.num_actions)}
+        wanted = check_type("an action's name", name, str).strip()
+        for known in names if wanted not in names else [wanted]:
+            if known.casefold() == wanted.casefold():
+                return names[known]
+        raise IllegalAction(unknown_name("action", name, names))
+
+    def random_action(self, seat: int, rng: Rng) -> int | None:
+        legal = self.legal_actions(seat)
+        return rng.choice(legal) if legal else None
+
+    def encode_action(self, action: int) -> bytes:
+        return self._check_action(action).to_bytes(_ACTION_BYTES, "little")
+
+    def decode_action(self, data: bytes) -> int:
+        action = int.from_bytes(data, "little")
+        if len(data) != _ACTION_BYTES or action >= self.info.num_actions:
+            raise FormatError(f"{quoted(data)} is not an action of {self.info.name}")
+        return action
+
+    def _check_action(self, action: Any) -> int:
+        try:
+            return check_int("an action", action, 0, self.info.num_actions - 1)
+        except InvalidArgument as error:
+            raise IllegalAction(error.reason) from None
+
+    def _moves(self, actions: Sequence[int | None]) -> dict[int, int]:
+        """A turn's actions by seat, each in range and from a seat that is to act."""
+        self._check_actions(actions)
+        to_act, moves = self.to_act(), {}
+        for seat, action in enumerate(actions):
+            if action is None:
+                continue
+            if seat not in to_act:
+                whose = f"seat {to_act[0]} is to act" if to_act else "the game is over"
+                raise IllegalAction(f"seat {seat} may not act now: {whose}")
+            moves[seat] = self._check_action(action)
+        return moves
+
+
+def has_picture(game: Simulation) -> bool:
+    return type(game).picture is not Simulation.picture
+
+
+def save_of(game: Simulation) -> container.Save:
+    info = game.info
+    options = copy.deepcopy(game.options)
+    return container.Save(
+        info.name, info.rules_version, info.hash_version, options, game.dump_state()
+    )
+
+
+def snapshot_data(snapshot: Any, setup: object) -> Any:
+    """What a snapshot holds, if it was taken under the same `setup`."""
+    if type(snapshot) is not Snapshot or not (snapshot.setup is setup or snapshot.setup == setup):
+        raise InvalidArgument("restore needs a snapshot of the same game with the same options")
+    return snapshot.data
+
+
+def _unpickle(make: Callable[..., Simulation], options: dict[str, Any], state: bytes) -> Simulation:
+    game = make(**options)
+    game.load_state(state)
+    return game

@@ -1,0 +1,222 @@
+"""`@kernel`: Numba with its traps closed. All use of Numba's private API is in this module.
+
+- Compiled code is cached under a fingerprint of all it can reach, so it is never stale, and a
+  read-only install or a notebook cell caches like anything else.
+- A parameter or result annotated `int` is an int64, `U64` a uint64, `bool` a bool and `float` a
+  float64, whatever the caller holds. So a kernel compiles once, and recursion is safe to cache.
+- The GIL is released, and floating point is never fused or reordered.
+"""
+
+import inspect
+import logging
+import pickle
+import re
+import sys
+import typing
+from collections.abc import Callable
+from contextlib import suppress
+from enum import IntEnum
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import llvmlite
+import numba
+import numpy as np
+from numba import types
+from numba.core import compiler, config, serialize, sigutils
+from numba.core.caching import NullCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.dispatcher import OmittedArg
+from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
+
+from tickboard.core import codecache
+from tickboard.core.errors import TickboardError
+from tickboard.core.fingerprint import fingerprint
+from tickboard.core.records import U64
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OWN_SOURCE = Path(__file__).read_bytes()
+_COMMON = {"nopython": True, "nogil": True, "fastmath": False, "error_model": "numpy"}
+_ENTRY = {**_COMMON, "_nrt": True}
+_INNER = {**_COMMON, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_DECLARED: dict[Any, Any] = {
+    int: types.int64,
+    U64: types.uint64,
+    np.uint64: types.uint64,
+    bool: types.boolean,
+    float: types.float64,
+}
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=dict(options))
+        fold = self._compiler.fold_argument_types
+
+        def fold_to_declared(args: Any, keywords: Any) -> Any:
+            signature, folded = fold(args, keywords)
+            return signature, self._as_declared(folded)
+
+        self._compiler.fold_argument_types = fold_to_declared
+
+    @cached_property
+    def declared_types(self) -> tuple[list[Any], Any]:
+        """The types that annotations fix, for parameters and result; None where they don't."""
+        signature, scope = inspect.signature(self.py_func), self.py_func.__globals__
+        parameters = [_declared(p.annotation, scope) for p in signature.parameters.values()]
+        return parameters, _declared(signature.return_annotation, scope)
+
+    def _as_declared(self, actual: Any) -> tuple[Any, ...]:
+        return tuple(map(_coerce, actual, self.declared_types[0]))
+
+    def compile(self, signature: Any) -> Any:
+        args, result = sigutils.normalize_signature(signature)
+        declared = self._as_declared(args)
+        result = result or self.declared_types[1]
+        with global_compiler_lock:
+            if declared in self.overloads:
+                return self.overloads[declared].entry_point
+            # Symbols are named after the function and a counter, which can clash between two
+            # versions of it that were compiled in different processes.
+            name = self.py_func.__qualname__
+            self.py_func.__qualname__ = f"v{self._fingerprint[:12]}.{name}"
+            try:
+                return super().compile(result(*declared) if result else declared)
+            finally:
+                self.py_func.__qualname__ = name
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return fingerprint(self)
+
+
+class _EntryKernel(_Kernel):
+    def __init__(self, function: Any) -> None:
+        super().__init__(function, _ENTRY)
+        self._cache = _Cache(self)
+        self._shortcuts: set[tuple[Any, ...]] = set()
+
+    def _compile_for_args(self, *args: Any) -> Any:
+        entry_point = super()._compile_for_args(*args)
+        # The wrapper converts to the declared types, so these can go straight to it from now on.
+        actual = tuple(
+            types.Omitted(arg.value) if isinstance(arg, OmittedArg) else self.typeof_pyval(arg)
+            for arg in args
+        )
+        self._types_active_call.clear()
+        if actual not in self.overloads and actual not in self._shortcuts:
+            self._shortcuts.add(actual)
+            self._insert([kind._code for kind in actual], entry_point, False)
+        return entry_point
+
+
+class _InnerKernel(_Kernel):
+    """It has no wrapper for Python, so a call from there would crash if it were let through."""
+
+    def _insert(self, *args: Any) -> None:
+        pass
+
+    def _compile_for_args(self, *args: Any) -> Any:
+        raise TickboardError(f"{self.__name__} is an inner kernel: only kernels can call it")
+
+
+class _Cache(NullCache):  # type: ignore[misc]
+    def __init__(self, owner: _Kernel) -> None:
+        self._owner = owner
+        self._module = owner.py_func.__module__ or "unnamed"
+        self._name = re.sub(r"[^\w.]", "_", f"{self._module}.{owner.py_func.__qualname__}")
+
+    def _key(self, signature: Any, context: Any) -> str:
+        args, _ = sigutils.normalize_signature(signature)
+        machine = context.codegen().magic_tuple()
+        described = [_describe(arg) for arg in args]
+        return fingerprint(self._owner._fingerprint, described, machine, _toolchain())
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        code = codecache.fetch(self._name, self._key(signature, context))
+        if code is None:
+            _announce(self._module)
+            return None
+        if self._module.startswith("tickboard."):
+            rtsys.initialize(context)  # all that our own code needs, at a tenth of the cost
+        else:
+            context.refresh()
+        return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if ".numba.unresolved$" in result.library.get_llvm_str():
+            raise TickboardError(
+                f"{self._name} reaches mutual recursion, or recursion that changes an argument's "
+                "type, which crashes once cached; annotate the parameters, or use one function"
+            )
+        if not result.library.has_dynamic_globals and self._module in sys.modules:
+            code = serialize.dumps(result._reduce())
+            codecache.store(self._name, self._key(signature, result.target_context), code)
+
+
+def _declared(annotation: Any, scope: dict[str, Any]) -> Any:
+    if isinstance(annotation, str):
+        with suppress(NameError):
+            annotation = eval(annotation, scope)
+    if isinstance(annotation, type) and issubclass(annotation, IntEnum):
+        return types.int64
+    if typing.get_origin(annotation) is typing.Annotated and annotation != U64:
+        annotation = typing.get_args(annotation)[0]
+    return next((kind for known, kind in _DECLARED.items() if annotation == known), None)
+
+
+def _coerce(actual: Any, declared: Any) -> Any:
+    actual = types.unliteral(actual)
+    whole = isinstance(actual, types.Integer | types.IntEnumMember | types.Boolean)
+    fits = whole or (isinstance(actual, types.Float) and declared == types.float64)
+    return declared if declared is not None and fits else actual
+
+
+def _describe(kind: Any) -> Any:
+    """An argument's type, with all that is compiled into code that takes it."""
+    if isinstance(kind, types.Dispatcher):
+        return kind.dispatcher
+    if isinstance(kind, types.BaseTuple):
+        return getattr(kind, "instance_class", None), [_describe(item) for item in kind]
+    return str(kind), getattr(kind, "instance_class", None)
+
+
+@cache
+def _toolchain() -> str:
+    versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+    settings = config.BOUNDSCHECK, int(config.OPT), config.LOOP_VECTORIZE, config.SLP_VECTORIZE
+    return fingerprint(versions, settings, _OWN_SOURCE)
+
+
+def _announce(module: str) -> None:
+    parts = module.split(".")
+    _announce_once(parts[1] if parts[0] == "tickboard" and len(parts) > 1 else "your kernels")
+
+
+@cache
+def _announce_once(subject: str) -> None:
+    logging.getLogger("tickboard").warning(
+        "tickboard: compiling %s to machine code; later runs load it from %s",
+        subject,
+        codecache.cache_folder(),
+    )
+
+
+class _Decorator:
+    def __call__(self, function: F) -> F:
+        """Compile a function that Python calls. Dividing by zero gives 0, as in NumPy."""
+        return typing.cast(F, _EntryKernel(function))
+
+    def inner(self, function: F) -> F:
+        """For a function that only kernels call, and that allocates nothing: quicker to compile."""
+        return typing.cast(F, _InnerKernel(function, _INNER))
+
+    def inline(self, function: F) -> F:
+        """An inner kernel that is always merged into its callers."""
+        return typing.cast(F, _InnerKernel(function, {**_INNER, "forceinline": True}))
+
+
+kernel = _Decorator()

@@ -1,0 +1,257 @@
+"""Replays: a starting state, every input since, and the hashes and scores they led to."""
+
+import struct
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from operator import attrgetter, itemgetter
+from typing import Annotated, Any, Self
+
+import msgspec
+
+from tickboard.core import container
+from tickboard.core.checks import check_int
+from tickboard.core.errors import FilePath, FormatError, IllegalAction, reading
+from tickboard.core.files import read_bytes, write_file
+from tickboard.core.interfaces import Simulation, TimedAction, save_of
+from tickboard.core.registry import GameSpec, open_save
+
+MAX_STEPS = 100_000_000
+
+_HASH = struct.Struct("<Q")
+_Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_STEPS)]
+
+
+class Input(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    step: _Count
+    seat: _Count
+    action: bytes
+
+
+class SeatChange(msgspec.Struct, frozen=True, array_like=True):
+    """It happens just before its step."""
+
+    step: _Count
+    seat: _Count
+    joined: bool
+
+
+class ScoreChange(msgspec.Struct, frozen=True, array_like=True):
+    steps_done: _Count
+    scores: list[int | float]
+
+
+class Recording(msgspec.Struct, forbid_unknown_fields=True):
+    """The contents of a replay file. A step is one call of `tick`."""
+
+    start: container.Save
+    steps: _Count = 0
+    inputs: list[Input] = []
+    seat_changes: list[SeatChange] = []
+    hashes: bytes = b""
+    """One before the first step and one after each; or none, in a replay from another program."""
+    scores: list[ScoreChange] = []
+    names: list[str] = []
+
+
+class Verdict(msgspec.Struct, frozen=True, kw_only=True):
+    """How far a replay held, and the state there. It is true if the whole replay held."""
+
+    ticks: int
+    hash: int
+    scores: list[Any]
+    checked: tuple[str, ...]
+    """What there was to compare: "hashes", "scores", both or neither."""
+    bad_tick: int | None = None
+    reason: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.reason is None
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+class Replay:
+    """A recorded match. Get one from a `Recorder`, `Replay.load` or `Replay.from_bytes`."""
+
+    def __init__(self, recording: Recording, start: Simulation) -> None:
+        _check_recording(recording, start.seats)
+        self._recording = recording
+        self._start = start
+        self._actions: list[TimedAction] = [
+            (given.step, given.seat, start.decode_action(given.action))
+            for given in recording.inputs
+        ]
+
+    @classmethod
+    def from_bytes(cls, data: bytes, game: GameSpec | None = None) -> Self:
+        """`game` is needed only if the replay's game is not registered."""
+        recording = container.unpack(container.Kind.REPLAY, data, Recording)
+        return cls(recording, open_save(recording.start, game))
+
+    @classmethod
+    def load(cls, path: FilePath, game: GameSpec | None = None) -> Self:
+        data = read_bytes(path, container.MAX_FILE_BYTES)
+        with reading(path):
+            return cls.from_bytes(data, game)
+
+    def to_bytes(self) -> bytes:
+        return container.pack(container.Kind.REPLAY, self._recording)
+
+    def save(self, path: FilePath) -> None:
+        write_file(path, self.to_bytes())
+
+    @property
+    def steps(self) -> int:
+        """How many calls of `tick` it holds."""
+        return self._recording.steps
+
+    @property
+    def names(self) -> list[str]:
+        """Who sat where, as far as that was recorded."""
+        return list(self._recording.names)
+
+    def play(self, steps: int | None = None) -> Any:
+        """A new game, played at full speed through so many steps, or to the end."""
+        steps = self.steps if steps is None else check_int("the steps", steps, 0, self.steps)
+        game = self._start.clone()
+        self._advance(game, 0, steps)
+        return game
+
+    def states(self, every: int = 1, first: int = 0, last: int | None = None) -> Iterator[Any]:
+        """The game after `first` steps, after every so many more, and after `last` or at the end.
+
+        It is one object throughout: clone what you want to keep.
+        """
+        every, game = check_int("every", every, 1, MAX_STEPS), self.play(first)
+        last = self.steps if last is None else check_int("the last step", last, first, self.steps)
+        yield game
+        for done in range(first, last, every):
+            self._advance(game, done, min(done + every, last))
+            yield game
+
+    def verify(self) -> Verdict:
+        """Play it again, comparing hash and scores after every step."""
+        recording, game = self._recording, self._start.clone()
+        same_hashing = recording.start.hash_version == game.info.hash_version
+        hashes = recording.hashes if same_hashing else b""
+        checked = ("hashes",) * bool(hashes) + ("scores",) * bool(recording.scores)
+        try:
+            if checked:
+                reason = self._first_difference(game, hashes)
+            else:
+                reason = None
+                self._advance(game, 0, self.steps)
+        except IllegalAction as error:
+            reason = f"a recorded action is illegal: {error}"
+        return Verdict(
+            ticks=game.ticks,
+            hash=game.state_hash(),
+            scores=list(game.scores()),
+            checked=checked,
+            bad_tick=None if reason is None else game.ticks,
+            reason=reason,
+        )
+
+    def _first_difference(self, game: Simulation, hashes: bytes) -> str | None:
+        changes = {change.steps_done: change.scores for change in self._recording.scores}
+        scores = None
+        for done in range(self.steps + 1):
+            if done:
+                self._advance(game, done - 1, done)
+            if hashes:
+                (recorded,) = _HASH.unpack_from(hashes, done * _HASH.size)
+                if game.state_hash() != recorded:
+                    return f"the hash is {game.state_hash():016x}, but {recorded:016x} was recorded"
+            scores = changes.get(done, scores)
+            if scores is not None and list(game.scores()) != scores:
+                return f"the scores are {list(game.scores())}, but {scores} were recorded"
+        return None
+
+    def _advance(self, game: Simulation, start: int, stop: int) -> None:
+        changes, by_step = self._recording.seat_changes, attrgetter("step")
+        first, last = (bisect_left(changes, step, key=by_step) for step in (start, stop))
+        for change in changes[first:last]:
+            self._play_actions(game, start, change.step)
+            game.seat_changed(change.seat, change.joined)
+            start = change.step
+        self._play_actions(game, start, stop)
+
+    def _play_actions(self, game: Simulation, start: int, stop: int) -> None:
+        first = bisect_left(self._actions, start, key=itemgetter(0))
+        actions = self._actions[first : bisect_left(self._actions, stop, first, key=itemgetter(0))]
+        if start:
+            actions = [(step - start, seat, action) for step, seat, action in actions]
+        game.advance(stop - start, actions)
+
+
+class Recorder:
+    """Ticks a game for you and keeps a replay, starting from the state that the game is in now."""
+
+    def __init__(self, game: Simulation, names: Sequence[str] = ()) -> None:
+        self.game = game
+        self._start = game.clone()
+        self._recording = Recording(save_of(game), names=[str(name) for name in names])
+        self._hashes = bytearray()
+        self._note_state()
+
+    def tick(self, actions: Sequence[Any] = ()) -> None:
+        """`game.tick(actions)`. A tick that raises is not recorded."""
+        game, step = self.game, self._recording.steps
+        check_int("a replay's length", step + 1, 0, MAX_STEPS)
+        game._check_actions(actions)
+        inputs = [
+            Input(step, seat, game.encode_action(action))
+            for seat, action in enumerate(actions)
+            if action is not None
+        ]
+        # The game gets what a replay will give it, in case the encoding rounds anything.
+        decoded = [None] * len(actions)
+        for given in inputs:
+            decoded[given.seat] = game.decode_action(given.action)
+        game.tick(decoded)
+        self._recording.inputs += inputs
+        self._recording.steps += 1
+        self._note_state()
+
+    def seat_changed(self, seat: int, joined: bool) -> None:
+        """`game.seat_changed(seat, joined)`. It is part of the next tick's record."""
+        change = SeatChange(self._recording.steps, self.game._check_seat(seat), bool(joined))
+        self.game.seat_changed(change.seat, change.joined)
+        self._recording.seat_changes.append(change)
+
+    def replay(self) -> Replay:
+        """All that has been recorded so far."""
+        recording = self._recording
+        so_far = msgspec.structs.replace(
+            recording,
+            inputs=list(recording.inputs),
+            seat_changes=[c for c in recording.seat_changes if c.step < recording.steps],
+            hashes=bytes(self._hashes),
+            scores=list(recording.scores),
+        )
+        return Replay(so_far, self._start)
+
+    def _note_state(self) -> None:
+        self._hashes += _HASH.pack(self.game.state_hash())
+        changes, scores = self._recording.scores, list(self.game.scores())
+        if not changes or changes[-1].scores != scores:
+            changes.append(ScoreChange(self._recording.steps, scores))
+
+
+def _check_recording(recording: Recording, seats: int) -> None:
+    steps = recording.steps
+    if len(recording.hashes) not in (0, _HASH.size * (steps + 1)):
+        raise FormatError(f"it has {steps} steps, but not one hash for each")
+    if any(change.steps_done > steps for change in recording.scores):
+        raise FormatError("it has scores from after its end")
+    entries: Sequence[Input | SeatChange]
+    for entries in (recording.inputs, recording.seat_changes):
+        earliest = 0
+        for entry in entries:
+            if not earliest <= entry.step < steps:
+                raise FormatError(f"an input for step {entry.step} is out of order or past the end")
+            if entry.seat >= seats:
+                raise FormatError(f"an input is for seat {entry.seat}, but there are {seats} seats")
+            earliest = entry.step

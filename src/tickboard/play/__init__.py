@@ -1,0 +1,1 @@
+"""What works on any game, through its interface alone."""

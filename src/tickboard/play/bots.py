@@ -1,0 +1,36 @@
+"""Bots by name: those that serve every game, each game's own, and users'."""
+
+from typing import Any
+
+from tickboard.core.checks import check_seed, look_up, quoted
+from tickboard.core.errors import InvalidArgument
+from tickboard.core.interfaces import Bot, Simulation
+from tickboard.core.registry import GameSpec, import_object, new
+from tickboard.core.rng import Rng, derive_seed
+
+
+def random_bot(game: Simulation, seat: int, seed: int) -> Any:
+    """Any legal action, with equal chance. One seed serves a whole game and every seat."""
+    stream = derive_seed(check_seed(seed), game.ticks, game._check_seat(seat))
+    return game.random_action(seat, Rng(stream))
+
+
+def idle_bot(game: Simulation, seat: int, seed: int) -> None:
+    """It never acts."""
+
+
+def bots_of(game: Simulation) -> dict[str, Bot]:
+    general: dict[str, Bot] = {"random": random_bot}
+    if not game.info.turn_based:
+        general["idle"] = idle_bot
+    return {**general, **game.bots()}
+
+
+def bot(game: GameSpec, name: str) -> Bot:
+    """A game's bot by name, or a function of your own as `FILE.py:name` or `module:name`."""
+    if isinstance(name, str) and ":" in name:
+        found: Bot = import_object(name)
+        if not callable(found):
+            raise InvalidArgument(f"the bot {quoted(name)} is not a function")
+        return found
+    return look_up("bot", name, bots_of(game if isinstance(game, Simulation) else new(game)))

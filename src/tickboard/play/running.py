@@ -1,0 +1,52 @@
+"""Playing one game through with bots."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tickboard.core.checks import check_int, check_seed
+from tickboard.core.errors import InvalidArgument
+from tickboard.core.interfaces import Bot, Game, Simulation
+from tickboard.core.replay import Recorder
+from tickboard.play.bots import bot
+
+
+def run(
+    game: Simulation | Recorder,
+    bots: Sequence[str | Bot] | str = "random",
+    *,
+    seed: int = 0,
+    ticks: int | None = None,
+) -> None:
+    """Let bots play until the game is over, or for at most so many ticks.
+
+    Bots take the seats in order, and a short list repeats. Pass a `Recorder` to keep a replay.
+    """
+    simulation = game.game if isinstance(game, Recorder) else game
+    for actions in bot_turns(simulation, bots, seed, ticks):
+        game.tick(actions)
+
+
+def bot_turns(
+    game: Simulation, bots: Sequence[str | Bot] | str, seed: int, ticks: int | None
+) -> Iterator[list[Any]]:
+    """The actions for each tick in turn, which the caller plays before asking for the next."""
+    players, seed = seat_bots(game, bots), check_seed(seed)
+    limit = game.info.default_ticks if ticks is None else check_int("ticks", ticks, 0, 2**62)
+    for _ in range(limit):
+        if game.is_over():
+            return
+        actions = [None] * game.seats
+        for seat in game.to_act() if isinstance(game, Game) else range(game.seats):
+            actions[seat] = players[seat](game, seat, seed)
+        yield actions
+
+
+def seat_bots(game: Simulation, bots: Sequence[str | Bot] | str) -> list[Bot]:
+    """One bot for each seat."""
+    chosen = [bots] if isinstance(bots, str) or callable(bots) else bots
+    if not 1 <= len(chosen) <= max(1, game.seats):
+        raise InvalidArgument(
+            f"{len(chosen)} bots were given, but this {game.info.name} game has {game.seats} seats"
+        )
+    players = [player if callable(player) else bot(game, player) for player in chosen]
+    return [players[seat % len(players)] for seat in range(game.seats)]

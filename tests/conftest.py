@@ -1,0 +1,44 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from support import ROOT, SHARED, Finished
+
+from tickboard.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# The package whose kernels each built-in game uses, where the names differ.
+PACKAGES = {"sand": "world", "life": "world", "heat": "world"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-golden", action="store_true", help="rewrite tests/golden")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("corpus") and not SHARED.is_dir():
+            item.add_marker(pytest.mark.skip(reason="needs the reference files in ../shared"))
+        # One worker takes all of a package's tests, so that no kernel is compiled twice.
+        game = getattr(item, "callspec", None) and item.callspec.params.get("game_name")
+        group = game or item.path.relative_to(ROOT / "tests").parts[0]
+        item.add_marker(pytest.mark.xdist_group(PACKAGES.get(group, group)))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a `tickboard` command in this process."""
+
+    def run(*args):
+        with pytest.raises(SystemExit) as stop:
+            main([str(arg) for arg in args])
+        return Finished(stop.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,161 @@
+import os
+import subprocess
+import sys
+import textwrap
+from enum import IntEnum
+from typing import Annotated
+
+import numpy as np
+import pytest
+
+import tickboard
+from tickboard import kernel
+from tickboard.core.intrinsics import leading_zeros, popcount, records_at, trailing_zeros
+from tickboard.core.pcg import mix, pcg_advance, pcg_output, pcg_seeded
+from tickboard.core.records import I16, U8, U64, Array, layout, u64
+
+
+class Colour(IntEnum):
+    RED = 1
+    BLUE = 2
+
+
+@kernel.inner
+def difference(a: int, b: int) -> int:
+    return a - b
+
+
+@kernel
+def differences(cells) -> int:
+    return difference(cells[0], cells[1]) + difference(Colour.RED, 5)
+
+
+@kernel
+def top_bits(bits: U64, shift: int = 60) -> U64:
+    return bits >> u64(shift)
+
+
+def test_annotations_fix_the_types():
+    assert differences(np.array([1, 3], np.uint8)) == -6
+    assert len(difference.overloads) == 1
+    assert [top_bits(n, 60) for n in (1, 2**64 - 1, np.uint8(1), Colour.BLUE)] == [0, 15, 0, 0]
+    assert len(top_bits.overloads) == 1
+    assert [top_bits(2**63), top_bits(1), top_bits(2**63)] == [8, 0, 8]
+
+
+def test_an_inner_kernel_refuses_python():
+    differences(np.zeros(2, np.uint8))
+    with pytest.raises(tickboard.TickboardError, match="only kernels"):
+        difference(1, 2)
+
+
+class Pair:
+    tag: U8
+    values: Annotated[Array[I16], 2]
+
+
+PAIR = layout(Pair)
+
+
+def test_records_are_packed_and_little_endian():
+    @kernel
+    def fill(buffer):
+        pair = records_at(buffer, 1, 2, PAIR)[1]
+        pair.tag, pair.values[1] = 7, -2
+
+    fill(buffer := np.zeros(11, np.uint8))
+    assert buffer.tobytes() == bytes(6) + b"\x07\x00\x00\xfe\xff"
+
+
+def test_bit_counts():
+    @kernel
+    def counts(bits: U64):
+        return popcount(bits), trailing_zeros(bits), leading_zeros(bits)
+
+    assert [counts(n) for n in (0, 0b10100, 2**63)] == [(0, 64, 64), (2, 2, 59), (1, 63, 0)]
+
+
+def test_generators_match_their_published_outputs():
+    @kernel
+    def draws():
+        state = pcg_seeded(42, 54)
+        return pcg_output(state), pcg_output(pcg_advance(state, 54)), mix(0, 0)
+
+    assert draws() == (0xA15C02B7, 0x7B47F409, 0xE220A8397B1DCDAF)
+
+
+class Project:
+    """A user's files, run in processes of their own."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.cache = folder / "cache"
+
+    def write(self, **modules):
+        for name, source in modules.items():
+            (self.folder / f"{name}.py").write_text(textwrap.dedent(source))
+
+    def run(self):
+        """What main.py prints, and whether anything was compiled."""
+        env = {**os.environ, "TICKBOARD_CACHE_DIR": str(self.cache)}
+        command = [sys.executable, "-B", "main.py"]
+        done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip(), "compiling" in done.stderr
+
+
+def test_the_cache_is_used_and_never_stale(tmp_path):
+    project = Project(tmp_path)
+    helper = """
+        import tables
+        from tickboard import kernel
+        @kernel.inner
+        def total(depth: int, first: bool) -> int:
+            return tables.STEPS[0] if depth == 0 else total(depth - 1, False) {} 1
+    """
+    project.write(
+        tables="import numpy; STEPS = numpy.array([10])",
+        helper=helper.format("+"),
+        main="""
+            import helper
+            from tickboard import kernel
+            print(kernel(lambda: helper.total(3, True))())
+        """,
+    )
+    assert project.run() == ("13", True)
+    assert project.run() == ("13", False)
+    project.write(tables="import numpy; STEPS = numpy.array([20])")
+    assert project.run() == ("23", True)
+    project.write(helper=helper.format("-"))
+    assert project.run() == ("17", True)
+    for entry in project.cache.glob("kernels/*/*"):
+        entry.write_bytes(entry.read_bytes()[:-9])
+    assert project.run() == ("17", True)
+
+
+def test_kernels_run_where_nothing_can_be_written(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("TICKBOARD_CACHE_DIR", str(tmp_path / "file" / "cache"))
+    assert kernel(lambda: 42)() == 42
+
+
+def test_closures_are_cached_by_what_they_hold():
+    def adding(amount):
+        return kernel(lambda value: value + amount)
+
+    assert [adding(amount)(1) for amount in (1, 2, 1)] == [2, 3, 2]
+
+
+@kernel.inner
+def is_even(n: int) -> bool:
+    return True if n == 0 else is_odd(n - 1)
+
+
+@kernel.inner
+def is_odd(n: int) -> bool:
+    return False if n == 0 else is_even(n - 1)
+
+
+def test_mutual_recursion_is_refused():
+    with pytest.raises(tickboard.TickboardError, match="mutual recursion"):
+        kernel(lambda: is_even(4))()
