@@ -1,0 +1,46 @@
+"""The errors of positions, boards and games. Each has one fixed message."""
+
+from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError
+
+
+class _Fixed(TickboardError):
+    message = ""
+
+    def __init__(self, reason: str | None = None) -> None:
+        super().__init__(reason or self.message)
+
+
+class PositionError(_Fixed, InvalidArgument):
+    """A value names no square."""
+
+
+class ExpectedSingleBit(PositionError):
+    message = "expected exactly one set bit"
+
+
+class InvalidNotation(PositionError):
+    message = "invalid notation"
+
+
+class OutOfRange(PositionError):
+    message = "rank or file out of range (expected [0, 8))"
+
+
+class OthelloError(_Fixed, InvalidArgument):
+    """Two bitboards make no board."""
+
+
+class OverlappingPieces(OthelloError):
+    message = "overlapping pieces"
+
+
+class GameError(_Fixed, ValueError):
+    """A `Game` refused a move or a board."""
+
+
+class IllegalMove(GameError, IllegalAction):
+    message = "illegal move"
+
+
+class InvalidBoard(GameError, InvalidArgument):
+    message = "invalid board"

@@ -1,0 +1,113 @@
+"""Moves and positions as text: what every file format and protocol shares."""
+
+import re
+from collections.abc import Iterable
+
+from tickboard.core.checks import check_type, quoted
+from tickboard.core.errors import FormatError
+from tickboard.othello.bitboard import SQUARE_NAMES, STONES, Stone
+from tickboard.othello.board import Board
+from tickboard.othello.errors import IllegalMove
+from tickboard.othello.game import Game
+from tickboard.othello.rules import PASS, SQUARES
+from tickboard.othello.state import act
+
+ACTION_NAMES = (*SQUARE_NAMES, "pass")
+ACTIONS = {name: action for action, name in enumerate(ACTION_NAMES)}
+ACTIONS |= {"pa": PASS, "ps": PASS, "--": PASS}
+
+_MOVE_TOKEN = re.compile(
+    r"(?P<move>[a-h][1-8]|pass|pa|ps|(?<!\S)--(?!\S))|\d{1,3} ?[.):]+|[\s,;.-]+|(?P<other>\S+)",
+    re.IGNORECASE,
+)
+_BLACK_MARKS, _WHITE_MARKS, _EMPTY_MARKS = "X*B", "OW0", "-._"
+_MARKS = _BLACK_MARKS + _WHITE_MARKS + _EMPTY_MARKS
+
+
+def parse_move(text: str) -> int:
+    """The action for a square's name or a pass, in either case."""
+    action = ACTIONS.get(text.strip().lower())
+    if action is None:
+        raise FormatError(f"{quoted(text)} is not a square from a1 to h8, or a pass")
+    return action
+
+
+def parse_moves(text: str) -> list[int]:
+    """The actions in a transcript. Spaces, commas and move numbers may stand between them."""
+    actions = []
+    for token in _MOVE_TOKEN.finditer(check_type("a transcript", text, str)):
+        if token["move"]:
+            actions.append(parse_move(token["move"]))
+        elif rest := token["other"]:
+            if len(rest) == 1 and not text[token.end() :].strip() and rest.lower() in "abcdefgh":
+                raise FormatError(f"it is truncated in the middle of move {len(actions) + 1}")
+            raise FormatError(f"expected a square as move {len(actions) + 1}, not {quoted(rest)}")
+    return actions
+
+
+def format_moves(actions: Iterable[int]) -> str:
+    """A lower-case transcript, without passes."""
+    return "".join(SQUARE_NAMES[action] for action in actions if action != PASS)
+
+
+def play_action(game: Game, action: int) -> list[int]:
+    """Play an action, after a forced pass if one was left out, and return all that was played."""
+    if act(game._state, action):
+        return [action]
+    passed = game.clone()
+    if act(passed._state, PASS) and act(passed._state, action):
+        game._state[:] = passed._state
+        return [PASS, action]
+    raise IllegalMove(why_illegal(game, action))
+
+
+def play_actions(game: Game, actions: Iterable[int]) -> list[int]:
+    """`play_action` for each. Passes that are written after the end are ignored."""
+    played: list[int] = []
+    for number, action in enumerate(actions, 1):
+        try:
+            if action != PASS or not game.is_over():
+                played += play_action(game, action)
+        except IllegalMove as error:
+            raise IllegalMove(f"move {number}: {error.reason}") from None
+    return played
+
+
+def why_illegal(game: Game, action: int) -> str:
+    if game.is_over():
+        return f"{ACTION_NAMES[action]} is illegal: the game is over"
+    choices = " ".join(map(str, game.moves())) or "only a pass"
+    return f"{ACTION_NAMES[action]} is illegal for {game.current_turn}, who has {choices}"
+
+
+def parse_position(text: str) -> Game:
+    """A position from 64 squares, a1 to h8, and then the side to move. Spaces don't count."""
+    marks = "".join(check_type("a position", text, str).upper().split()).removesuffix(";")
+    if stray := next((mark for mark in marks if mark not in _MARKS), None):
+        raise FormatError(f"a position is made of X, O and -, not {quoted(stray)}")
+    if len(marks) != SQUARES + 1:
+        fault = "truncated" if len(marks) <= SQUARES else "too long"
+        raise FormatError(
+            f"the position is {fault}: it has {len(marks)} marks, not 64 squares and a side to move"
+        )
+    cells, mover = marks[:SQUARES], marks[SQUARES]
+    if mover in _EMPTY_MARKS:
+        raise FormatError(f"the side to move must be X or O, not {quoted(mover)}")
+    black, white = (
+        int("".join("01"[cell in colour] for cell in cells), 2)
+        for colour in (_BLACK_MARKS, _WHITE_MARKS)
+    )
+    return Game.from_state(Board(black, white), STONES[mover in _WHITE_MARKS])
+
+
+def format_cells(game: Game) -> str:
+    """The squares from a1 to h8: X for Black, O for White and - for empty."""
+    black, white = (f"{discs:064b}" for discs in game._fields().discs)
+    return "".join(
+        "X" if b == "1" else "O" if w == "1" else "-" for b, w in zip(black, white, strict=True)
+    )
+
+
+def format_position(game: Game) -> str:
+    """A position as OBF has it."""
+    return f"{format_cells(game)} {'X' if game.current_turn is Stone.BLACK else 'O'}"
