@@ -2,8 +2,9 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -55,12 +56,21 @@ def command_group(summary: str) -> typer.Typer:
 
 
 def start_game(
-    name: str, seed: int | None, file: Path | None, level: int | None, pairs: list[str] | None
+    name: str,
+    seed: int | None,
+    file: Path | None,
+    level: int | None,
+    pairs: list[str] | None,
+    players: int = 1,
 ) -> Simulation:
+    """A game from the shared options. Several players get a seat each, if the game allows it."""
     options = dict(map(_parse_option, pairs or ()))
     given = {"seed": seed, "file": file, "level": level}
     options |= {key: value for key, value in given.items() if value is not None}
     game: Simulation = new(name, **options)
+    if players not in (1, game.seats) and "seats" in game.options and "seats" not in options:
+        with suppress(InvalidArgument), warnings.catch_warnings(action="ignore"):
+            game = new(name, seats=players, **options)
     return game
 
 

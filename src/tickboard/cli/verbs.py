@@ -13,7 +13,7 @@ from tickboard.cli.common import CHECK_FAILED, report
 from tickboard.core import container
 from tickboard.core.checks import check_int
 from tickboard.core.errors import reading
-from tickboard.core.files import read_bytes, write_file
+from tickboard.core.files import check_size, decode_text, read_bytes, write_file
 from tickboard.play.bots import bots_of
 from tickboard.play.running import bot_turns
 
@@ -57,7 +57,8 @@ def run(
     """Let bots play a game."""
     common.check_writable(record)
     common.check_writable(save)
-    game, names = common.start_game(name, seed, file, level, options), common.bot_names(bots)
+    names = common.bot_names(bots)
+    game = common.start_game(name, seed, file, level, options, players=len(names))
     seated = [names[seat % len(names)] for seat in range(game.seats)]
     recorder = Recorder(game, seated) if record else None
     try:
@@ -172,6 +173,11 @@ def _ticks_per_second(replay: Replay) -> int:
 def _open(file: Path, game: str | None) -> Replay | Simulation:
     data = read_bytes(file, container.MAX_FILE_BYTES)
     with reading(file):
+        if data and not container.is_container(data):
+            from tickboard.beach.replay_text import MAX_REPLAY_TEXT_BYTES, parse_replay
+
+            check_size(len(data), MAX_REPLAY_TEXT_BYTES)
+            return parse_replay(decode_text(data), file)
         if container.kind_of(data) is container.Kind.REPLAY:
             return Replay.from_bytes(data, game)
         saved: Simulation = tickboard.from_bytes(data, game)

@@ -195,6 +195,10 @@ class Simulation(ABC):
         self.picture().save(png := io.BytesIO(), "PNG")
         return png.getvalue()
 
+    def _play_compiled(self, players: Sequence[Bot], seed: int, ticks: int) -> bool:
+        """Do what `tickboard.run` would without leaving compiled code, or say that it can't."""
+        return False
+
     def _check_seat(self, seat: Any) -> int:
         return check_int("the seat", seat, 0, self.seats - 1)
 

@@ -218,5 +218,9 @@ class _Decorator:
         """An inner kernel that is always merged into its callers."""
         return typing.cast(F, _InnerKernel(function, {**_INNER, "forceinline": True}))
 
+    def pasted(self, function: F) -> F:
+        """An inner kernel whose body replaces each call: the way to return a record in a tuple."""
+        return typing.cast(F, _InnerKernel(function, {**_INNER, "inline": "always"}))
+
 
 kernel = _Decorator()

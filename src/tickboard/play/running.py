@@ -22,7 +22,10 @@ def run(
     Bots take the seats in order, and a short list repeats. Pass a `Recorder` to keep a replay.
     """
     simulation = game.game if isinstance(game, Recorder) else game
-    for actions in bot_turns(simulation, bots, seed, ticks):
+    players, limit = seat_bots(simulation, bots), _tick_limit(simulation, ticks)
+    if game is simulation and simulation._play_compiled(players, check_seed(seed), limit):
+        return
+    for actions in bot_turns(simulation, players or bots, seed, limit):
         game.tick(actions)
 
 
@@ -31,14 +34,17 @@ def bot_turns(
 ) -> Iterator[list[Any]]:
     """The actions for each tick in turn, which the caller plays before asking for the next."""
     players, seed = seat_bots(game, bots), check_seed(seed)
-    limit = game.info.default_ticks if ticks is None else check_int("ticks", ticks, 0, 2**62)
-    for _ in range(limit):
+    for _ in range(_tick_limit(game, ticks)):
         if game.is_over():
             return
         actions = [None] * game.seats
         for seat in game.to_act() if isinstance(game, Game) else range(game.seats):
             actions[seat] = players[seat](game, seat, seed)
         yield actions
+
+
+def _tick_limit(game: Simulation, ticks: int | None) -> int:
+    return game.info.default_ticks if ticks is None else check_int("ticks", ticks, 0, 2**62)
 
 
 def seat_bots(game: Simulation, bots: Sequence[str | Bot] | str) -> list[Bot]:

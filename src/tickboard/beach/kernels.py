@@ -1,0 +1,139 @@
+"""The kernels that play a level: the ones `BeachGame` hands over, and `Board.tick` uses too.
+
+Their tables are a `Setup`, followed by the bytes of the level's board as its text describes it.
+"""
+
+import numpy as np
+
+from tickboard.beach.kinds import MAX_SEATS, OPS_PER_TILE, REMOVE, Outcome
+from tickboard.beach.rules import tick as rules
+from tickboard.beach.rules.clock import outcome, round_over
+from tickboard.beach.rules.creatures import hatch, settle_crab
+from tickboard.beach.rules.grid import set_wrap
+from tickboard.beach.rules.signposts import may_place, owns_post
+from tickboard.beach.state import Beach, Head, open_beach, reseed
+from tickboard.beach.values import Goal
+from tickboard.core.compiled import IDLE, Status
+from tickboard.core.intrinsics import records_at
+from tickboard.core.kernel import kernel
+from tickboard.core.records import I32, I64, U32, U64, Array, Bytes, layout
+
+
+class Setup:
+    seats: I32
+    stop_at_goal: I32
+    goal: I32
+    goal_count: U32
+
+
+class TimedAction:
+    step: I64
+    seat: I32
+    action: I32
+
+
+SETUP, TIMED_ACTION = layout(Setup), layout(TimedAction)
+_SETUP_BYTES = SETUP.itemsize
+
+
+def make_tables(seats: int, stop_at_goal: bool, goal: Goal, plan: Bytes) -> Bytes:
+    setup = np.array([(seats, stop_at_goal, goal.kind, goal.count)], SETUP)
+    return np.concatenate((setup.view(np.uint8), plan))
+
+
+FREE_PLAY = make_tables(MAX_SEATS, False, Goal(), np.empty(0, np.uint8))
+"""The tables of a bare board, which only the end of its round stops."""
+
+
+@kernel.inline
+def open_setup(tables: Bytes) -> Setup:
+    setup: Setup = records_at(tables, 0, 1, SETUP)[0]
+    return setup
+
+
+@kernel.inline
+def has_ended(head: Head, setup: Setup) -> bool:
+    if setup.stop_at_goal and head.tick > 0:
+        return outcome(head, setup.goal, setup.goal_count) != Outcome.RUNNING
+    return round_over(head)
+
+
+@kernel.inline
+def play_tick(beach: Beach, setup: Setup, actions: Array[int]) -> bool:
+    """Tick, and note what each seat gained. False if there is no room, and nothing changed."""
+    head, ended = beach.head, has_ended(beach.head, setup)
+    if not ended and not rules.has_room(beach):
+        return False
+    for seat in range(MAX_SEATS):
+        head.gained[seat] = head.scores[seat]
+    if not ended:
+        rules.tick(beach, actions)
+    for seat in range(MAX_SEATS):
+        head.gained[seat] = head.scores[seat] - head.gained[seat]
+    return True
+
+
+@kernel
+def start(state: Bytes, tables: Bytes, seed: U64) -> int:
+    size = len(tables) - _SETUP_BYTES
+    if len(state) < size:
+        return Status.NEEDS_ROOM
+    for index in range(size):
+        state[index] = tables[_SETUP_BYTES + index]
+    state[size:] = 0
+    beach = open_beach(state)
+    head, wrap = beach.head, beach.head.wrap != 0
+    reseed(head, seed)
+    set_wrap(beach, False)  # creatures settle against a walled rim, even in a level that wraps
+    for slot in range(head.crab_count):
+        settle_crab(beach, beach.slots[slot])
+    for slot in range(head.crab_count, head.creature_count):
+        hatch(beach, beach.slots[slot])
+    if wrap:
+        set_wrap(beach, True)
+    return Status.OK
+
+
+@kernel
+def tick(state: Bytes, tables: Bytes, actions: Array[int], rewards: Array[float]) -> int:
+    beach = open_beach(state)
+    if not play_tick(beach, open_setup(tables), actions):
+        return Status.NEEDS_ROOM
+    for seat in range(len(rewards)):
+        rewards[seat] = beach.head.gained[seat]
+    return Status.OK
+
+
+@kernel
+def advance(state: Bytes, tables: Bytes, schedule: Array[TimedAction], step: int, stop: int) -> int:
+    """Play steps up to `stop`, and say how far that got before the room ran out."""
+    beach, setup, upcoming = open_beach(state), open_setup(tables), 0
+    actions = np.empty(MAX_SEATS, np.int32)
+    while step < stop:
+        actions[:] = IDLE
+        while upcoming < len(schedule) and schedule[upcoming].step == step:
+            actions[schedule[upcoming].seat] = schedule[upcoming].action
+            upcoming += 1
+        if not play_tick(beach, setup, actions):
+            break
+        step += 1
+    return step
+
+
+@kernel
+def to_act(state: Bytes, tables: Bytes) -> int:
+    setup = open_setup(tables)
+    return 0 if has_ended(open_beach(state).head, setup) else (1 << setup.seats) - 1
+
+
+@kernel
+def legal_mask(state: Bytes, tables: Bytes, seat: int, mask: Array[bool]) -> None:
+    beach = open_beach(state)
+    playing = not has_ended(beach.head, open_setup(tables))
+    for index in range(len(beach.tiles)):
+        tile = beach.tiles[index]
+        placeable = playing and may_place(beach.head, seat, tile)
+        for direction in range(4):
+            mask[OPS_PER_TILE * index + direction] = placeable
+        mask[OPS_PER_TILE * index + REMOVE] = playing and owns_post(seat, tile)
+    mask[OPS_PER_TILE * len(beach.tiles)] = playing

@@ -1,0 +1,1 @@
+"""The rules of the beach, as kernels over `state.Beach`."""

@@ -1,0 +1,93 @@
+"""Finding the fewest signposts that win a puzzle."""
+
+import math
+import time
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tickboard.beach.kinds import Direction, Outcome
+from tickboard.beach.level import Level
+from tickboard.beach.search import ALL_DIRECTIONS, SEARCH, Stop, search
+from tickboard.beach.values import Placement
+from tickboard.core.checks import check_int, check_seconds, check_type
+
+_BYTES_TICKED_PER_CALL = 2**28
+
+Result = Literal["solved", "unsolvable", "unknown"]
+
+
+class Solution(NamedTuple):
+    result: Result
+    signposts: tuple[Placement, ...] | None
+    """As few as there can be, if it is solved. Seat 0 places them before the first tick."""
+    branches: int
+    """How many signposts were tried: a measure of difficulty that is the same on every machine."""
+    seconds: float
+
+
+def solve(
+    level: Level, time_limit: float | None = 10.0, *, max_ticks: int | None = None
+) -> Solution:
+    """Search with 0, 1, 2 ... signposts, up to the level's inventory.
+
+    The result is "unknown" once the seconds or the simulated ticks run out. The level's own
+    `solution` line is never read.
+    """
+    solver = _Solver(check_type("the level", level, Level), time_limit, max_ticks)
+    for posts in range(min(level.posts, solver.start.signpost_rule()[0]) + 1):
+        if (solution := solver.try_with(posts)) is not None:
+            return solution
+        if not solver.at["cut_short"]:
+            break
+    return solver.finish("unsolvable")
+
+
+class _Solver:
+    def __init__(self, level: Level, time_limit: float | None, max_ticks: int | None) -> None:
+        self.level, self.start = level, level.board()
+        self.seconds = (
+            math.inf if time_limit is None else check_seconds("the time limit", time_limit)
+        )
+        self.max_ticks = 2**62 if max_ticks is None else check_int("max_ticks", max_ticks, 1, 2**62)
+        self.tables = level._tables(1, True)
+        self.progress = np.zeros(1, SEARCH)
+        self.at = self.progress[0]
+        self.start.clone()._advance(self.tables, 1, ())  # compiling is not the search's time
+        self.began: float | None = None
+
+    def try_with(self, posts: int) -> Solution | None:
+        """None if no win takes at most so many signposts."""
+        at, tile_count = self.at, self.start.width * self.start.height
+        states = np.tile(self.start._buffer, (posts + 1, 1))
+        untried = np.full((posts + 1, tile_count), ALL_DIRECTIONS, np.uint8)
+        chosen = np.zeros(posts, np.int64)
+        at["depth"] = at["cut_short"] = 0
+        while True:
+            stop = search(states, untried, chosen, self.tables, self.progress)
+            if self.began is None:  # the first call only compiles or loads the kernel
+                self.began = time.perf_counter()
+            if stop == Stop.EXHAUSTED:
+                return None
+            if stop == Stop.WON:
+                signposts = tuple(sorted(map(self.placement, chosen[: at["depth"]].tolist())))
+                # Fresh sand would have swept away a signpost that the search put up afterwards.
+                if self.level.outcome(self.level.play(signposts)) is Outcome.WON:
+                    return self.finish("solved", signposts)
+                at["depth"] -= 1
+            elif stop == Stop.NEEDS_ROOM:
+                states = np.hstack((states, np.zeros_like(states)))
+            if at["ticks"] >= self.max_ticks or self.elapsed() > self.seconds:
+                return self.finish("unknown")
+            slice_ticks = max(1, _BYTES_TICKED_PER_CALL // states.shape[1])
+            at["pause_at"] = min(self.max_ticks, at["ticks"] + slice_ticks)
+
+    def placement(self, choice: int) -> Placement:
+        tile, direction = divmod(choice, 4)
+        return Placement(*self.start.coords(tile), Direction(direction))
+
+    def elapsed(self) -> float:
+        return time.perf_counter() - (self.began or 0.0)
+
+    def finish(self, result: Result, signposts: tuple[Placement, ...] | None = None) -> Solution:
+        return Solution(result, signposts, int(self.at["branches"]), self.elapsed())
