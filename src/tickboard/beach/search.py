@@ -114,16 +114,15 @@ def circles_for_ever(beach: Beach, crab: Creature, untried: Bytes, posts_last: b
             if not posts_last:
                 return False
             heading = i64(reached.post_dir)
-        elif len(untried) and is_free(reached):
-            if untried[tile] & turning_directions(reached, heading, crab.hand):
-                return False
+        elif len(untried) and untried[tile] & turning_directions(reached, heading, crab.hand):
+            return False
         heading = settled(reached.crab_exits, heading, crab.hand)
     return True
 
 
 @kernel.inner
 def is_hopeless(beach: Beach, setup: Setup, untried: Bytes) -> bool:
-    """Whether some crab that must be banked never will be. With none to place, `untried` is empty."""
+    """Whether a crab that must be banked never will be. `untried` is empty with none to place."""
     head = beach.head
     if setup.goal != GoalKind.ALL or head.events or head.spawner_count or head.lure_left:
         return False

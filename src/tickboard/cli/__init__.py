@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 import tickboard
-from tickboard.cli import verbs
 from tickboard.cli.common import BAD_INPUT, command_group, warn
 
 __all__ = ["main"]
@@ -32,11 +31,14 @@ def _options(
 def _build() -> typer.Typer:
     app = command_group("Deterministic game simulation for Python, at native speed.")
     app.callback()(_options)
-    app.add_typer(verbs.app)
-    for found in pkgutil.iter_modules(__path__):
-        group = getattr(importlib.import_module(f"{__name__}.{found.name}"), "group", None)
-        if group is not None:
-            app.add_typer(group, name=found.name)
+    # A module offers top-level `commands`, or a `group` that is named after it.
+    names = sorted((found.name for found in pkgutil.iter_modules(__path__)), key="verbs".__ne__)
+    for name in names:
+        module = importlib.import_module(f"{__name__}.{name}")
+        if hasattr(module, "commands"):
+            app.add_typer(module.commands)
+        if hasattr(module, "group"):
+            app.add_typer(module.group, name=name)
     return app
 
 

@@ -17,13 +17,13 @@ from tickboard.core.files import check_size, decode_text, read_bytes, write_file
 from tickboard.play.bots import bots_of
 from tickboard.play.running import bot_turns
 
-app = typer.Typer()
+commands = typer.Typer()
 
 _IMAGE_FORMATS = {".png": "PNG", ".gif": "GIF"}
 _TIMING_SECONDS = 0.05
 
 
-@app.command()
+@commands.command()
 def games(as_json: common.Json = False) -> None:
     """List the games and their bots."""
     started = map(tickboard.new, tickboard.games())
@@ -41,7 +41,7 @@ def games(as_json: common.Json = False) -> None:
     report(rows, as_json, ["name", "pace", "bots", "summary"])
 
 
-@app.command()
+@commands.command()
 def run(
     name: common.GameName,
     file: common.File = None,
@@ -74,7 +74,7 @@ def run(
     report([{**_summary(game), "over": game.is_over(), "bots": seated}], as_json)
 
 
-@app.command()
+@commands.command()
 def verify(
     file: Annotated[Path, typer.Argument(metavar="REPLAY")],
     game: common.OwnGame = None,
@@ -91,7 +91,7 @@ def verify(
         raise typer.Exit(CHECK_FAILED)
 
 
-@app.command()
+@commands.command()
 def render(
     file: Annotated[Path, typer.Argument(metavar="REPLAY_OR_SAVE")],
     output: Annotated[Path, typer.Option("-o", "--output", help="A .png, or a .gif to animate.")],
@@ -120,7 +120,7 @@ def render(
         write_file(output, still(opened.play(last), seat, image_format))
 
 
-@app.command()
+@commands.command()
 def demo(seed: common.Seed = None, as_json: common.Json = False) -> None:
     """Play, record and verify every game, and show its speed."""
     rows = []
