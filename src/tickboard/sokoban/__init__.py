@@ -1,0 +1,46 @@
+"""Sokoban on four tilings: files, static analysis, play, a solver and a generator."""
+
+from tickboard.sokoban.analysis import BoardArea, StaticBoardAnalysis
+from tickboard.sokoban.files import (
+    format_collection,
+    parse_collection,
+    read_collection,
+    starter_pack,
+    write_collection,
+)
+from tickboard.sokoban.game import SokobanGame
+from tickboard.sokoban.level import Collection, Level, LevelError, SavedGame
+from tickboard.sokoban.lurd import IllegalMove, WrongCase
+from tickboard.sokoban.pieces import BoardSyntaxError, Boxbox, Goal, Pusher, SokobanPlus, TileKind
+from tickboard.sokoban.play import Check, Play, check
+from tickboard.sokoban.tessellation import Direction, Point2D, Size2D, Tessellation
+
+__all__ = [
+    "BoardArea",
+    "BoardSyntaxError",
+    "Boxbox",
+    "Check",
+    "Collection",
+    "Direction",
+    "Goal",
+    "IllegalMove",
+    "Level",
+    "LevelError",
+    "Play",
+    "Point2D",
+    "Pusher",
+    "SavedGame",
+    "Size2D",
+    "SokobanGame",
+    "SokobanPlus",
+    "StaticBoardAnalysis",
+    "Tessellation",
+    "TileKind",
+    "WrongCase",
+    "check",
+    "format_collection",
+    "parse_collection",
+    "read_collection",
+    "starter_pack",
+    "write_collection",
+]
