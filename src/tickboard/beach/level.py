@@ -56,7 +56,8 @@ class Level:
             goal=goal or Goal(),
             solution=tuple(Placement(*post) for post in solution),
         )
-        return cls.parse(write_level(header, board))
+        text = write_level(header, board)
+        return cls(text, *read_level(text, warn=False))
 
     @property
     def name(self) -> str:

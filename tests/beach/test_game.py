@@ -1,0 +1,132 @@
+"""The registered game, its bots and its arenas."""
+
+from collections import Counter
+
+import pytest
+from beach.boards import DOWN, level
+
+import tickboard
+from tickboard.beach import BeachGame, Direction, Outcome, Terrain, generate_arena
+from tickboard.beach.observation import Channel
+from tickboard.testing import check_game
+
+
+def test_actions_are_numbered_by_tile_and_op():
+    game = BeachGame(level=level())
+    assert game.info.num_actions == 61
+    assert [game.action_name(n) for n in (7, 9, 60)] == ["1,0 D", "1,0 remove", "wait"]
+    game.tick([game.parse_action(" 1, 0 d")])
+    assert game.board.signpost_at(1, 0).dir is DOWN
+    assert game.legal_actions(0)[:6] == [0, 1, 2, 3, 9, 10]
+    game.tick([5 * 7])  # on the rock: ignored
+    assert (game.ticks, game.board.signpost_count(0)) == (2, 1)
+
+
+def test_a_puzzle_ends_at_its_goal_and_pays_the_points():
+    game = BeachGame(level=level())
+    game.advance(43, [(0, 0, 7)])
+    assert (game.outcome(), game.rewards(), game.to_act()) == (Outcome.WON, [1], [])
+    game.tick([0])
+    assert (game.ticks, game.rewards(), game.legal_actions(0)) == (43, [0], [])
+
+
+@pytest.mark.parametrize("options", [{"level": 9}, {"seats": 5}, {"arena": 3, "seats": 2}])
+def test_other_boards_conform(options):
+    check_game("beach", seeds=[2], ticks=60, **options)
+
+
+def test_a_snapshot_fits_only_its_own_level():
+    with pytest.raises(tickboard.InvalidArgument, match="same options"):
+        BeachGame(level=1).restore(BeachGame(level=2).snapshot())
+
+
+def test_a_snapshot_restores_after_the_buffer_grew():
+    game = BeachGame()
+    snapshot, before = game.snapshot(), game.state_hash()
+    for _ in range(500):
+        game.board.spawn_gull(0, 0, DOWN)
+    game.restore(snapshot)
+    assert game.state_hash() == before
+
+
+@pytest.mark.bounds
+def test_an_observation_counts_seats_from_the_observer():
+    game = BeachGame(level=level("score: 0 300", "gull: 2,2 L"), seats=3)
+    game.tick([None, None, 5 * 2 + DOWN])
+    seen = game.observation(2)
+    assert seen[1, 1, [Channel.TERRAIN, Channel.DETAIL, Channel.CASTLE_SCORE]].tolist() == [
+        2,
+        1,
+        255,
+    ]
+    assert seen[0, 2, Channel.POST_DIR : Channel.POST_WEAR + 1].tolist() == [3, 1, 1]
+    assert seen[0, 0, Channel.CRAB_POINTS + Direction.RIGHT] == 1
+    assert seen[2, 2, Channel.GULLS + Direction.LEFT] == 1
+
+
+def wins(lineup, rounds, start):
+    won = Counter()
+    for seed in range(rounds):
+        seated = lineup[seed % len(lineup) :] + lineup[: seed % len(lineup)]
+        tickboard.run(game := start.restarted(seed), seated, seed=seed)
+        won[seated[game.scores().index(max(game.scores()))]] += 1
+    return won
+
+
+@pytest.mark.parametrize("pair", [["hard", "normal"], ["normal", "easy"]])
+def test_each_level_of_bot_beats_the_one_below(pair):
+    won = wins(pair, 200, BeachGame(seats=2))
+    assert won[pair[0]] > 3 * won[pair[1]]
+
+
+@pytest.mark.bounds
+def test_bots_play_alike_from_python_and_compiled_and_pay_for_travel():
+    lineup, compiled, game = ["hard", "normal", "easy", "hard"], BeachGame(4), BeachGame(4)
+    tickboard.run(compiled, lineup, seed=9, ticks=2000)
+    players, journeys = [tickboard.bot("beach", name) for name in lineup], 0
+    for _ in range(2000):
+        actions = [player(game.clone(), seat, 9) for seat, player in enumerate(players)]
+        for seat, (action, pace) in enumerate(zip(actions, (2, 3, 4, 2), strict=True)):
+            if action is not None and (cursor := game.board.newest_signpost_of(seat)):
+                x, y = game.board.coords(action // 5)
+                tiles = abs(x - cursor[0]) + abs(y - cursor[1])
+                assert tiles <= 1 or game.ticks - cursor[2] >= 8 + (tiles - 1) * pace
+                assert action in game.legal_actions(seat)
+                journeys += tiles > 1
+        game.tick(actions)
+    assert (game.state_hash(), journeys > 100) == (compiled.state_hash(), True)
+
+
+def surroundings(board, seat):
+    """How many steps from a seat's castle each kind of tile lies."""
+    frontier = {board.index_of(*board.castle_of(seat))}
+    seen, found, steps = set(frontier), Counter(), 0
+    while frontier:
+        steps += 1
+        frontier = {
+            board.step(tile, side)
+            for tile in frontier
+            for side in Direction
+            if not board.wall_at(*board.coords(tile), side)
+            and board.tile_at(*board.coords(tile)).terrain is not Terrain.ROCK
+        } - seen
+        seen |= frontier
+        found.update((steps, board.tile_at(*board.coords(tile)).terrain) for tile in frontier)
+    return found
+
+
+@pytest.mark.parametrize("seats", range(2, 7))
+def test_every_seat_of_an_arena_has_the_same_surroundings(seats):
+    arenas = [generate_arena(seed, seats) for seed in range(4)] + [BeachGame(seats=seats).level]
+    arenas.append(generate_arena(0, seats, {3: 18, 5: 30, 6: 18}.get(seats, 12), 8))
+    assert len({arena.to_text() for arena in arenas[:4]}) == 4
+    assert arenas[0] == generate_arena(0, seats)
+    for board in (arena.board() for arena in arenas):
+        first, *others = (surroundings(board, seat) for seat in range(seats))
+        assert others == [first] * (seats - 1)
+        assert first.total() == board.width * board.height - 1, "a tile is cut off"
+
+
+def test_run_gives_each_bot_a_seat(cli):
+    (row,) = cli("run", "beach", "--bots", "hard,easy", "--seed", 2, "--json").rows
+    assert (row["ticks"], row["over"], row["bots"]) == (5400, True, ["hard", "easy"])

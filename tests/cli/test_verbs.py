@@ -1,0 +1,62 @@
+import subprocess
+import sys
+
+import pytest
+from support import EXAMPLES
+
+from tickboard.cli.common import report
+
+PIG = f"{EXAMPLES / 'pig.py'}:Pig"
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "tickboard", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numba", "numpy", "PIL", "rich", "starlette"}
+
+
+def test_a_users_game_is_run_recorded_and_verified(cli, tmp_path):
+    replay = tmp_path / "pig.replay"
+    bots = "careful,random,careful"
+    (ran,) = cli(
+        "run", PIG, "--bots", bots, "--option", "goal=30", "--record", replay, "--json"
+    ).rows
+    assert (len(ran["scores"]), ran["over"]) == (3, True)
+    assert ran["hash"] in cli("verify", replay, "--game", PIG).out
+    assert "--game FILE.py:name" in cli("verify", replay).err
+    assert "no picture" in cli("render", replay, "--game", PIG, "-o", tmp_path / "a.png").err
+    assert list(tmp_path.iterdir()) == [replay]
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["run", "baech"], "did you mean 'beach'"),
+        (["run", PIG, "--bots", "carefull"], "did you mean 'careful'"),
+        (["run", PIG, "--bots", ",".join(["random"] * 7)], "7 bots"),
+        (["run", PIG, "--option", "goal"], "key=value"),
+        (["run", PIG, "--ticks", "-1"], "ticks must be from 0"),
+        (["run", PIG, "--seed", "-1"], "seed must be from 0"),
+        (["run", PIG, "--record", "no/such/folder/a"], "folder doesn't exist"),
+        (["run", f"{EXAMPLES / 'pig.py'}:Hog"], "unknown name 'Hog'"),
+        (["run", "missing.py:Game"], "no such Python file"),
+        (["verify", "missing.replay"], "missing.replay: can't read it"),
+        (["render", "a.replay", "-o", "a.bmp"], ".png or .gif"),
+    ],
+)
+def test_bad_input_gets_one_message_and_exit_2(cli, args, cause):
+    code, out, err = cli(*args)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+
+
+def test_a_fault_in_a_users_file_names_its_line(cli, tmp_path):
+    (path := tmp_path / "broken.py").write_text("x = 1\ny = z\n")
+    assert "broken.py, line 2: NameError" in cli("run", f"{path}:Game").err
+
+
+def test_users_text_stays_text(capsys):
+    report([{"name": "[red]\x1b[2J:smile:"}], as_json=False)
+    assert "[red]\\x1b[2J:smile:" in capsys.readouterr().out

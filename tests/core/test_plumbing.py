@@ -1,0 +1,46 @@
+import threading
+from collections import Counter
+
+import pytest
+
+from tickboard import Rng, TickboardError
+from tickboard.core.files import read_bytes, write_file
+from tickboard.core.threads import map_threads
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
+    def disk_full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    write_file(path := tmp_path / "save", "old")
+    monkeypatch.setattr("os.fsync", disk_full)
+    with pytest.raises(TickboardError, match="save: can't write it: No space left"):
+        write_file(path, "new")
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+
+
+def test_reading_names_the_file_and_the_limit(tmp_path):
+    (path := tmp_path / "big").write_bytes(bytes(2**20 + 1))
+    with pytest.raises(TickboardError, match="big: it is larger than the limit of 1 MiB"):
+        read_bytes(path, 2**20)
+    with pytest.raises(TickboardError, match="can't read it"):
+        read_bytes(tmp_path, 1)
+
+
+def test_threads_really_run_side_by_side_and_keep_order():
+    meeting = threading.Barrier(3, timeout=30)
+    assert map_threads(lambda n: (meeting.wait(), n * n)[1], range(6), 3) == [0, 1, 4, 9, 16, 25]
+
+
+def test_an_error_on_any_thread_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        map_threads(lambda n: 1 // (n - 50), range(100), 4)
+
+
+def test_shuffles_are_even():
+    rng, orders = Rng(1), Counter()
+    for _ in range(6000):
+        rng.shuffle(items := [1, 2, 3])
+        orders[tuple(items)] += 1
+    assert len(orders) == 6
+    assert all(900 < count < 1100 for count in orders.values())
