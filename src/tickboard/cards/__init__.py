@@ -1,0 +1,32 @@
+"""A trigger and aura engine where every card is data. See docs/cards.md."""
+
+from tickboard.cards import events
+from tickboard.cards.decks import Deck
+from tickboard.cards.events import Entity, GameEvent
+from tickboard.cards.game import CardsGame
+from tickboard.cards.harness import Harness
+from tickboard.cards.library import Library, load_cards, parse_cards
+from tickboard.cards.position import Held, Minion, Position, Side, Weapon
+from tickboard.cards.scenario import ScenarioResult, read_scenarios, run_scenario
+from tickboard.cards.view import Move
+
+__all__ = [
+    "CardsGame",
+    "Deck",
+    "Entity",
+    "GameEvent",
+    "Harness",
+    "Held",
+    "Library",
+    "Minion",
+    "Move",
+    "Position",
+    "ScenarioResult",
+    "Side",
+    "Weapon",
+    "events",
+    "load_cards",
+    "parse_cards",
+    "read_scenarios",
+    "run_scenario",
+]

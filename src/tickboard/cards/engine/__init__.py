@@ -1,0 +1,1 @@
+"""The rules, as kernels over tables. Nothing here names a card: see docs/cards-rules.md."""

@@ -1,0 +1,146 @@
+"""Queued work, and the context that an effect sees.
+
+A running task schedules what it causes in natural order. The resolver then turns those over on top
+of the stack, so that they all run, with their own consequences, before anything that was waiting.
+"""
+
+from enum import IntEnum
+from typing import Annotated, NamedTuple
+
+from tickboard.cards.engine.card import Stats, Tables
+from tickboard.cards.engine.event import LogEntry, Mention
+from tickboard.cards.engine.memory import copy_record
+from tickboard.cards.engine.world import MAX_ENTITIES, World
+from tickboard.core.kernel import kernel
+from tickboard.core.records import I32, U8, U16, Array, layout
+
+MAX_STEPS = 100_000
+MAX_WAITING = 4_000
+LOG_PAGE = 128
+"""The resolver pauses, for its caller to read the log, once it has so many entries."""
+
+# Room for all that one more task can add: every trigger in play, or a note for every aura.
+_STACK_ROOM = MAX_WAITING + 1_024
+_LOG_ROOM = LOG_PAGE + 128
+
+
+class Op(IntEnum):
+    CANCELLED = 0
+    # Within a Phase. `code` is:
+    EVENT = 1  # the event
+    TRIGGER = 2  # the trigger's row
+    ACTIVATE = 3  # the trigger's row
+    ACTION = 4  # the action's row
+    PERFORM = 5  # the action's row
+    APPLY = 6  # the action's row; `subject` is the one target
+    HIT = 7  # the keywords of its source
+    HEAL = 8
+    HEALED = 9
+    DEATH = 10
+    DRAW = 11
+    SUMMON = 12  # the card
+    UPDATE_AURAS = 13
+    # The steps of Sequences
+    MOVE = 14  # the player's action
+    BOUNDARY = 15
+    CHECK = 16
+    AFTER_PLAY = 17
+    TEXT = 18
+    AFTER_TEXT = 19
+    COUNT_PLAY = 20
+    ATTACK = 21
+    UNCOVER = 22
+    COMBAT = 23
+    WEAR_WEAPON = 24
+    PASS_TURN = 25
+    # From outside the rules, for setting up positions
+    PLACE = 26  # the card; `amount` is its position
+    FREE_SUMMON = 27  # the card
+
+
+class Task:
+    op: U8
+    phase: U8
+    side: U8
+    """Whose effect this is."""
+    source: U8
+    """The entity whose effect this is."""
+    target: U8
+    """What the player chose."""
+    subject: U8
+    other: U8
+    """The event's second party: the source of a hit, the one attacked, a spell's target."""
+    code: U16
+    amount: I32
+    extra: I32
+    """How many times to run; for an enchantment, its Health."""
+    done: I32
+    depth: I32
+
+
+class Progress:
+    logging: U8
+    countered: U8
+    overflowed: U8
+    attacked: U8
+    features: I32
+    """The features of every card that has been in play during this Sequence."""
+    steps: I32
+    boundaries: I32
+    waiting: I32
+    logged: I32
+
+
+class Work:
+    """All that lasts for one Sequence only."""
+
+    progress: Progress
+    bonuses: Annotated[Array[Stats], MAX_ENTITIES]
+    stack: Annotated[Array[Task], _STACK_ROOM]
+    log: Annotated[Array[LogEntry], _LOG_ROOM]
+
+
+TASK = layout(Task)
+WORK = layout(Work)
+
+
+class Engine(NamedTuple):
+    world: World
+    tables: Tables
+    work: Work
+    progress: Progress
+
+
+@kernel.inline
+def schedule(engine: Engine, cause: Task, op: int, code: int) -> Task:
+    """Queue a task in the context of its cause. The caller may adjust what it returns."""
+    task = engine.work.stack[engine.progress.waiting]
+    engine.progress.waiting += 1
+    copy_record(task, cause)
+    task.op, task.code = op, code
+    return task
+
+
+@kernel.inline
+def note(engine: Engine, task: Task, what: int, subject: int, other: int, amount: int) -> None:
+    if engine.progress.logging:
+        _write_note(engine, task, what, subject, other, amount)
+
+
+@kernel.inner
+def _write_note(
+    engine: Engine, task: Task, what: int, subject: int, other: int, amount: int
+) -> None:
+    entry = engine.work.log[engine.progress.logged]
+    engine.progress.logged += 1
+    entry.note, entry.amount, entry.boundaries = what, amount, engine.progress.boundaries
+    entry.phase, entry.side, entry.code = task.phase, task.side, task.code
+    entry.depth, entry.extra = task.depth, task.extra
+    _mention(engine.world, entry.subject, subject)
+    _mention(engine.world, entry.other, other)
+
+
+@kernel.inline
+def _mention(world: World, mention: Mention, index: int) -> None:
+    entity = world.entities[index]
+    mention.id, mention.card, mention.side = world.ids[index], entity.card, entity.side

@@ -1,0 +1,196 @@
+"""The full game."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from tickboard.cards import saves
+from tickboard.cards.actions import REFUSALS, all_parts, name_of
+from tickboard.cards.bots import choose_greedily
+from tickboard.cards.driver import run_task
+from tickboard.cards.engine import kernels
+from tickboard.cards.engine.moves import NUM_ACTIONS
+from tickboard.cards.engine.observe import OBSERVATION_SIZE
+from tickboard.cards.engine.queue import Op
+from tickboard.cards.engine.world import HASHED_BYTES, OFFSETS, WORLD
+from tickboard.cards.events import GameEvent
+from tickboard.cards.library import Library, as_library, with_files
+from tickboard.cards.log import Logged, read_log, tree_lines
+from tickboard.cards.position import Position
+from tickboard.cards.setups import DeckSpec, GameSetup, setup_for
+from tickboard.cards.view import Move, moves_of, view_of
+from tickboard.core.checks import check_seed
+from tickboard.core.compiled import IDLE, CompiledGame
+from tickboard.core.errors import FilePath, IllegalAction
+from tickboard.core.interfaces import Bot, GameInfo, Snapshot, snapshot_data
+from tickboard.core.records import Bytes
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_TICKS = struct.Struct("<I")
+
+
+class CardsGame(CompiledGame):
+    """Two decks from the mulligan on, or any `position`.
+
+    `decks` are two names, lists as text, or `Deck`s. `cards` adds to the built-in cards: a
+    `Library`, or TOML text. `file` is a TOML file that does the same.
+    """
+
+    info = GameInfo(
+        "cards",
+        "A duel of minions, spells, triggers and auras, where every card is data",
+        hidden_information=True,
+        num_actions=NUM_ACTIONS,
+        observation_shape=(OBSERVATION_SIZE,),
+    )
+    _kernels = kernels.KERNELS
+    _observation_dtype = np.int32
+
+    def __init__(
+        self,
+        seed: int = 0,
+        decks: str | Sequence[DeckSpec] | None = None,
+        position: Position | dict[str, Any] | None = None,
+        cards: Library | str | Sequence[str] | None = None,
+        file: FilePath | None = None,
+    ) -> None:
+        library = with_files(as_library(cards), [] if file is None else [file])
+        self._attach(setup_for(library, decks, position), np.empty(WORLD.itemsize, np.uint8))
+        kernels.start(self._state, self._tables, check_seed(seed))
+
+    def _attach(self, setup: GameSetup, state: Bytes) -> Self:
+        self._setup, self._tables = setup, setup.tables
+        self._state, self._memory = state, state.data
+        self._last: tuple[bytes, int, int] | None = None  # a state, and the seat and its action
+        return self
+
+    @property
+    def library(self) -> Library:
+        return self._setup.library
+
+    @property
+    def seats(self) -> int:
+        return 2
+
+    @property
+    def ticks(self) -> int:
+        return int(_TICKS.unpack_from(self._memory, OFFSETS["ticks"])[0])
+
+    @property
+    def options(self) -> dict[str, Any]:
+        options: dict[str, Any] = msgspec.json.decode(self._setup.key)
+        return options
+
+    @property
+    def _buffer(self) -> Bytes:
+        return self._state
+
+    def _adopt(self, buffer: Bytes) -> None:
+        self._attach(self._setup, buffer[: WORLD.itemsize])
+
+    def tick(self, actions: Sequence[int | None] = ()) -> None:
+        for seat, action in self._moves(actions).items():
+            before, codes = self._memory.tobytes(), np.array((IDLE, IDLE), np.int32)
+            codes[seat] = action
+            if kernels.tick(self._state, self._tables, codes, np.empty(2, np.float32)):
+                reason = self._refusal(action)
+                raise IllegalAction(f"seat {seat} can't {self.action_name(action)!r}: {reason}")
+            self._last = before, seat, action
+
+    def _refusal(self, action: int) -> str | None:
+        return REFUSALS.get(kernels.why_refused(self._state, self._tables, action))
+
+    def to_act(self) -> list[int]:
+        seats = kernels.to_act(self._state, self._tables)
+        return [seats >> 1] if seats else []
+
+    def scores(self) -> list[int]:
+        """1 for the winner, and otherwise 0."""
+        return [int(reward > 0) for reward in self.rewards()]
+
+    def rewards(self) -> list[float]:
+        return list(map(float, kernels.OUTCOMES[self._memory[OFFSETS["result"]]]))
+
+    def state_hash(self) -> int:
+        return xxh3_64_intdigest(self._memory[:HASHED_BYTES])
+
+    def snapshot(self) -> object:
+        return Snapshot(self._setup.key, self._memory.tobytes())
+
+    def restore(self, snapshot: Any) -> None:
+        self._memory[:] = snapshot_data(snapshot, self._setup.key)
+        self._last = None
+
+    def clone(self) -> Self:
+        return object.__new__(type(self))._attach(self._setup, self._state.copy())
+
+    def restarted(self, seed: int) -> Self:
+        twin = self.clone()
+        kernels.start(twin._state, twin._tables, check_seed(seed))
+        return twin
+
+    def resample(self, seat: int, seed: int) -> Self:
+        """A clone with both decks' order, the other hand, its Secrets and the generator dealt anew.
+
+        Deck lists are open, so the opponent's unseen cards are shuffled among those places.
+        """
+        twin = self.clone()
+        kernels.resample(twin._state, twin._tables, self._check_seat(seat), check_seed(seed))
+        return twin
+
+    def dump_state(self) -> bytes:
+        return saves.dump(self.library, self._state)
+
+    def load_state(self, data: bytes) -> None:
+        self._adopt(saves.load(self.library, data))
+
+    def view(self, seat: int | None = None) -> dict[str, Any]:
+        return view_of(self._setup, self._state, self._check_viewer(seat))
+
+    def picture(self, seat: int | None = None) -> Image:
+        from tickboard.cards.picture import draw_table
+
+        return draw_table(self.view(seat))
+
+    def action_name(self, action: int) -> str:
+        return name_of(all_parts()[self._check_action(action)])
+
+    def moves(self, seat: int) -> list[Move]:
+        """`legal_actions`, each with the cards and characters that it involves."""
+        return moves_of(self.library, self._state, self.legal_actions(seat))
+
+    def events(self, seat: int | None = None) -> list[GameEvent]:
+        """What the last action caused, as a seat or a spectator saw it. A copy starts with none."""
+        return [event for event, _ in self._last_log(seat)]
+
+    def explain(self, seat: int | None = None) -> str:
+        """`events` as a tree."""
+        return "\n".join(tree_lines(self._last_log(seat)))
+
+    def _last_log(self, seat: int | None) -> list[Logged]:
+        # Ticks keep no log. The last is played again with one, for those who ask.
+        viewer = self._check_viewer(seat)
+        if self._last is None:
+            return []
+        before, actor, action = self._last
+        state = np.frombuffer(before, np.uint8).copy()
+        entries = run_task(state, self._tables, Op.MOVE, side=actor, code=action)
+        return read_log(self.library, entries, [] if viewer is None else [viewer])
+
+    def bots(self) -> Mapping[str, Bot]:
+        return {"greedy": greedy}
+
+
+def greedy(game: CardsGame, seat: int, seed: int) -> int | None:
+    """It takes the action that most improves its position at once, or else ends the turn."""
+    if game._check_seat(seat) not in game.to_act():
+        return None
+    return choose_greedily(game._state, game._tables, check_seed(seed))

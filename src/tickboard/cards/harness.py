@@ -1,0 +1,211 @@
+"""Driving a position by card names, for tests of cards."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from tickboard.cards.actions import Parts, all_numbers, slot_of
+from tickboard.cards.driver import record_of, run_task
+from tickboard.cards.engine.card import SPELLS, Kind
+from tickboard.cards.engine.kernels import count_activations
+from tickboard.cards.engine.queue import Op
+from tickboard.cards.engine.world import MAX_BOARD
+from tickboard.cards.events import Entity, Equipped, GameEvent, Summoned
+from tickboard.cards.game import CardsGame
+from tickboard.cards.language.effects import TRIGGER_KINDS
+from tickboard.cards.language.fields import one_of
+from tickboard.cards.library import Library
+from tickboard.cards.log import EVERYONE, Logged, read_log, tree_lines
+from tickboard.cards.position import PLAYERS, Player, Position, seat_of
+from tickboard.cards.setups import number_of, put_in_hand
+from tickboard.cards.view import characters
+from tickboard.core.checks import check_int, quoted
+from tickboard.core.errors import IllegalAction, InvalidArgument
+
+Character: TypeAlias = Entity | str
+"""What `summon`, `play`, `hero` or `board` gave; or "p1:hero", or "p2:0" counting from the left."""
+
+_CHARACTER = re.compile(r"\s*(p[12])\s*:\s*(?:hero|(\d{1,3}))\s*", re.IGNORECASE)
+
+
+class Harness:
+    """A game at a position, with nothing hidden and every event in `log`.
+
+    The active player acts. An illegal step raises `IllegalAction`, and changes nothing.
+    """
+
+    def __init__(
+        self,
+        position: Position | dict[str, Any] | None = None,
+        *,
+        cards: Library | str | Sequence[str] | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.game = CardsGame(
+            seed, position=Position() if position is None else position, cards=cards
+        )
+        self.log: list[GameEvent] = []
+        self._sequences: list[tuple[str, list[Logged]]] = []
+
+    @property
+    def _world(self) -> Any:
+        return record_of(self.game._state)
+
+    @property
+    def active(self) -> int:
+        return int(self._world["active"])
+
+    def hero(self, player: Player) -> Entity:
+        return characters(self.game.library, self._world, seat_of(player))[0]
+
+    def board(self, player: Player) -> list[Entity]:
+        return characters(self.game.library, self._world, seat_of(player))[1:]
+
+    def stats(self, character: Character) -> tuple[int, int]:
+        """A character's Attack and current Health."""
+        seat, position = self._find(character)
+        player = self.game.view()["players"][seat]
+        seen = player["hero"] if position is None else player["board"][position]
+        return seen["attack"], seen["health"]
+
+    def activations(self, trigger: str, player: Player) -> int:
+        """How many times a trigger of this kind would activate if it started now."""
+        kind = one_of("trigger", TRIGGER_KINDS)(trigger)
+        return count_activations(self.game._state, self.game._tables, int(kind), seat_of(player))
+
+    def state(self) -> dict[str, Any]:
+        """The position in the form of a scenario's `expect`, with every field."""
+        view = self.game.view()
+        sides = zip(PLAYERS, map(_summary, view["players"]), strict=True)
+        return {"result": view["result"], **({} if self.game.is_over() else dict(sides))}
+
+    def explain(self) -> str:
+        """Every step so far as a tree: its Phases, the triggers that fired, how often, and why."""
+        trees = ([title, *tree_lines(logged)] for title, logged in self._sequences)
+        return "\n".join(line for tree in trees for line in tree)
+
+    def give(self, player: Player, *cards: str) -> None:
+        """Put cards into a hand, raising no event."""
+        state = self.game._state.copy()
+        for card in cards:
+            name = self.game.library[card].name
+            put_in_hand(self.game.library, record_of(state)["players"][seat_of(player)], name)
+        self.game._adopt(state)
+
+    def summon(self, player: Player, card: str) -> Entity | None:
+        """Summon a minion for free, which updates auras. On a full board nothing happens."""
+        seat, library = seat_of(player), self.game.library
+        number = number_of(library, card, Kind.MINION, "a minion")
+        title = f"{PLAYERS[seat]} summons {library[card].name}"
+        if self.game.is_over():
+            raise IllegalAction(f"{title}: the game is over")
+        events = self._run(title, Op.FREE_SUMMON, seat, number)
+        return events[0].minion if events and isinstance(events[0], Summoned) else None
+
+    def play(
+        self, card: str, target: Character | None = None, position: int | None = None
+    ) -> Entity:
+        """Play a minion or weapon from hand, as one Sequence. The position defaults to the last."""
+        if position is not None:
+            position = check_int("the position", position, -(2**31), 2**31)
+        if self.game.library[card].kind == Kind.MINION and position is None:
+            position = min(len(self.board(self.active)), MAX_BOARD - 1)
+        first = self._from_hand("plays", Kind.MINION | Kind.WEAPON, card, target, position or 0)[0]
+        assert isinstance(first, Summoned | Equipped)
+        return first.minion if isinstance(first, Summoned) else first.weapon
+
+    def cast(self, card: str, target: Character | None = None) -> None:
+        """Cast a spell or Secret from hand."""
+        self._from_hand("casts", SPELLS, card, target, 0)
+
+    def attack(self, attacker: Character, target: Character) -> None:
+        parts = Parts("attack", attacker=self._slot(attacker), target=self._slot(target))
+        self._move(f"attacks with {self._named(attacker)}", target, parts)
+
+    def power(self, target: Character | None = None) -> None:
+        self._move("uses the hero power", target, Parts("power", target=self._slot(target)))
+
+    def end_turn(self) -> None:
+        self._move("ends the turn", None, Parts("end_turn"))
+
+    def _from_hand(
+        self, verb: str, kinds: int, name: str, target: Character | None, position: int
+    ) -> list[GameEvent]:
+        card, player = self.game.library[name], self._world["players"][self.active]
+        hand, number = player["hand"]["card"].tolist(), self.game.library.number(name)
+        if number not in hand:
+            raise IllegalAction(f"{PLAYERS[self.active]} has no {card.name} in hand")
+        if not card.kind & kinds:
+            right = "cast" if card.kind & SPELLS else "play"
+            raise IllegalAction(f"{card.name} is a {card.type}, so use {right!r}")
+        parts = Parts("play", (hand.index(number),), position, target=self._slot(target))
+        return self._move(f"{verb} {card.name}", target, parts)
+
+    def _move(self, deed: str, target: Character | None, parts: Parts) -> list[GameEvent]:
+        aim = "" if target is None else f" on {self._named(target)}"
+        title, action = f"{PLAYERS[self.active]} {deed}{aim}", all_numbers().get(parts)
+        if action is None:
+            is_attack = parts.kind == "attack"
+            reason = (
+                "a player's own characters attack the enemy's"
+                if is_attack
+                else "there is no such position"
+            )
+            raise IllegalAction(f"{title}: {reason}")
+        if refusal := self.game._refusal(action):
+            raise IllegalAction(f"{title}: {refusal}")
+        return self._run(title, Op.MOVE, self.active, action)
+
+    def _run(self, title: str, op: Op, seat: int, code: int) -> list[GameEvent]:
+        state = self.game._state
+        entries = run_task(state, self.game._tables, op, side=seat, code=code)
+        self.game._adopt(state)
+        logged = read_log(self.game.library, entries, EVERYONE)
+        self._sequences.append((title, logged))
+        events = [event for event, _ in logged]
+        self.log += events
+        return events
+
+    def _find(self, character: Character) -> tuple[int, int | None]:
+        """A character's seat, and its position unless it is the hero."""
+        if isinstance(character, Entity):
+            for seat in EVERYONE:
+                for place, known in enumerate([self.hero(seat), *self.board(seat)]):
+                    if known.id == character.id:
+                        return seat, place - 1 if place else None
+            raise IllegalAction(f"{character} is not on the board")
+        found = _CHARACTER.fullmatch(character) if isinstance(character, str) else None
+        if not found:
+            raise InvalidArgument(
+                f"a character is like 'p1:hero' or 'p2:0', not {quoted(character)}"
+            )
+        seat, position = seat_of(found[1]), int(found[2]) if found[2] else None
+        if position is not None and position >= len(self.board(seat)):
+            raise IllegalAction(f"{PLAYERS[seat]} has no minion at position {position}")
+        return seat, position
+
+    def _slot(self, character: Character | None) -> int:
+        if character is None:
+            return 0
+        seat, position = self._find(character)
+        return slot_of(seat != self.active, position)
+
+    def _named(self, character: Character) -> Entity:
+        seat, position = self._find(character)
+        return self.hero(seat) if position is None else self.board(seat)[position]
+
+
+def _summary(player: dict[str, Any]) -> dict[str, Any]:
+    weapon = player["weapon"]
+    return {
+        "board": [
+            [minion["name"], minion["attack"], minion["health"]] for minion in player["board"]
+        ],
+        "health": player["hero"]["health"],
+        "armor": player["armor"],
+        "hand": player["hand_size"],
+        "mana": player["mana"],
+        "deck": player["deck_size"],
+        "secrets": player["secret_count"],
+        "weapon": weapon and [weapon["attack"], weapon["health"]],
+    }

@@ -1,0 +1,178 @@
+"""Reading the engine's log entries as events, and drawing them as a tree."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from tickboard.cards import events
+from tickboard.cards.engine.card import Kind, On
+from tickboard.cards.engine.event import Note, Phase
+from tickboard.cards.engine.world import Ending, Result
+from tickboard.cards.events import Entity, GameEvent
+from tickboard.cards.language.text import gift_text
+from tickboard.cards.library import Library
+
+EVERYONE = (0, 1)
+MAX_TREE_LINES = 400
+_MAX_INDENT = 40
+
+_REVEALING = (Note.SECRET_REVEALED, Note.COUNTERED, Note.DIED)
+
+# By note: the event, and the parts of the entry that are its fields.
+_EVENTS: dict[int, tuple[Callable[..., GameEvent], str]] = {
+    Note.SUMMONED: (events.Summoned, "subject other flag"),
+    Note.SPELL_CAST: (events.SpellCast, "subject other"),
+    Note.POWER_USED: (events.PowerUsed, "subject other"),
+    Note.EQUIPPED: (events.Equipped, "subject"),
+    Note.ATTACKED: (events.Attacked, "subject other"),
+    Note.REDIRECTED: (events.Redirected, "subject"),
+    Note.DAMAGED: (events.Damaged, "subject other amount"),
+    Note.SHIELD_LOST: (events.ShieldLost, "subject"),
+    Note.HEALED: (events.Healed, "subject other amount"),
+    Note.ARMOR_GAINED: (events.ArmorGained, "seat amount"),
+    Note.MANA_GAINED: (events.ManaGained, "seat amount"),
+    Note.OVERLOADED: (events.Overloaded, "seat amount"),
+    Note.ENCHANTED: (events.Enchanted, "subject other change"),
+    Note.DESTROYED: (events.MarkedForDestruction, "subject other"),
+    Note.SILENCED: (events.Silenced, "subject"),
+    Note.FROZEN: (events.Frozen, "subject"),
+    Note.TRANSFORMED: (events.Transformed, "subject other"),
+    Note.RETURNED: (events.Returned, "subject"),
+    Note.STOLEN: (events.Stolen, "subject seat"),
+    Note.DIED: (events.Died, "subject"),
+    Note.DREW: (events.Drew, "seat private_card"),
+    Note.CARD_ADDED: (events.CardAdded, "seat card"),
+    Note.CARD_LOST: (events.CardLost, "seat card"),
+    Note.FATIGUED: (events.Fatigued, "seat amount"),
+    Note.SECRET_REVEALED: (events.SecretRevealed, "subject"),
+    Note.COUNTERED: (events.Countered, "subject"),
+    Note.TRIGGERED: (events.Triggered, "subject trigger extra no_multipliers granted_by"),
+    Note.ACTIVATED: (events.Activated, "subject amount extra"),
+    Note.MULLIGANED: (events.Mulliganed, "seat amount"),
+    Note.TURN_STARTED: (events.TurnStarted, "seat amount"),
+    Note.TURN_ENDED: (events.TurnEnded, "seat amount"),
+    Note.GAME_ENDED: (events.GameEnded, "result ending"),
+}
+
+
+class Logged(NamedTuple):
+    """An event, and how many boundaries its Sequence had passed by then."""
+
+    event: GameEvent
+    boundaries: int
+
+
+class _Reader:
+    """Has a method for each part of an entry. `seats` are those whose secrets it may tell."""
+
+    def __init__(self, library: Library, seats: Sequence[int]) -> None:
+        self._library, self._seats = library, seats
+        self._revealed: set[int] = set()
+
+    def event(self, entry: Any) -> GameEvent:
+        if entry["note"] in _REVEALING:
+            self._revealed.add(int(entry["subject"]["id"]))
+        make, parts = _EVENTS[entry["note"]]
+        phase = Phase(entry["phase"]).name.lower() if entry["phase"] else None
+        values = (getattr(self, part)(entry) for part in parts.split())
+        return make(*values, phase=phase, depth=int(entry["depth"]))
+
+    def multiplier(self, entry: Any) -> events.Multiplier:
+        card, aura = self._library._tables.auras[entry["amount"]]
+        return events.Multiplier(card.name, aura.value, aura.stacking.name.lower())
+
+    def _entity(self, mention: Any) -> Entity | None:
+        number, card, seat = mention.item()
+        is_secret = self._library._tables.record["cards"][card]["kind"] == Kind.SECRET
+        hidden = is_secret and seat not in self._seats and number not in self._revealed
+        return (
+            Entity(number, None if hidden else self._library._names[card], seat) if number else None
+        )
+
+    def subject(self, entry: Any) -> Entity | None:
+        return self._entity(entry["subject"])
+
+    def other(self, entry: Any) -> Entity | None:
+        return self._entity(entry["other"])
+
+    def seat(self, entry: Any) -> int:
+        return int(entry["side"])
+
+    def amount(self, entry: Any) -> int:
+        return int(entry["amount"])
+
+    def extra(self, entry: Any) -> int:
+        return int(entry["extra"])
+
+    def flag(self, entry: Any) -> bool:
+        return bool(entry["amount"])
+
+    def card(self, entry: Any) -> str:
+        return self._library._names[self.amount(entry)]
+
+    def private_card(self, entry: Any) -> str | None:
+        return self.card(entry) if entry["side"] in self._seats else None
+
+    def trigger(self, entry: Any) -> str:
+        return On(entry["amount"]).name.lower()
+
+    def no_multipliers(self, entry: Any) -> tuple[()]:
+        return ()
+
+    def granted_by(self, entry: Any) -> str | None:
+        card, trigger = self._library._tables.triggers[entry["code"]]
+        return None if any(trigger is printed for printed in card.triggers) else card.name
+
+    def change(self, entry: Any) -> str:
+        _, action = self._library._tables.actions[entry["code"]]
+        stats = (
+            (action.amount, entry["amount"], "Attack"),
+            (action.health, entry["extra"], "Health"),
+        )
+        form = "its {1} set to {0}" if action.sets else "{0:+} {1}"
+        parts = [form.format(value, name) for given, value, name in stats if given]
+        text = ", ".join(filter(None, [*parts, gift_text(action)]))
+        return text + " this turn" * action.this_turn
+
+    def result(self, entry: Any) -> str:
+        return Result(entry["amount"]).name.lower()
+
+    def ending(self, entry: Any) -> str:
+        return Ending(entry["extra"]).name.lower()
+
+
+def read_log(library: Library, entries: Sequence[Any], seats: Sequence[int]) -> list[Logged]:
+    """One Sequence's events, telling only what those seats may know."""
+    reader, logged = _Reader(library, seats), list[Logged]()
+    for entry in entries:
+        if entry["note"] != Note.MULTIPLIED:
+            logged.append(Logged(reader.event(entry), int(entry["boundaries"])))
+        elif isinstance(last := logged[-1].event, events.Triggered):
+            last = replace(last, multipliers=(*last.multipliers, reader.multiplier(entry)))
+            logged[-1] = logged[-1]._replace(event=last)
+    return logged
+
+
+def _nodes(logged: Sequence[Logged]) -> Iterator[tuple[int, str]]:
+    heading = None
+    for event, boundaries in logged:
+        if event.phase and heading != (event.phase, boundaries):
+            heading = event.phase, boundaries
+            yield 0, f"{event.phase.replace('_', ' ').title()} Phase"
+        yield min(event.depth + bool(event.phase), _MAX_INDENT), str(event)
+
+
+def tree_lines(logged: Sequence[Logged]) -> list[str]:
+    """A Sequence's Phases, with each event beneath its cause. A runaway's middle is left out."""
+    nodes = list(_nodes(logged))
+    if len(nodes) > MAX_TREE_LINES:
+        left_out = len(nodes) - MAX_TREE_LINES
+        nodes[MAX_TREE_LINES - 1 : -1] = [(0, f"... and {left_out:,} more lines")]
+    lines, continues = [], list[bool]()
+    for level, text in reversed(nodes):
+        continues = (continues + [False] * (level + 1))[: level + 1]
+        stem = "".join("|  " if more else "   " for more in continues[:level])
+        lines.append(f"{stem}{'|- ' if continues[level] else '`- '}{text}")
+        continues[level] = True
+    return lines[::-1]
