@@ -5,12 +5,17 @@ from tickboard.cards.decks import Deck
 from tickboard.cards.events import Entity, GameEvent
 from tickboard.cards.game import CardsGame
 from tickboard.cards.harness import Harness
+from tickboard.cards.language.definitions import Card
 from tickboard.cards.library import Library, load_cards, parse_cards
+from tickboard.cards.matchups import balance
 from tickboard.cards.position import Held, Minion, Position, Side, Weapon
+from tickboard.cards.reports import BalanceReport
 from tickboard.cards.scenario import ScenarioResult, read_scenarios, run_scenario
 from tickboard.cards.view import Move
 
 __all__ = [
+    "BalanceReport",
+    "Card",
     "CardsGame",
     "Deck",
     "Entity",
@@ -24,6 +29,7 @@ __all__ = [
     "ScenarioResult",
     "Side",
     "Weapon",
+    "balance",
     "events",
     "load_cards",
     "parse_cards",

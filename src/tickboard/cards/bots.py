@@ -19,7 +19,7 @@ from tickboard.cards.engine.world import WORLD, Entity, Result, World, keywords_
 from tickboard.core.intrinsics import popcount
 from tickboard.core.kernel import kernel
 from tickboard.core.pcg import mix
-from tickboard.core.records import U64, Bytes
+from tickboard.core.records import U64, Bytes, i64
 
 _DEAREST_KEPT = 3
 
@@ -42,8 +42,8 @@ _NEW_OPTION = 16
 def _minion_worth(tables: Tables, minion: Entity) -> int:
     attack = max(0, minion.lasting.attack + minion.aura.attack)
     passing = minion.enchanted.attack - minion.lasting.attack
-    worth: int = _MINION + _STAT_POINT * (attack + minion.health) + _PASSING_ATTACK * passing
-    worth += _KEYWORD * popcount(keywords_of(minion) & ~(Keyword.CHARGE | Keyword.RUSH))
+    worth = _MINION + _STAT_POINT * (attack + minion.health) + _PASSING_ATTACK * passing
+    worth += _KEYWORD * i64(popcount(keywords_of(minion) & ~(Keyword.CHARGE | Keyword.RUSH)))
     has_ability = tables.cards[minion.card].features != 0 and not minion.silenced
     worth += _ABILITY * has_ability
     return worth - _PASSING_ATTACK * attack * minion.frozen

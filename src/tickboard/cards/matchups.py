@@ -1,0 +1,177 @@
+"""Many games between two decks, in pieces that can run anywhere and whose tallies add up."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from tickboard.cards.decks import Deck
+from tickboard.cards.engine.moves import END_TURN
+from tickboard.cards.engine.world import Result
+from tickboard.cards.game import CardsGame
+from tickboard.cards.library import Library, as_library
+from tickboard.cards.reports import BalanceReport, CardReport, DeckReport
+from tickboard.cards.selfplay import CARD_BITS, MAX_ACTIONS, OUTCOME, play_games, watch
+from tickboard.cards.setups import DeckSpec
+from tickboard.core.checks import check_int, check_seed, check_type
+from tickboard.core.errors import IllegalAction, InvalidArgument
+from tickboard.core.rng import derive_seed
+from tickboard.core.threads import check_threads, map_threads
+from tickboard.play.bots import bot
+from tickboard.play.running import bot_turns
+from tickboard.play.statistics import WinRate, win_rate
+
+MAX_GAMES = 10**9
+_COMPILED_BOTS = ("random", "greedy")
+_PIECES_AT_ONCE = 1_024
+
+Tally = Counter[tuple[Any, ...]]
+"""Games counted by `(seat, circumstance, won)`, and totals by `(name,)`. Add them with `+`."""
+
+
+class Matchup(Struct, frozen=True):
+    """What is to be played. It pickles, and game `n` depends on nothing but it and `n`."""
+
+    decks: tuple[Deck, Deck]
+    bots: tuple[str, str]
+    library: Library
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        decks: tuple[DeckSpec, DeckSpec],
+        bots: Sequence[str] | str,
+        cards: Library | str | None,
+        seed: int,
+    ) -> Matchup:
+        game = CardsGame(decks=decks, cards=as_library(cards))
+        names = [bots] if isinstance(bots, str) else list(bots)
+        if len(names) not in (1, 2):
+            raise InvalidArgument(f"{len(names)} bots were given for two decks")
+        for name in names:
+            bot(game, check_type("a bot's name", name, str))
+        first, second = game._setup.decks
+        return cls((first, second), (names[0], names[-1]), game.library, check_seed(seed))
+
+    @property
+    def _is_compiled(self) -> bool:
+        return all(name in _COMPILED_BOTS for name in self.bots)
+
+    def pieces(self, games: int) -> Iterator[range]:
+        """The numbers of so many games, in ranges that each take a moment."""
+        games, size = check_int("games", games, 1, MAX_GAMES), 250 if self._is_compiled else 1
+        return (range(first, min(first + size, games)) for first in range(0, games, size))
+
+    def play(self, piece: range) -> Tally:
+        game = CardsGame(decks=self.decks, cards=self.library)
+        names = [list(dict.fromkeys(deck.cards)) for deck in self.decks]
+        bits, outcomes = np.zeros(2, CARD_BITS), np.zeros(len(piece), OUTCOME)
+        for seat, cards in enumerate(names):
+            numbers = list(map(self.library.number, cards))
+            bits["of"][seat, numbers] = 1 << np.arange(len(cards), dtype=np.int64)
+        outcomes["seed"] = np.fromiter((derive_seed(self.seed, n) for n in piece), np.uint64)
+        if self._is_compiled:
+            done, is_greedy = 0, np.array([name == "greedy" for name in self.bots])
+            while done < len(piece):
+                done += play_games(game._tables, bits, is_greedy, outcomes[done:])
+        else:
+            for number, seed in enumerate(outcomes["seed"].tolist()):
+                self._play_in_python(game.restarted(seed), seed, bits, outcomes[number:])
+        return _tally(outcomes, names)
+
+    def _play_in_python(self, game: CardsGame, seed: int, bits: Any, outcomes: Any) -> None:
+        for actions in bot_turns(game, self.bots, seed, MAX_ACTIONS):
+            (seat,), before = game.to_act(), game.clone()
+            if actions[seat] is None:
+                raise IllegalAction(f"the bot {self.bots[seat]} gave no action on its turn")
+            game.tick(actions)
+            watch(before._state, bits, int(actions[seat]), outcomes, 0)
+        watch(game._state, bits, END_TURN, outcomes, 0)
+
+    def report(self, tally: Tally, seconds: float) -> BalanceReport:
+        def rate(seat: int, *circumstance: str) -> WinRate:
+            wins = tally[seat, *circumstance, True]
+            return win_rate(wins, wins + tally[seat, *circumstance, False])
+
+        def deck_report(seat: int) -> DeckReport:
+            deck = self.decks[seat]
+            cards = tuple(
+                CardReport(name, copies, rate(seat, "drawn", name), rate(seat, "played", name))
+                for name, copies in Counter(deck.cards).items()
+            )
+            rates = rate(seat, "all"), rate(seat, "first"), rate(seat, "second")
+            return DeckReport(deck.name, deck.hero_class, self.bots[seat], *rates, cards)
+
+        a, b = deck_report(0), deck_report(1)
+        games, wins = a.overall.games, (a.overall.wins, b.overall.wins)
+        first = win_rate(a.going_first.wins + b.going_first.wins, sum(wins))
+        return BalanceReport(
+            games=games,
+            wins=wins,
+            draws=games - sum(wins),
+            seconds=seconds,
+            seed=self.seed,
+            mean_turns=tally[("turns",)] / games,
+            mean_actions=tally[("actions",)] / games,
+            first_player=first,
+            first_player_advantage=None if first.rate is None else first.rate - 0.5,
+            decks=(a, b),
+        )
+
+
+def _tally(outcomes: Any, names: Sequence[Sequence[str]]) -> Tally:
+    tally: Tally = Counter({(total,): int(outcomes[total].sum()) for total in ("turns", "actions")})
+    for seat, cards in enumerate(names):
+        has_won = outcomes["result"] == (Result.P1, Result.P2)[seat]
+        for won in (False, True):
+            games = outcomes[has_won == won]
+            went_first = int(np.count_nonzero(games["starter"] == seat))
+            tally[seat, "all", won] = len(games)
+            tally[seat, "first", won] = went_first
+            tally[seat, "second", won] = len(games) - went_first
+            for how in ("drawn", "played"):
+                counts = (games[how][:, seat, None] >> np.arange(len(cards)) & 1).sum(axis=0)
+                for name, count in zip(cards, counts.tolist(), strict=True):
+                    tally[seat, how, name, won] = count
+    return tally
+
+
+def balance(
+    deck_a: DeckSpec,
+    deck_b: DeckSpec,
+    games: int = 1000,
+    *,
+    bots: Sequence[str] | str = "greedy",
+    cards: Library | str | None = None,
+    seed: int = 0,
+    threads: int | None = 1,
+    progress: Callable[[float], None] | None = None,
+) -> BalanceReport:
+    """Play two decks against each other. Only the report's `seconds` depends on the threads.
+
+    `progress` is called with the number of games played so far.
+    """
+    matchup, threads = Matchup.of((deck_a, deck_b), bots, cards, seed), check_threads(threads)
+    pieces, total, done = matchup.pieces(games), Counter[tuple[Any, ...]](), 0
+    matchup.play(range(int(matchup._is_compiled)))  # compiling is not part of the time
+
+    def play(piece: range) -> Tally:
+        nonlocal done
+        tally = matchup.play(piece)
+        done += len(piece)
+        if progress:
+            progress(done)
+        return tally
+
+    began = time.perf_counter()
+    while some := list(islice(pieces, _PIECES_AT_ONCE)):
+        for tally in map_threads(play, some, threads):
+            total.update(tally)
+    return matchup.report(total, time.perf_counter() - began)

@@ -1,0 +1,92 @@
+"""What a balance run found, as data, CSV and a chart."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+
+from tickboard.play.statistics import WinRate
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_COLUMNS = ("side", "deck", "card", "when", "games", "wins", "win_rate", "low", "high")
+
+
+class CardReport(Struct, frozen=True):
+    """The deck's wins in the games where a card was in hand after the mulligan, or was played."""
+
+    name: str
+    copies: int
+    drawn: WinRate
+    played: WinRate
+
+
+class DeckReport(Struct, frozen=True, rename={"hero_class": "class"}):
+    """A draw counts as a game that was not won."""
+
+    name: str
+    hero_class: str
+    bot: str
+    overall: WinRate
+    going_first: WinRate
+    going_second: WinRate
+    cards: tuple[CardReport, ...]
+
+    def ranked(self) -> list[CardReport]:
+        """The cards, from the best win rate when drawn to the worst."""
+        return sorted(self.cards, key=lambda card: -(card.drawn.rate or 0))
+
+
+class BalanceReport(Struct, frozen=True):
+    """`first_player` counts the games that had a winner; the advantage is its rate less a half."""
+
+    games: int
+    wins: tuple[int, int]
+    draws: int
+    seconds: float
+    seed: int
+    mean_turns: float
+    mean_actions: float
+    first_player: WinRate
+    first_player_advantage: float | None
+    decks: tuple[DeckReport, DeckReport]
+
+    def to_dict(self) -> dict[str, Any]:
+        fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return fields
+
+    def to_csv(self) -> str:
+        """A row for each rate."""
+        writer = csv.writer(out := io.StringIO(), lineterminator="\n")
+        writer.writerow(_COLUMNS)
+        for *labels, found in self._rates():
+            shares = (found.rate, found.low, found.high)
+            numbers = ["" if found.rate is None else f"{share:.4f}" for share in shares]
+            writer.writerow([*map(_as_text, labels), found.games, found.wins, *numbers])
+        return out.getvalue()
+
+    def chart(self) -> Image:
+        from tickboard.cards.chart import draw_chart
+
+        return draw_chart(self)
+
+    def _rates(self) -> Iterator[tuple[str, str, str, str, WinRate]]:
+        yield "", "", "", "first player", self.first_player
+        for side, deck in zip("AB", self.decks, strict=True):
+            yield side, deck.name, "", "overall", deck.overall
+            yield side, deck.name, "", "going first", deck.going_first
+            yield side, deck.name, "", "going second", deck.going_second
+            for card in deck.ranked():
+                yield side, deck.name, card.name, "drawn", card.drawn
+                yield side, deck.name, card.name, "played", card.played
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would take these for formulas."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

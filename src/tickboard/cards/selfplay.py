@@ -1,0 +1,93 @@
+"""Whole games between the random and greedy bots, without leaving compiled code."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tickboard.cards.bots import greedy_action
+from tickboard.cards.engine.card import MAX_CARDS
+from tickboard.cards.engine.chance import deal
+from tickboard.cards.engine.kernels import setup_in, world_in
+from tickboard.cards.engine.memory import scratch
+from tickboard.cards.engine.moves import FIRST_PLAY, MOVES, list_moves, split_play
+from tickboard.cards.engine.queue import WORK, Engine, Op
+from tickboard.cards.engine.resolver import begin, resolve
+from tickboard.cards.engine.world import WORLD, Result, World
+from tickboard.core.kernel import kernel
+from tickboard.core.pcg import mix
+from tickboard.core.records import I32, I64, U8, U64, Array, Bytes, i64, layout, u64
+
+MAX_ACTIONS = 10_000
+"""A game that is not over by then counts as a draw: a bot may have found a free card to repeat."""
+_STEPS_A_CALL = 5_000_000
+
+
+class Outcome:
+    """One game. `drawn` and `played` have, for each seat, the bits of `CardBits`."""
+
+    seed: U64
+    drawn: Annotated[Array[I64], 2]
+    played: Annotated[Array[I64], 2]
+    actions: I32
+    result: U8
+    starter: U8
+    turns: U8
+
+
+class CardBits:
+    """By card, a bit that stands for it within one deck; 0 if it is not in that deck."""
+
+    of: Annotated[Array[I64], MAX_CARDS]
+
+
+OUTCOME = layout(Outcome)
+CARD_BITS = layout(CardBits)
+
+
+@kernel.inline
+def _watch(world: World, bits: Array[CardBits], action: int, outcome: Outcome) -> None:
+    """Note what the hands hold, and the card that is about to be played."""
+    outcome.result, outcome.starter, outcome.turns = world.result, world.starter, world.turn
+    outcome.actions = world.ticks
+    for side in range(2 if world.turn else 0):
+        player, drawn = world.players[side], 0
+        for place in range(player.hand_size):
+            held = player.hand[place]
+            drawn |= 0 if held.public else bits[side].of[held.card]
+        outcome.drawn[side] |= drawn
+    if action >= FIRST_PLAY:
+        card = world.players[world.active].hand[split_play(action)[0]].card
+        outcome.played[world.active] |= bits[world.active].of[card]
+
+
+@kernel
+def watch(state: Bytes, bits: Any, action: int, outcomes: Any, game: int) -> None:
+    """`_watch`, for games that Python's bots play."""
+    _watch(world_in(state), bits, action, outcomes[game])
+
+
+@kernel
+def play_games(tables: Bytes, bits: Any, is_greedy: NDArray[np.bool_], outcomes: Any) -> int:
+    """Play from each outcome's seed, and fill it in. Returns how many it did before pausing."""
+    setup, world, work, moves = setup_in(tables), scratch(WORLD), scratch(WORK), scratch(MOVES)
+    engine, steps = Engine(world, setup.tables, work, work.progress), 0
+    for game in range(len(outcomes)):
+        if steps > _STEPS_A_CALL:
+            return game
+        outcome = outcomes[game]
+        deal(world, setup.opening, outcome.seed)
+        while world.result == Result.ONGOING and world.ticks < MAX_ACTIONS:
+            if is_greedy[world.active]:
+                action, spent = greedy_action(world, setup.tables, work, outcome.seed)
+                steps += spent
+            else:
+                list_moves(world, setup.tables, moves)
+                chance = i64(mix(outcome.seed, world.ticks) >> u64(32))
+                action = moves.actions[chance * moves.count >> 32]
+            _watch(world, bits, action, outcome)
+            begin(engine, Op.MOVE, action)
+            resolve(engine)
+            steps += work.progress.steps
+        _watch(world, bits, 0, outcome)
+    return len(outcomes)
