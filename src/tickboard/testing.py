@@ -5,6 +5,7 @@ def test_my_game():
 """
 
 import copy
+import io
 import json
 import pickle
 from collections.abc import Callable, Iterator, Sequence
@@ -136,7 +137,7 @@ class _Trial:
         yield "a clone", game.clone()
         yield "a copy", copy.copy(game)
         yield "a deep copy", copy.deepcopy(game)
-        yield "a pickle", pickle.loads(pickle.dumps(game))
+        yield "a pickle", _through_pickle(game)
         yield "a save", from_bytes(game.to_bytes(), self.spec)
         other = self.make()
         other.restore(game.snapshot())
@@ -160,6 +161,22 @@ class _Trial:
                 f"{kind} differs after step {done}: {fact} is {value}, not {expected}. "
                 "Is all that decides the future in the state?",
             )
+
+
+def _through_pickle(game: Simulation) -> Simulation:
+    """The class goes by identity, as one that a test defines has no name to import it by."""
+
+    class Writer(pickle.Pickler):
+        def persistent_id(self, value: object) -> str | None:
+            return "class" if value is type(game) else None
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, name: str) -> type:
+            return type(game)
+
+    Writer(data := io.BytesIO()).dump(game)
+    twin: Simulation = Reader(io.BytesIO(data.getvalue())).load()
+    return twin
 
 
 def _facts(game: Simulation) -> dict[str, object]:

@@ -61,10 +61,15 @@ def gap(a: int, b: int, size: int, wrap: int) -> int:
     return min(abs(a - b), size - abs(a - b)) if wrap else abs(a - b)
 
 
+@kernel.inline
+def distance_from(head: Head, x: int, y: int, tile: int) -> int:
+    across = gap(x, tile % head.width, head.width, head.wrap)
+    return across + gap(y, tile // head.width, head.height, head.wrap)
+
+
 @kernel.inner
 def distance(head: Head, a: int, b: int) -> int:
-    across = gap(a % head.width, b % head.width, head.width, head.wrap)
-    return across + gap(a // head.width, b // head.width, head.height, head.wrap)
+    return distance_from(head, a % head.width, a // head.width, b)
 
 
 @kernel.inline
@@ -143,7 +148,7 @@ def defend(beach: Beach, mind: Mind) -> int:
     head, action, nearest = beach.head, IDLE, _TRAITS[mind.skill].defend_radius + 1
     for slot in range(head.crab_count, head.creature_count):
         gull = beach.slots[slot]
-        away = distance(head, gull.tile, mind.home)
+        away = distance_from(head, gull.x, gull.y, mind.home)
         if away >= nearest or bound_for(beach, mind, gull, True) != mind.seat:
             continue
         spot = spot_ahead(beach, mind, gull, True)
@@ -159,7 +164,7 @@ def recruit(beach: Beach, mind: Mind) -> int:
     for slot in range(head.crab_count):
         crab = beach.slots[slot]
         points = 1 if mind.skill == Skill.EASY else POINTS[crab.kind]
-        if distance(head, crab.tile, mind.home) > _TRAITS[mind.skill].recruit_radius:
+        if distance_from(head, crab.x, crab.y, mind.home) > _TRAITS[mind.skill].recruit_radius:
             continue
         spot = spot_ahead(beach, mind, crab, False)
         if spot == NOWHERE or bound_for(beach, mind, crab, False) == mind.seat:
@@ -192,7 +197,7 @@ def attack(beach: Beach, mind: Mind) -> int:
         return IDLE
     for slot in range(head.crab_count, head.creature_count):
         gull = beach.slots[slot]
-        if distance(head, gull.tile, head.homes[leader]) > _ATTACK_RADIUS:
+        if distance_from(head, gull.x, gull.y, head.homes[leader]) > _ATTACK_RADIUS:
             continue
         spot = spot_ahead(beach, mind, gull, True)
         if spot != NOWHERE and bound_for(beach, mind, gull, True) != leader:

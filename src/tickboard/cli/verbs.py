@@ -15,7 +15,6 @@ from tickboard.core.checks import check_int
 from tickboard.core.errors import reading
 from tickboard.core.files import check_size, decode_text, read_bytes, write_file
 from tickboard.play.bots import bots_of
-from tickboard.play.running import bot_turns
 
 commands = typer.Typer()
 
@@ -62,10 +61,8 @@ def run(
     seated = [names[seat % len(names)] for seat in range(game.seats)]
     recorder = Recorder(game, seated) if record else None
     try:
-        with common.progress("Playing", ticks) as show:
-            for done, actions in enumerate(bot_turns(game, names, seed or 0, ticks)):
-                (recorder or game).tick(actions)
-                show(done)
+        with common.progress("Playing", None):
+            tickboard.run(recorder or game, names, seed=seed or 0, ticks=ticks)
     finally:  # the replay of a game that was interrupted, or that crashed, is worth having
         if recorder and record and (game.ticks or ticks == 0 or game.is_over()):
             recorder.replay().save(record)
