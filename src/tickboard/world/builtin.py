@@ -1,0 +1,90 @@
+"""The singletons, component and events that every world knows."""
+
+from typing import Annotated, Any, ClassVar
+
+from tickboard.core.checks import U32_MAX, U64_MAX
+from tickboard.world.declare import component, event, singleton
+from tickboard.world.handles import Player
+from tickboard.world.scalars import UINT32, UINT64
+
+_U32 = Annotated[int, UINT32]
+_U64 = Annotated[int, UINT64]
+_PCG_MULTIPLIER = 6364136223846793005
+_FLOAT_BITS = 24
+
+
+@singleton
+class Time:
+    """Read-only: the tick that is running, from 0, and its length in seconds."""
+
+    tick: int = 0
+    dt: float = 0.0
+
+
+@singleton
+class Random:
+    """The world's generator, PCG32. Drawing changes it, so rules take it as `Mut[Random]`."""
+
+    __plain_value__: ClassVar[bool] = True  # a component or a cell may have one of its own
+
+    seed: _U64 = 0
+    state: _U64 = 0
+
+    @staticmethod
+    def seeded(seed: _U64) -> "Random":
+        return Random(seed, (seed + 1) * _PCG_MULTIPLIER + 1 & U64_MAX)
+
+    def bits(self) -> _U64:
+        """32 random bits."""
+        state = self.state
+        self.state = state * _PCG_MULTIPLIER + 1 & U64_MAX
+        mixed, turn = (state >> 18 ^ state) >> 27 & U32_MAX, state >> 59
+        return (mixed >> turn | mixed << 32 - turn) & U32_MAX
+
+    def below(self, bound: int) -> int:
+        """A whole number from 0 to `bound - 1`."""
+        return self.bits() * max(bound, 0) >> 32
+
+    def between(self, low: int, high: int) -> int:
+        """A whole number from `low` to `high`, both included."""
+        span: _U32 = max(low, high) - low & U32_MAX
+        bits = self.bits()
+        return low + (bits * span + bits >> 32)
+
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        """A float from `low` up to `high`."""
+        return low + (high - low) * ((self.bits() >> 32 - _FLOAT_BITS) / (1 << _FLOAT_BITS))
+
+    def choice(self, items: Any) -> Any:
+        return items[self.below(len(items))]
+
+
+@component
+class Owner:
+    """The player whose input this entity's rules get."""
+
+    player: Player
+
+
+@event
+class Spawned:
+    """Sent to an entity once it has appeared."""
+
+
+@event
+class Destroyed:
+    """Sent to an entity just before it goes, while it still has its components."""
+
+
+@event
+class PlayerJoined:
+    """Sent to the world when a player takes a seat."""
+
+    player: Player
+
+
+@event
+class PlayerLeft:
+    """Sent to the world when a player leaves a seat."""
+
+    player: Player

@@ -1,0 +1,253 @@
+"""The state of one compilation. The other modules register how each piece of syntax compiles."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from tickboard.core.errors import InvalidArgument
+from tickboard.world.compiler.ir import Block, Function, Module
+from tickboard.world.compiler.values import Number, Record, Unusable, Value, constant
+from tickboard.world.errors import RuleError
+from tickboard.world.kinds import Kind, Struct
+from tickboard.world.scalars import INT, Scalar
+
+if TYPE_CHECKING:
+    from tickboard.world.compiler.steps import Step
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+MOST_INSTRUCTIONS = 400_000
+
+_PACKAGE = Path(__file__).parent.parent
+_OUR_HELPERS = {str(_PACKAGE / name) for name in ("maths.py", "vectors.py", "builtin.py")}
+_SYNTAX: dict[type, Callable[..., Any]] = {}
+_FUNCTIONS: dict[int, Callable[..., Value]] = {}
+
+_UNSUPPORTED = {
+    (ast.Await, ast.AsyncFor, ast.AsyncWith, ast.Yield, ast.YieldFrom): (
+        "a rule can't wait or yield: it runs to its end within the tick",
+        "keep its progress in a component, and carry on in the next tick",
+    ),
+    (ast.Global, ast.Nonlocal): (
+        "a rule can't change a variable outside it, which no snapshot would hold",
+        "keep the value in a singleton, and take that as Mut[...]",
+    ),
+    (ast.Try, ast.TryStar, ast.Raise, ast.Assert): (
+        "rules have no exceptions, so try, raise and assert can't be compiled",
+        "test the condition with if, and note the outcome in a field or an event",
+    ),
+    (ast.JoinedStr,): (
+        "a rule can't make text, nor format a grid or a number as text",
+        "keep numbers in fields, and format them in plain Python between ticks",
+    ),
+    (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda): (
+        "a rule can't import or define anything",
+        "move it to the top level of the file",
+    ),
+    (ast.Dict, ast.DictComp, ast.Set, ast.SetComp): (
+        "a rule can't make a dict or a set",
+        "use a tuple, a struct or a grid, or a constant dict from the top level of the file",
+    ),
+}
+
+
+def compiles(*syntax: type) -> Callable[[F], F]:
+    """Register the function that compiles a kind of statement or expression."""
+
+    def register(function: F) -> F:
+        _SYNTAX.update(dict.fromkeys(syntax, function))
+        return function
+
+    return register
+
+
+def stands_for(*functions: Any) -> Callable[[F], F]:
+    """Register what a call of a built-in function compiles to, given its arguments' values."""
+
+    def register(function: F) -> F:
+        _FUNCTIONS.update(dict.fromkeys(map(id, functions), function))
+        return function
+
+    return register
+
+
+def stand_in(function: Any) -> Callable[..., Value] | None:
+    return _FUNCTIONS.get(id(function))
+
+
+class Edge(NamedTuple):
+    """A path through the code that is waiting to join others."""
+
+    block: Block
+    variables: dict[str, Value]
+
+
+@dataclass
+class Exits:
+    """The paths that leave a loop's body early."""
+
+    breaks: list[Edge] = field(default_factory=list)
+    continues: list[Edge] = field(default_factory=list)
+
+
+@dataclass
+class Frame:
+    """One call of a function. Helpers are compiled into their callers, so calls nest as frames."""
+
+    function: FunctionType
+    caller: Frame | None
+    variables: dict[str, Value] = field(default_factory=dict)
+    declared: dict[str, Kind] = field(default_factory=dict)
+    """The variables that an annotation has given a type."""
+    fixed: dict[str, Unusable] = field(default_factory=dict)
+    """The variables that may not be assigned here, and why."""
+    spent: set[str] = field(default_factory=set)
+    """The variables of loops that have ended, whose names are free again."""
+    loops: list[Exits] = field(default_factory=list)
+    returns: list[Edge] = field(default_factory=list)
+    line: int = 0
+
+    def owns(self, name: str) -> bool:
+        code = self.function.__code__
+        return name in self.variables or name in code.co_varnames or name in code.co_cellvars
+
+
+@dataclass
+class Effects:
+    """What a rule does, for the schedule and for the world that runs it."""
+
+    written: set[Struct] = field(default_factory=set)
+    queued: list[Struct] = field(default_factory=list)
+    """The types in its commands, which name them by their place here."""
+    queues: bool = False
+    parallel_loops: set[tuple[int, int]] = field(default_factory=set)
+    c_functions: list[Any] = field(default_factory=list)
+    constants: list[tuple[Callable[[], Any], Any]] = field(default_factory=list)
+    """All that it took from outside itself: how to get each again, and what it was."""
+
+
+class Compiler:
+    def __init__(self, code: Function, function: FunctionType, usual_int: Scalar = INT) -> None:
+        self.module: Module = code.module
+        self.code = code
+        self.frame = Frame(function, None)
+        self.usual_int = usual_int
+        self.is_runtime = usual_int is not INT
+        self.reachable = True
+        self.effects = Effects()
+        self.step: Step | None = None
+        self.may_queue = self.may_run_parallel = True
+        self.entity: Number = constant(0)
+        """The entity that the rule is running for."""
+        self.copies = 1
+        """How many times over the code at hand is being unrolled."""
+        self.cursors: dict[Hashable, str] = {}
+        self.walks: list[str] = []
+        self.rows: dict[Hashable, tuple[tuple[Number, ...], str]] = {}
+        """For each grid that an ordered loop only reads: its position, and the cell there."""
+        self.grid_writes: list[Hashable] = []
+        self._hidden = 0
+
+    def evaluate(self, node: ast.AST) -> Value:
+        frame = self.frame
+        outer_line, frame.line = frame.line, getattr(node, "lineno", frame.line)
+        try:
+            if self.code.names > MOST_INSTRUCTIONS:
+                raise RuleError(
+                    "the rule is too large once its helpers and constant loops are written out",
+                    "split it into several systems, or call helpers from a loop",
+                )
+            value: Value = _SYNTAX.get(type(node), _unsupported)(self, node)
+        except InvalidArgument as error:
+            raise _placed(RuleError(error.reason, "correct the arguments"), frame) from None
+        except RuleError as error:
+            _placed(error, frame)
+            raise
+        finally:
+            frame.line = outer_line
+        return value
+
+    def execute(self, statements: Sequence[ast.stmt]) -> None:
+        for statement in statements:
+            if self.reachable:
+                self.evaluate(statement)
+
+    def hidden_name(self) -> str:
+        """A variable that no Python code can name."""
+        self._hidden += 1
+        return f"#{self._hidden}"
+
+    def watch(self, get: Callable[[], Any]) -> Any:
+        """Take something from outside the rule, noting it in case it changes."""
+        found = get()
+        self.effects.constants.append((get, found))
+        return found
+
+    def outer_name(self, name: str) -> Any:
+        """What a name that is not a local variable means."""
+        function = self.frame.function
+        if name in function.__code__.co_freevars and function.__closure__:
+            cell = function.__closure__[function.__code__.co_freevars.index(name)]
+            return self.watch(lambda: cell.cell_contents)
+        scope, built_in = function.__globals__, inspect.unwrap(function).__builtins__
+        return self.watch(lambda: scope[name] if name in scope else built_in[name])
+
+    def outside_steps(self, what: str) -> None:
+        """Refuse, within a parallel step, something whose order would count."""
+        if self.step is not None:
+            raise RuleError(
+                f"a parallel step can't {what}, since the order of steps would count",
+                "do it before or after the loop, or use an ordered loop: for at in grid",
+            )
+
+    def will_write(self, record: Record, what: str) -> None:
+        if not record.writable:
+            remedy = f"declare the parameter as {record.name}: Mut[{record.kind.name}]"
+            if not self.may_queue:
+                remedy = "change @local state here, and the world through a seat's input"
+            raise RuleError(f"{record.name} is read-only, so the rule can't {what}", remedy)
+        self.effects.written.add(record.kind)
+
+    def uniform(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """A value that no step can change. In a step, it is worked out once, before the loop."""
+        return make() if self.step is None else self.step.capture(key, make)
+
+    @contextmanager
+    def calling(self, function: FunctionType) -> Iterator[Frame]:
+        frame = self.frame = Frame(function, self.frame)
+        try:
+            yield frame
+        finally:
+            assert frame.caller is not None
+            self.frame = frame.caller
+
+
+def _unsupported(compiler: Compiler, node: ast.AST) -> Value:
+    for syntax, (reason, remedy) in _UNSUPPORTED.items():
+        if isinstance(node, syntax):
+            raise RuleError(reason, remedy)
+    raise RuleError(
+        f"`{ast.unparse(node).splitlines()[0]}` is Python that can't be compiled in a rule",
+        "keep to numbers, structs, tuples, if, for, while and helper functions",
+    )
+
+
+def _placed(error: RuleError, frame: Frame) -> RuleError:
+    """Blame the innermost line of the user's own code, and say how the rule got there."""
+    file = frame.function.__code__.co_filename
+    if error.file is None and (file not in _OUR_HELPERS or frame.caller is None):
+        error.file, error.line = file, frame.line
+        root = frame
+        while root.caller is not None:
+            root = root.caller
+        if root is not frame:
+            names = frame.function.__name__, root.function.__name__, root.line
+            error.reason += " (in {}, which {} reaches from line {})".format(*names)
+    return error

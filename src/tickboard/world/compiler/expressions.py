@@ -1,0 +1,275 @@
+"""Expressions, other than calls."""
+
+import ast
+import builtins
+import inspect
+from dataclasses import replace
+from types import FunctionType
+from typing import Any
+
+from tickboard.core.checks import unknown_name
+from tickboard.world.compiler import arithmetic, cells, flow, operators, records, sequences
+from tickboard.world.compiler.assignment import bind
+from tickboard.world.compiler.context import Compiler, compiles
+from tickboard.world.compiler.conversions import load, pointer_of
+from tickboard.world.compiler.helpers import inline
+from tickboard.world.compiler.library import METHODS
+from tickboard.world.compiler.values import (
+    Compound,
+    GridRef,
+    Method,
+    Number,
+    Record,
+    Static,
+    Table,
+    Value,
+    constant,
+    describe,
+    flag,
+    lift,
+)
+from tickboard.world.errors import RuleError
+from tickboard.world.kinds import GridType, Struct
+from tickboard.world.scalars import INT
+
+SYMBOLS: dict[type, str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.MatMult: "@",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Is: "is",
+    ast.IsNot: "is not",
+    ast.In: "in",
+    ast.NotIn: "not in",
+    ast.USub: "neg",
+    ast.UAdd: "pos",
+    ast.Invert: "invert",
+}
+
+
+@compiles(ast.Constant)
+def _constant(c: Compiler, node: ast.Constant) -> Value:
+    return lift(node.value)
+
+
+@compiles(ast.Name)
+def _name(c: Compiler, node: ast.Name) -> Value:
+    frame = c.frame
+    if node.id in frame.variables:
+        return flow.usable(frame.variables[node.id])
+    if frame.owns(node.id):
+        raise RuleError(
+            f"{node.id} has no value here",
+            f"assign {node.id} first; what a grid loop assigns is gone when its step ends",
+        )
+    try:
+        return lift(c.outer_name(node.id))
+    except (KeyError, ValueError):
+        known = [*frame.variables, *frame.function.__globals__, *vars(builtins)]
+        raise RuleError(
+            unknown_name("name", node.id, known), "define it before the world is made"
+        ) from None
+
+
+@compiles(ast.NamedExpr)
+def _walrus(c: Compiler, node: ast.NamedExpr) -> Value:
+    bind(c, node.target.id, c.evaluate(node.value))
+    return c.frame.variables[node.target.id]
+
+
+def evaluate_all(c: Compiler, nodes: list[ast.expr]) -> list[Value]:
+    values = []
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            values += sequences.items_of(c, c.evaluate(node.value))
+        else:
+            values.append(c.evaluate(node))
+    return values
+
+
+@compiles(ast.Tuple, ast.List)
+def _tuple(c: Compiler, node: ast.Tuple | ast.List) -> Value:
+    items = (records.contents(c, item) for item in evaluate_all(c, node.elts))
+    return Compound(None, tuple(items), isinstance(node, ast.List))
+
+
+@compiles(ast.BinOp)
+def _binary(c: Compiler, node: ast.BinOp) -> Value:
+    return operators.binary(c, SYMBOLS[type(node.op)], c.evaluate(node.left), c.evaluate(node.right))
+
+
+@compiles(ast.UnaryOp)
+def _unary(c: Compiler, node: ast.UnaryOp) -> Value:
+    if isinstance(node.op, ast.Not):
+        return arithmetic.negation(c.code, condition(c, node.operand))
+    return operators.unary(c, SYMBOLS[type(node.op)], c.evaluate(node.operand))
+
+
+def condition(c: Compiler, node: ast.expr) -> Number:
+    """Whether an expression is true. The operands of `and` and `or` may differ in type here."""
+    if isinstance(node, ast.BoolOp):
+        return operators.truth(c, _short_circuit(c, node.op, node.values, as_truth=True))
+    return operators.truth(c, c.evaluate(node))
+
+
+@compiles(ast.BoolOp)
+def _and_or(c: Compiler, node: ast.BoolOp) -> Value:
+    return _short_circuit(c, node.op, node.values, as_truth=False)
+
+
+def _short_circuit(c: Compiler, op: ast.boolop, nodes: list[ast.expr], as_truth: bool) -> Value:
+    first = condition(c, nodes[0]) if as_truth else c.evaluate(nodes[0])
+    if len(nodes) == 1:
+        return first
+    ways = (lambda: _short_circuit(c, op, nodes[1:], as_truth)), (lambda: first)
+    return flow.either(c, operators.truth(c, first), *ways[:: 1 if isinstance(op, ast.And) else -1])
+
+
+@compiles(ast.IfExp)
+def _if_else(c: Compiler, node: ast.IfExp) -> Value:
+    return flow.either(
+        c, condition(c, node.test), lambda: c.evaluate(node.body), lambda: c.evaluate(node.orelse)
+    )
+
+
+@compiles(ast.Compare)
+def _comparison(c: Compiler, node: ast.Compare) -> Value:
+    def from_link(left: Value, link: int) -> Value:
+        operand, symbol = node.comparators[link], SYMBOLS[type(node.ops[link])]
+        if isinstance(operand, ast.Set) and symbol.endswith("in"):
+            operand = ast.copy_location(ast.Tuple(operand.elts), operand)
+        right = c.evaluate(operand)
+        holds = operators.compare(c, symbol, left, right)
+        if link + 1 == len(node.ops):
+            return holds
+        return flow.either(c, holds, lambda: from_link(right, link + 1), lambda: flag(False))
+
+    return from_link(c.evaluate(node.left), 0)
+
+
+@compiles(ast.Subscript)
+def _subscript(c: Compiler, node: ast.Subscript) -> Value:
+    holder = c.evaluate(node.value)
+    if isinstance(node.slice, ast.Slice) and not isinstance(holder, GridRef):
+        return _slice(c, holder, node.slice)
+    key = c.evaluate(node.slice)
+    if isinstance(holder, GridRef):
+        return cells.read(c, holder, cells.position_of(c, holder, key))
+    if isinstance(holder, Number) and holder.kind.target:
+        kind, address = records.element(c, holder, key)
+        if kind.target:
+            return arithmetic.cast(c.code, address, kind)
+        return load(c.code, kind, pointer_of(c.code, address))
+    if isinstance(holder, Static) and isinstance(key, Static) and isinstance(holder.object, type):
+        if hasattr(holder.object, "__class_getitem__") or key.object in dir(holder.object):
+            return lift(holder.object[key.object])  # type: ignore[index]
+    return sequences.index(c, holder, key)
+
+
+@compiles(ast.Slice)
+def _grid_slice(c: Compiler, node: ast.Slice) -> Value:
+    raise RuleError("a grid or a table can't be sliced in a rule", "loop over its cells")
+
+
+def _slice(c: Compiler, holder: Value, node: ast.Slice) -> Value:
+    ends = []
+    for part in (node.lower, node.upper, node.step):
+        end = part and c.evaluate(part)
+        known = end.constant if isinstance(end, Number) else None
+        if part and (not isinstance(known, int) or (part is node.step and not known)):
+            raise RuleError("a slice needs constant ends", "index the items one by one")
+        ends.append(known)
+    return Compound(None, tuple(sequences.items_of(c, holder)[slice(*ends)]))
+
+
+@compiles(ast.Attribute)
+def _attribute(c: Compiler, node: ast.Attribute) -> Value:
+    holder, name = c.evaluate(node.value), node.attr
+    if isinstance(holder, Number) and holder.kind.target:
+        holder = records.pointee(c, holder)
+    if isinstance(holder, Record | Compound) and holder.kind is not None:
+        return _member(c, holder, holder.kind, name)
+    if isinstance(holder, GridRef):
+        return _grid_member(c, holder, name)
+    if isinstance(holder, Number) and holder.kind.members and name == "value":
+        return arithmetic.cast(c.code, holder, INT)
+    if isinstance(holder, Number) and holder.kind.members and hasattr(holder.kind.members, name):
+        return _class_member(c, holder, holder.kind.members, name)
+    if isinstance(holder, Table) and name == "shape":
+        return lift(holder.array.shape[holder.depth :])
+    is_dict = isinstance(holder, Static) and isinstance(holder.object, dict)
+    if (owner := dict if is_dict else type(holder), name) in METHODS:
+        return Method(METHODS[owner, name], holder)
+    if isinstance(holder, Static):
+        return _static_member(c, holder.object, name)
+    raise RuleError(
+        f"{describe(holder)} has no {name} that a rule can use",
+        "keep to numbers and structs; a list has a fixed length, and no methods",
+    )
+
+
+def _member(c: Compiler, holder: Record | Compound, kind: Struct, name: str) -> Value:
+    if name not in kind.by_name and hasattr(kind.python, name):
+        return _class_member(c, holder, kind.python, name)
+    field = records.field_of(kind, name)
+    if isinstance(holder, Record):
+        return records.read_field(c, holder, field)
+    return holder.items[kind.fields.index(field)]
+
+
+def _class_member(c: Compiler, holder: Value, python: type, name: str) -> Value:
+    member = c.watch(lambda: inspect.getattr_static(python, name))
+    if isinstance(member, property) and isinstance(member.fget, FunctionType):
+        return inline(c, member.fget, [holder])
+    if name == "_replace":
+        return Method(replace, holder)
+    if isinstance(member, FunctionType):
+        return Method(member, holder)
+    return _static_member(c, python, name)
+
+
+def _grid_member(c: Compiler, grid: GridRef, name: str) -> Value:
+    if name == "clear":
+        return Method(cells.clear, grid)
+    if name == "size":
+        return cells.size_of(c, grid)
+    if name == "chunk_shape":
+        return cells.position([constant(n, INT) for n in grid.kind.shape[: grid.kind.dimensions]])
+    raise RuleError(
+        unknown_name("grid method", name, ["size", "chunk_shape", "clear"]),
+        "use one of those; the rest are for plain Python, between ticks",
+    )
+
+
+def _static_member(c: Compiler, thing: Any, name: str) -> Value:
+    if hasattr(thing, "state_hash") or isinstance(thing, GridType):
+        raise RuleError(
+            f"a rule can't reach into a {type(thing).__name__} from outside it",
+            "take what it needs as parameters, and use spawn, add, remove, destroy and send",
+        )
+    if name in getattr(getattr(thing, "__kind__", None), "by_name", ()):
+        raise RuleError(
+            f"{describe(Static(thing))} is a type, so it has no {name} of its own",
+            "take it as a parameter of the rule",
+        )
+    if not hasattr(thing, name):
+        public = [known for known in dir(thing) if not known.startswith("_")]
+        raise RuleError(
+            unknown_name(f"member of {describe(Static(thing))}", name, public), "correct the name"
+        )
+    return lift(c.watch(lambda: getattr(thing, name)))

@@ -1,0 +1,153 @@
+"""Calls of users' own functions, each compiled into its caller for the arguments at hand."""
+
+import ast
+import inspect
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from types import FunctionType
+from typing import Any
+
+from tickboard.world import kinds
+from tickboard.world.compiler import flow
+from tickboard.world.compiler.context import Compiler
+from tickboard.world.compiler.conversions import convert
+from tickboard.world.compiler.values import (
+    NONE,
+    Compound,
+    GridRef,
+    NewGrid,
+    Number,
+    Record,
+    Value,
+    lift,
+)
+from tickboard.world.errors import RuleError
+from tickboard.world.kinds import GridKind, Kind, Mark
+from tickboard.world.runtime.dialect import native_kind
+from tickboard.world.scalars import Scalar
+from tickboard.world.source import definition_of, resolve
+
+DEEPEST_CALL = 32
+
+
+def body_of(function: FunctionType) -> list[ast.stmt]:
+    tree = definition_of(function)
+    if isinstance(tree, ast.AsyncFunctionDef):
+        raise RuleError(
+            f"{function.__name__} is async, but a rule runs to its end within the tick",
+            "use a plain def, and keep any progress in a component",
+        )
+    if isinstance(tree, ast.Lambda):
+        return [ast.copy_location(ast.Return(tree.body), tree)]
+    return tree.body
+
+
+def annotation_of(c: Compiler, function: FunctionType, annotation: Any) -> Any:
+    """A helper's annotation, or None if it names something that only a type checker knows."""
+    try:
+        return c.watch(lambda: resolve(annotation, function.__globals__))
+    except RuleError:
+        return None
+
+
+def annotated_kind(c: Compiler, annotation: Any) -> Kind | None:
+    """The type that an annotation fixes, if it fixes one."""
+    if annotation is None or typing.get_origin(annotation) is tuple:
+        return None
+    try:
+        return native_kind(annotation) if c.is_runtime else kinds.kind_of(annotation)
+    except RuleError:
+        return None
+
+
+def as_annotated(c: Compiler, value: Value, annotation: Any) -> Value:
+    """A number or a tuple takes its annotation's type. A struct has its own already."""
+    parts = typing.get_args(annotation) if typing.get_origin(annotation) is tuple else ()
+    if isinstance(value, Compound) and value.kind is None and len(parts) == len(value.items):
+        items = (as_annotated(c, item, part) for item, part in zip(value.items, parts, strict=True))
+        return replace(value, items=tuple(items))
+    kind = annotated_kind(c, annotation)
+    if isinstance(kind, Scalar) and isinstance(value, Number):
+        return convert(c.code, value, kind)
+    untyped = value == NONE or (isinstance(value, Compound) and value.kind is None)
+    if untyped and kind is not None and not isinstance(kind, Scalar | GridKind):
+        return convert(c.code, value, kind)
+    return value
+
+
+def refuse_grids(value: Value, how: str) -> None:
+    for part in value.items if isinstance(value, Compound) else (value,):
+        if isinstance(part, GridRef | NewGrid):
+            raise RuleError(
+                f"a function can't {how} a grid",
+                "read and change its cells through the component or singleton that has it",
+            )
+
+
+def inline(
+    c: Compiler,
+    function: FunctionType,
+    arguments: Sequence[Value],
+    named: Mapping[str, Value] | None = None,
+    write_back: Callable[[int | str, Value], None] | None = None,
+) -> Value:
+    """Compile a call. `write_back` gets what became of `self` and of `Mut` arguments."""
+    _check_depth(c, function)
+    body = body_of(function)
+    c.watch(lambda: (function.__code__, function.__defaults__, function.__kwdefaults__))
+    signature = inspect.signature(function, follow_wrapped=False)
+    try:
+        given = signature.bind(*arguments, **named or {}).arguments
+    except TypeError as error:
+        raise RuleError(
+            f"the call of {function.__name__} is wrong: {error}",
+            f"call it as {function.__name__}({', '.join(signature.parameters)})",
+        ) from None
+    variables, mutable = {}, []
+    for position, (name, parameter) in enumerate(signature.parameters.items()):
+        annotation = annotation_of(c, function, function.__annotations__.get(name))
+        is_mut = Mark.MUT in getattr(annotation, "__metadata__", ())
+        value = _argument(parameter, given)
+        refuse_grids(value, "take")
+        if isinstance(value, Record) and annotation is not None and not is_mut:
+            value = replace(value, writable=False, name=name)
+        if isinstance(value, Compound) and value.is_list and not is_mut:
+            value = replace(value, is_list=False)  # a change would not reach the caller
+        several = parameter.kind is parameter.VAR_POSITIONAL
+        variables[name] = value if several else as_annotated(c, value, annotation)
+        if is_mut or name == "self":
+            mutable.append((position if position < len(arguments) else name, name))
+    with c.calling(function) as frame:
+        frame.variables = dict(variables)
+        c.execute(body)
+        frame.variables[flow.RESULT] = NONE
+        flow.join(c, frame.returns + flow.leave(c))
+    if not c.reachable:
+        raise RuleError(f"{function.__name__} never returns", "give its loop a way to end")
+    for key, name in mutable:
+        if write_back and frame.variables[name] is not variables[name]:
+            write_back(key, flow.usable(frame.variables[name]))
+    return flow.usable(frame.variables[flow.RESULT])
+
+
+def _argument(parameter: inspect.Parameter, given: Mapping[str, Any]) -> Value:
+    if parameter.kind is parameter.VAR_KEYWORD:
+        raise RuleError("a helper can't take **keywords", "name each parameter")
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return Compound(None, given.get(parameter.name, ()))
+    return given[parameter.name] if parameter.name in given else lift(parameter.default)
+
+
+def _check_depth(c: Compiler, function: FunctionType) -> None:
+    frame, callers = c.frame, [c.frame.function]
+    while frame.caller is not None:
+        frame = frame.caller
+        callers.append(frame.function)
+    if len(callers) > DEEPEST_CALL:
+        if function in callers:
+            raise RuleError(
+                f"{function.__name__} calls itself, and recursion could overflow the stack",
+                "write it as a loop",
+            )
+        raise RuleError(f"helpers nest more than {DEEPEST_CALL} deep", "merge some of them")

@@ -1,0 +1,285 @@
+"""The functions of Python and NumPy that rules may call."""
+
+import dataclasses
+import math
+import typing
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from tickboard.world import maths
+from tickboard.world.compiler import arithmetic, operators, records, sequences
+from tickboard.world.compiler.arithmetic import cast, float_function
+from tickboard.world.compiler.context import Compiler, stands_for
+from tickboard.world.compiler.conversions import choose, convert, number, whole
+from tickboard.world.compiler.helpers import inline
+from tickboard.world.compiler.values import (
+    LITERALS,
+    Compound,
+    Number,
+    Record,
+    Series,
+    Static,
+    Value,
+    constant,
+    describe,
+    flag,
+    lift,
+)
+from tickboard.world.errors import RuleError
+from tickboard.world.runtime.dialect import native_kind
+from tickboard.world.scalars import BY_TYPE, FLOAT64, INT, Scalar
+
+_ONE, _ZERO = constant(1), constant(0)
+
+
+def _construct(kind: Scalar, c: Compiler, value: Value = _ZERO, /) -> Value:
+    if kind.is_bool:
+        return operators.truth(c, value)
+    if isinstance(value, Static) and kind.is_float and value.object in ("inf", "-inf", "nan"):
+        return constant(float(value.object), kind)
+    return cast(c.code, number(value, f"the argument of {kind.name}"), kind)
+
+
+for _python, _kind in BY_TYPE.items():
+    stands_for(_python)(partial(_construct, _kind))
+
+
+@stands_for(typing.cast)
+def _cast(c: Compiler, annotation: Value, value: Value, /) -> Value:
+    if not c.is_runtime or not isinstance(annotation, Static):
+        return value
+    return convert(c.code, value, native_kind(annotation.object))
+
+
+@stands_for(range)
+def _range(c: Compiler, first: Value, stop: Value | None = None, step: Value = _ONE, /) -> Value:
+    ends = (_ZERO, first, step) if stop is None else (first, stop, step)
+    return sequences.range_series(c, *(whole(end, "an argument of range") for end in ends))
+
+
+@stands_for(len)
+def _len(c: Compiler, items: Value, /) -> Value:
+    return sequences.series_of(c, items).length
+
+
+@stands_for(tuple)
+def _tuple(c: Compiler, items: Value, /) -> Value:
+    return Compound(None, tuple(sequences.items_of(c, items)))
+
+
+@stands_for(list)
+def _list(c: Compiler, items: Value, /) -> Value:
+    return Compound(None, tuple(sequences.items_of(c, items)), is_list=True)
+
+
+@stands_for(zip)
+def _zip(c: Compiler, first: Value, *others: Value, strict: Value | None = None) -> Value:
+    parts = [sequences.series_of(c, items) for items in (first, *others)]
+    length = reduce(partial(arithmetic.extreme, c.code, "<"), (part.length for part in parts))
+    sources = tuple(source for part in parts for source in (part.length, *part.source))
+    return Series(length, lambda at: Compound(None, tuple(p.item(at) for p in parts)), sources)
+
+
+@stands_for(enumerate)
+def _enumerate(c: Compiler, items: Value, start: Value = _ZERO) -> Value:
+    series = sequences.series_of(c, items)
+
+    def item(at: Number) -> Value:
+        return Compound(None, (operators.binary(c, "+", at, start), series.item(at)))
+
+    return Series(series.length, item, (start, *series.source))
+
+
+@stands_for(reversed)
+def _reversed(c: Compiler, items: Value, /) -> Value:
+    series = sequences.series_of(c, items)
+
+    def item(at: Number) -> Value:
+        last = arithmetic.binary(c.code, "-", series.length, _ONE)
+        index = arithmetic.binary(c.code, "-", last, at)
+        return series.item(arithmetic.bounded(c.code, index, 0, last.high))
+
+    return Series(series.length, item, series.source)
+
+
+@stands_for(sorted)
+def _sorted(c: Compiler, items: Value, /) -> Value:
+    ordered = [number(item, "an item to sort") for item in sequences.items_of(c, items)]
+    for end in range(1, len(ordered)):
+        for at in range(end, 0, -1):
+            pair = ordered[at - 1 : at + 1]
+            ordered[at - 1 : at + 1] = [arithmetic.extreme(c.code, s, *pair) for s in "<>"]
+    return Compound(None, tuple(ordered), is_list=True)
+
+
+def extreme(symbol: str, c: Compiler, left: Value, right: Value, /) -> Value:
+    if operators.is_vector(left) or operators.is_vector(right):
+        return operators.partwise(c, partial(extreme, symbol, c), left, right)
+    use = "an argument of min or max"
+    return arithmetic.extreme(c.code, symbol, number(left, use), number(right, use))
+
+
+def _extreme_of(symbol: str, c: Compiler, first: Value, /, *others: Value) -> Value:
+    items = [first, *others] if others else sequences.items_of(c, first)
+    if not items:
+        raise RuleError("min and max need at least one item", "give them one")
+    return reduce(partial(extreme, symbol, c), items)
+
+
+stands_for(min, np.minimum)(partial(_extreme_of, "<"))
+stands_for(max, np.maximum)(partial(_extreme_of, ">"))
+
+
+@stands_for(np.clip)
+def _clip(c: Compiler, value: Value, low: Value, high: Value, /) -> Value:
+    return inline(c, typing.cast(Any, maths.clamp), [value, low, high])
+
+
+@stands_for(np.where)
+def _where(c: Compiler, condition: Value, yes: Value, no: Value, /) -> Value:
+    return choose(c.code, operators.truth(c, condition), yes, no)
+
+
+@stands_for(abs, np.abs)
+def _abs(c: Compiler, value: Value, /) -> Value:
+    return operators.unary(c, "abs", value)
+
+
+@stands_for(np.sign)
+def _sign(c: Compiler, value: Value, /) -> Value:
+    above, below = (operators.compare(c, symbol, value, _ZERO) for symbol in "><")
+    return arithmetic.binary(c.code, "-", above, below)
+
+
+@stands_for(divmod)
+def _divmod(c: Compiler, left: Value, right: Value, /) -> Value:
+    return Compound(None, tuple(operators.binary(c, symbol, left, right) for symbol in ("//", "%")))
+
+
+@stands_for(pow)
+def _pow(c: Compiler, base: Value, exponent: Value, /) -> Value:
+    return operators.binary(c, "**", base, exponent)
+
+
+@stands_for(math.sqrt, np.sqrt)
+def _sqrt(c: Compiler, value: Value, /) -> Value:
+    return operators.square_root(c, number(value, "the argument of sqrt"))
+
+
+@stands_for(math.isqrt)
+def _isqrt(c: Compiler, value: Value, /) -> Value:
+    square = cast(c.code, cast(c.code, whole(value, "the argument of isqrt"), INT), FLOAT64)
+    return cast(c.code, operators.square_root(c, square), INT)
+
+
+def _rounding(name: str, to_int: bool, c: Compiler, value: Value, /) -> Value:
+    if operators.is_vector(value):
+        return operators.partwise(c, partial(_rounding, name, to_int, c), value)
+    rounded = number(value, "what is rounded")
+    if rounded.kind in LITERALS and math.isfinite(rounded.constant):
+        exact = getattr(math, name, round)(rounded.constant)
+        return constant(exact if to_int else float(exact))
+    if not rounded.kind.is_float:
+        return rounded
+    rounded = float_function(c.code, name, rounded)
+    return cast(c.code, rounded, INT) if to_int else rounded
+
+
+for _name, _to_int, _to_float in [
+    ("floor", math.floor, np.floor),
+    ("ceil", math.ceil, np.ceil),
+    ("trunc", math.trunc, np.trunc),
+    ("roundeven", round, np.rint),
+]:
+    stands_for(_to_int)(partial(_rounding, _name, True))
+    stands_for(_to_float)(partial(_rounding, _name, False))
+
+
+@stands_for(math.fabs)
+def _fabs(c: Compiler, value: Value, /) -> Value:
+    return float_function(c.code, "fabs", number(value, "the argument of fabs"))
+
+
+@stands_for(math.copysign, np.copysign)
+def _copysign(c: Compiler, size: Value, sign: Value, /) -> Value:
+    # A NaN's sign differs by machine.
+    sign = choose(c.code, operators.compare(c, "==", sign, sign), sign, _ONE)
+    return float_function(c.code, "copysign", number(size, "a size"), number(sign, "a sign"))
+
+
+@stands_for(math.isnan, np.isnan)
+def _isnan(c: Compiler, value: Value, /) -> Value:
+    return operators.compare(c, "!=", value, value)
+
+
+def _against_infinity(symbol: str, c: Compiler, value: Value, /) -> Value:
+    return operators.compare(c, symbol, _fabs(c, value), constant(math.inf))
+
+
+stands_for(math.isinf, np.isinf)(partial(_against_infinity, "=="))
+stands_for(math.isfinite, np.isfinite)(partial(_against_infinity, "<"))
+stands_for(math.radians)(lambda c, x: operators.binary(c, "*", x, constant(math.pi / 180)))
+stands_for(math.degrees)(lambda c, x: operators.binary(c, "*", x, constant(180 / math.pi)))
+
+
+def _python_type(value: Value) -> type:
+    if isinstance(value, Number):
+        kind = value.kind
+        return kind.members or (float if kind.is_float else bool if kind.is_bool else int)
+    if isinstance(value, Compound | Record):
+        return value.kind.python if value.kind else tuple
+    return type(value.object) if isinstance(value, Static) else object
+
+
+@stands_for(type)
+def _type(c: Compiler, value: Value, /) -> Value:
+    return Static(_python_type(value))
+
+
+@stands_for(isinstance)
+def _isinstance(c: Compiler, value: Value, classes: Value, /) -> Value:
+    options = classes.items if isinstance(classes, Compound) else (classes,)
+    known = tuple(o.object for o in options if isinstance(o, Static) and isinstance(o.object, type))
+    return flag(issubclass(_python_type(value), known))
+
+
+@stands_for(dataclasses.replace)
+def _replace(c: Compiler, original: Value, /, **changes: Value) -> Value:
+    value = records.contents(c, original)
+    if not isinstance(value, Compound) or value.kind is None:
+        raise RuleError(f"{describe(value)} has no fields to replace", "use a struct")
+    kind = value.kind
+    for name, change in changes.items():
+        field = records.field_of(kind, name)
+        value = value.with_item(kind.fields.index(field), convert(c.code, change, field.kind))
+    return value
+
+
+def _count_bits(name: str, c: Compiler, value: Value, /) -> Number:
+    size = arithmetic.absolute(c.code, whole(value, "what has bits"))
+    bits = arithmetic.promoted(size).bits
+    arguments = [f"i{bits} {arithmetic.operand(c.code, size, bits)}", "i1 false"]
+    text = c.code.call(f"i{bits}", f"llvm.{name}.i{bits}", *arguments[: 1 + (name == "ctlz")])
+    count = arithmetic.bounded(c.code, Number(INT, text, 0, bits, bits), 0, bits)
+    return arithmetic.binary(c.code, "-", constant(bits), count) if name == "ctlz" else count
+
+
+def _dict_get(c: Compiler, table: Static, key: Value, default: Value, /) -> Value:
+    return sequences.look_up(c, table.object, key, default)
+
+
+def _dict_view(name: str, c: Compiler, table: Static, /) -> Value:
+    return lift(list(getattr(table.object, name)()))
+
+
+METHODS: dict[tuple[type, str], Callable[..., Value]] = {
+    (Number, "bit_count"): partial(_count_bits, "ctpop"),
+    (Number, "bit_length"): partial(_count_bits, "ctlz"),
+    (dict, "get"): _dict_get,
+    **{(dict, name): partial(_dict_view, name) for name in ("keys", "values", "items")},
+}
+for _method in METHODS.values():
+    stands_for(_method)(_method)

@@ -1,0 +1,203 @@
+"""Operators on any values: numbers, vectors, tuples, and structs that define their own."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from tickboard.world import kinds
+from tickboard.world.compiler import arithmetic, flow, sequences
+from tickboard.world.compiler.context import Compiler
+from tickboard.world.compiler.conversions import convert
+from tickboard.world.compiler.helpers import inline
+from tickboard.world.compiler.records import contents
+from tickboard.world.compiler.values import (
+    LITERALS,
+    NONE,
+    Compound,
+    Number,
+    Static,
+    Value,
+    constant,
+    describe,
+    flag,
+    numbers_in,
+)
+from tickboard.world.errors import RuleError
+from tickboard.world.vectors import Vector
+
+_METHODS = {
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "/": "truediv",
+    "//": "floordiv",
+    "%": "mod",
+    "**": "pow",
+    "@": "matmul",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+    "<<": "lshift",
+    ">>": "rshift",
+    "<": "lt",
+    "<=": "le",
+    ">": "gt",
+    ">=": "ge",
+}
+_LARGEST_EXPONENT = 128
+
+
+def own_method(value: Value, name: str) -> Any:
+    """The method that a struct's author wrote for an operator, if any."""
+    if not isinstance(value, Compound) or value.kind is None:
+        return None
+    method = getattr(value.kind.python, name, None)
+    written = hasattr(method, "__code__") and method.__code__.co_filename != "<string>"  # type: ignore[union-attr]
+    return method if written and method is not getattr(Vector, name, None) else None
+
+
+def is_vector(value: Value) -> bool:
+    return isinstance(value, Compound) and value.kind is not None and value.kind.is_vector
+
+
+def partwise(c: Compiler, operation: Callable[..., Value], *operands: Value) -> Value:
+    """An operation on each part of vectors, with plain numbers standing for every part."""
+    vector = next(value for value in operands if is_vector(value))
+    assert isinstance(vector, Compound)
+    assert vector.kind is not None
+    count = len(vector.items)
+    rows = [v.items if isinstance(v, Compound) else (v,) * count for v in operands]
+    if any(len(row) != count for row in rows):
+        raise RuleError(
+            f"{' and '.join(map(describe, operands))} have different numbers of parts",
+            "use vectors of one size: int2 for a 2-D grid, and int3 for a 3-D one",
+        )
+    parts = Compound(None, tuple(operation(*column) for column in zip(*rows, strict=True)))
+    kind, python = vector.kind, vector.kind.python
+    if issubclass(python, Vector) and any(number.kind.is_float for number in numbers_in(parts)):
+        kind = kinds.struct_kind(python.floating())
+    return convert(c.code, parts, kind)
+
+
+def binary(c: Compiler, symbol: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Number) and isinstance(right, Number) and symbol != "@":
+        if symbol == "**":
+            return power(c, left, right)
+        return arithmetic.binary(c.code, symbol, left, right)
+    if method := own_method(left, f"__{_METHODS[symbol]}__"):
+        return inline(c, method, [left, right])
+    if method := own_method(right, f"__r{_METHODS[symbol]}__"):
+        return inline(c, method, [right, left])
+    if (is_vector(left) or is_vector(right)) and symbol != "@":
+        return partwise(c, lambda first, second: binary(c, symbol, first, second), left, right)
+    if isinstance(left, Compound) and left.kind is None:
+        if symbol == "+" and isinstance(right, Compound) and right.kind is None:
+            return Compound(None, left.items + right.items, left.is_list)
+        times = right.constant if isinstance(right, Number) and symbol == "*" else None
+        if isinstance(times, int) and times * len(left.items) <= sequences.LONGEST_UNPACKED:
+            return Compound(None, left.items * times, left.is_list)
+    raise RuleError(
+        f"{symbol} doesn't work on {describe(left)} and {describe(right)}",
+        "apply it to numbers or vectors, such as a grid's cells or a struct's fields",
+    )
+
+
+def power(c: Compiler, base: Number, exponent: Number) -> Value:
+    known = exponent.constant
+    if known == 0.5:
+        return square_root(c, base)
+    if known is None and not exponent.kind.is_float:
+        return inline(c, _whole_power, [base, exponent])
+    if known is None or not math.isfinite(known) or known % 1 or abs(known) > _LARGEST_EXPONENT:
+        raise RuleError(
+            "a power that is not a small whole number differs from one machine to another",
+            "use exp(power * log(base)), with exp and log from tickboard.world",
+        )
+    one = constant(1.0 if exponent.kind.is_float else 1)
+    result = one
+    for digit in f"{abs(int(known)):b}":
+        result = arithmetic.binary(c.code, "*", result, result)
+        result = arithmetic.binary(c.code, "*", result, base) if digit == "1" else result
+    return arithmetic.binary(c.code, "/", one, result) if known < 0 else result
+
+
+def _whole_power(base: Any, exponent: Any) -> Any:
+    result, left = base * 0 + 1, abs(exponent)
+    while left > 0:
+        if left % 2:
+            result *= base
+        base, left = base * base, left // 2
+    if exponent >= 0:
+        return result
+    return 1 / result if isinstance(result, float) else 1 // result
+
+
+def square_root(c: Compiler, number: Number) -> Number:
+    if number.kind in LITERALS and number.constant >= 0:
+        return constant(math.sqrt(number.constant))
+    return arithmetic.float_function(c.code, "sqrt", number)
+
+
+def unary(c: Compiler, name: str, value: Value) -> Value:
+    """`neg`, `pos`, `invert` or `abs`."""
+    if method := own_method(value, f"__{name}__"):
+        return inline(c, method, [value])
+    if is_vector(value):
+        return partwise(c, lambda part: unary(c, name, part), value)
+    if not isinstance(value, Number):
+        raise RuleError(f"{describe(value)} is not a number or a vector", "use one of its numbers")
+    if name == "invert":
+        return arithmetic.binary(c.code, "^", value, constant(-1))
+    if name == "pos":
+        return value
+    return (arithmetic.negative if name == "neg" else arithmetic.absolute)(c.code, value)
+
+
+def truth(c: Compiler, value: Value) -> Number:
+    if isinstance(value, Number):
+        return arithmetic.truth(c.code, value)
+    if method := own_method(value, "__bool__"):
+        return truth(c, inline(c, method, [value]))
+    if value == NONE or (isinstance(value, Static) and isinstance(value.object, str | dict)):
+        return flag(value.object)
+    if isinstance(value, Compound) and value.kind is None:
+        return flag(value.items)
+    raise RuleError(f"{describe(value)} is neither true nor false", "compare it with something")
+
+
+def compare(c: Compiler, symbol: str, left: Value, right: Value) -> Number:
+    if symbol in ("!=", "is not", "not in") and not isinstance(right, Number):
+        opposite = "in" if symbol == "not in" else "=="
+        return arithmetic.negation(c.code, compare(c, opposite, left, right))
+    if symbol.endswith("in"):
+        return _contains(c, right, left)
+    symbol = {"is": "==", "is not": "!="}.get(symbol, symbol)
+    if isinstance(left, Number) and isinstance(right, Number):
+        return arithmetic.compare(c.code, symbol, left, right)
+    if symbol == "==" and NONE in (left, right):
+        other = right if left == NONE else left
+        if isinstance(other, Compound) and other.kind and other.kind.is_handle:
+            return arithmetic.negation(c.code, truth(c, other))
+        return flag(other == NONE)
+    if method := own_method(left, f"__{_METHODS.get(symbol, 'eq')}__"):
+        return truth(c, inline(c, method, [left, right]))
+    if symbol in ("==", "!="):
+        return sequences.equal(c, contents(c, left), contents(c, right))
+    raise RuleError(
+        f"{symbol} doesn't order {describe(left)} and {describe(right)}",
+        "compare their parts one by one",
+    )
+
+
+def _contains(c: Compiler, items: Value, wanted: Value) -> Number:
+    if isinstance(items, Static) and isinstance(items.object, set | frozenset):
+        items = Compound(None, tuple(sequences.items_of(c, items)))
+    name = c.hidden_name()
+    c.frame.variables[name] = flag(False)
+
+    def check(item: Value) -> None:
+        matches = compare(c, "==", item, wanted)
+        c.frame.variables[name] = binary(c, "|", c.frame.variables[name], matches)
+
+    sequences.for_each(c, items, [name], check)
+    return truth(c, flow.usable(c.frame.variables.pop(name)))

@@ -1,0 +1,261 @@
+"""What an expression is to the compiler."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tickboard.core.checks import quoted
+from tickboard.world import kinds
+from tickboard.world.errors import RuleError
+from tickboard.world.kinds import Field, GridKind, GridType, Struct
+from tickboard.world.scalars import BOOL, BY_TYPE, INT64, UINT64, Scalar
+
+# A literal takes the type of what it meets, and arithmetic among literals is exact.
+INT_LITERAL = Scalar("int literal", "q")
+FLOAT_LITERAL = Scalar("float literal", "d")
+LITERALS = (INT_LITERAL, FLOAT_LITERAL)
+
+LONGEST_TUPLE = 64
+"""A longer constant list of numbers becomes a table in memory."""
+
+
+class Anchor(NamedTuple):
+    """A number is a step's position along `axis`, plus `delta`."""
+
+    axis: int
+    delta: Number
+
+
+@dataclass(frozen=True, eq=False)
+class Number:
+    """A scalar. An integer lies from `low` to `high`, and is held in just `bits` bits."""
+
+    kind: Scalar
+    text: str
+    low: int = 0
+    high: int = 0
+    bits: int = 0
+    constant: Any = None
+    anchor: Anchor | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Compound:
+    """A struct or vector; or, without a kind, a tuple or list."""
+
+    kind: Struct | None
+    items: tuple[Value, ...]
+    is_list: bool = False
+
+    def with_item(self, index: int, item: Value) -> Compound:
+        return replace(self, items=(*self.items[:index], item, *self.items[index + 1 :]))
+
+
+@dataclass(frozen=True)
+class Static:
+    """A Python object that is known while compiling: a function, class, module or None."""
+
+    object: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A function with its first argument."""
+
+    function: Any
+    receiver: Value
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A rule's parameter: a component, singleton, event or input, where it lies in memory."""
+
+    kind: Struct
+    pointer: str
+    name: str
+    writable: bool
+
+
+@dataclass(frozen=True, eq=False)
+class GridRef:
+    """A record's grid field."""
+
+    owner: Record
+    field: Field
+    kind: GridKind
+
+    @property
+    def name(self) -> str:
+        return f"{self.owner.name}.{self.field.name}"
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.owner.pointer, self.field.offset
+
+
+@dataclass(frozen=True, eq=False)
+class NewGrid:
+    """A call of `Grid2` or `Grid3`, on its way to a field."""
+
+    size: tuple[Number, ...]
+    cell: kinds.Plain | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Items that are worked out from their index: a range, a table, or a zip of such."""
+
+    length: Number
+    item: Callable[[Number], Value]
+    source: tuple[Value, ...] = ()
+    """The values that `item` uses, if they are not constant."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A constant array, or the part of it from `start` on that is left after some indexing."""
+
+    array: NDArray[Any]
+    kind: Scalar
+    depth: int = 0
+    start: Number | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Unusable:
+    """A variable that has no one value here. Only using it is an error."""
+
+    reason: str
+    remedy: str
+
+
+Value: TypeAlias = (
+    Number | Compound | Static | Method | Record | GridRef | NewGrid | Series | Table | Unusable
+)
+
+NONE = Static(None)
+
+
+def constant(value: Any, kind: Scalar | None = None) -> Number:
+    """A known number; without a kind, a literal."""
+    kind = kind or (FLOAT_LITERAL if isinstance(value, float) else INT_LITERAL)
+    if kind.is_float:
+        return Number(kind, "", constant=float(value))
+    return Number(kind, "", int(value), int(value), constant=int(value))
+
+
+def flag(value: object) -> Number:
+    return constant(bool(value), BOOL)
+
+
+def unknown(kind: Scalar, text: str) -> Number:
+    """Any value of its kind."""
+    if kind.is_float:
+        return Number(kind, text)
+    return Number(kind, text, kind.low, kind.high, 1 if kind.is_bool else kind.bits)
+
+
+def lift(thing: Any) -> Value:
+    """A Python object from outside a rule, as a constant."""
+    if isinstance(thing, enum.Enum):
+        kind = kinds.kind_of(type(thing))
+        assert isinstance(kind, Scalar)
+        return constant(thing.value, kind)
+    if isinstance(thing, bool) or (isinstance(thing, np.generic) and type(thing) in BY_TYPE):
+        return constant(thing, BY_TYPE[type(thing)])
+    if isinstance(thing, int | float):
+        return constant(thing)
+    if isinstance(thing, np.ndarray):
+        if thing.dtype.type not in BY_TYPE:
+            raise RuleError(f"a table can't hold {thing.dtype}", "use an array of numbers")
+        return table_of(thing) if thing.ndim else lift(thing[()])
+    if kinds.is_struct(type(thing)) and not isinstance(thing, GridType):
+        try:
+            return lift_as(kinds.struct_kind(type(thing)), thing)
+        except RuleError:  # an object of settings, say, of which a rule may still use a number
+            return Static(thing)
+    if isinstance(thing, tuple | list):
+        if len(thing) > LONGEST_TUPLE and {type(item) for item in thing} <= {int, float, bool}:
+            array = np.array(thing)
+            narrow = array.astype(np.float32 if array.dtype.kind == "f" else np.int32)
+            exact = array.dtype.kind == "f" or (narrow == array).all()
+            return lift(narrow if exact else array)
+        return Compound(None, tuple(map(lift, thing)))
+    return Static(thing)
+
+
+def table_of(array: NDArray[Any]) -> Table:
+    kind = BY_TYPE[array.dtype.type]
+    # NumPy's defaults are 64 bits, which would spread through the rule without being asked for.
+    if kind is INT64 and (array == array.astype(np.int32)).all():
+        kind = BY_TYPE[int]
+    return Table(np.array(array, kind.dtype, order="C"), kind)
+
+
+def lift_as(kind: kinds.Plain, thing: Any) -> Value:
+    if isinstance(kind, Scalar):
+        return constant(kind.coerce(getattr(thing, "value", thing)) if thing else 0, kind)
+    items: list[Value] = []
+    for field in kind.fields:
+        part = getattr(thing, field.name)
+        if isinstance(field.kind, GridKind):
+            items.append(NewGrid(tuple(map(constant, part.size))))
+        else:
+            items.append(lift_as(field.kind, kinds.zero_of(field.kind) if part is None else part))
+    return Compound(kind, tuple(items))
+
+
+def default_of(field: Field) -> Value:
+    if isinstance(field.kind, GridKind):
+        return NewGrid(tuple(map(constant, field.default)))
+    return lift_as(field.kind, kinds.zero_of(field.kind) if field.default is None else field.default)
+
+
+def numbers_in(value: Value) -> Iterator[Number]:
+    if isinstance(value, Number):
+        yield value
+    elif isinstance(value, Compound):
+        for item in value.items:
+            yield from numbers_in(item)
+
+
+def map_numbers(change: Callable[[Number], Number], value: Value) -> Value:
+    if isinstance(value, Compound):
+        return replace(value, items=tuple(map_numbers(change, item) for item in value.items))
+    return change(value) if isinstance(value, Number) else value
+
+
+def is_constant(value: Value) -> bool:
+    return all(number.constant is not None for number in numbers_in(value))
+
+
+def home_of(literal: Number, usual: Scalar) -> Scalar:
+    """The kind that an integer literal takes when nothing else decides."""
+    for kind in (usual, BY_TYPE[np.uint32], INT64, UINT64):
+        if kind.low <= literal.low <= kind.high:
+            return kind
+    raise RuleError("the number doesn't fit in 64 bits", "use a smaller one")
+
+
+def describe(value: Value) -> str:
+    """What a value is, for a message."""
+    match value:
+        case Number(kind=kind):
+            return f"a value of type {kind.name.removesuffix(' literal')}"
+        case Compound(kind=None):
+            return f"a {'list' if value.is_list else 'tuple'} of {len(value.items)}"
+        case Compound(kind=Struct() as struct) | Record(kind=struct):
+            return f"a value of type {struct.name}"
+        case Static(object=thing):
+            return "text" if isinstance(thing, str) else getattr(thing, "__name__", quoted(thing))
+        case GridRef() | NewGrid():
+            return "a grid"
+        case Method():
+            return "a method"
+    return "a sequence"

@@ -1,0 +1,27 @@
+"""The error that the checker raises."""
+
+from tickboard.core.errors import FilePath, TickboardError
+
+
+class RuleError(TickboardError):
+    """A rule or a declaration was refused. `remedy` says what to write instead."""
+
+    def __init__(
+        self,
+        reason: str,
+        remedy: str = "",
+        *,
+        file: FilePath | None = None,
+        line: int | None = None,
+    ) -> None:
+        super().__init__(reason, file=file, line=line)
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}. Instead, {self.remedy}" if self.remedy else super().__str__()
+
+    def at(self, file: str | None, line: int | None) -> "RuleError":
+        """This error, placed there unless it already has a place."""
+        if self.file is None:
+            self.file, self.line = file, line
+        return self

@@ -1,0 +1,159 @@
+"""The structures that the runtime, compiled rules and Python all see."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tickboard.core.records import I32, I64, U64, Array
+from tickboard.world.runtime.dialect import Counter, Structure
+from tickboard.world.scalars import INT64
+from tickboard.world.vectors import Vector
+
+
+class Point(Vector, part=INT64):
+    """Three axes, wide enough not to wrap. A 2-D grid is one cell deep."""
+
+    x: int
+    y: int
+    z: int
+
+
+class Dense(NamedTuple):
+    """Cells in rows: the address of the first, and the bytes from one row or plane to the next."""
+
+    start: I64
+    row: I64
+    plane: I64
+
+
+class Chunk(Structure):
+    """A chunk's header. Headers lie together, away from the cells, so counting holders is quick."""
+
+    holders: int
+    stamp: int
+    """Unique to these contents, which are not all zero; or 0 if it was written since."""
+    hash: U64
+    """0 until it is worked out."""
+    cells: int
+    allocation: int
+    pages: int
+    next: Chunk
+
+
+class Entry(Structure):
+    place: Point
+    """The chunk's position, counted in chunks."""
+    chunk: Chunk
+
+
+class Directory(Structure):
+    """A grid's size and chunks. Snapshots share it, and it is copied before it is changed."""
+
+    holders: int
+    size: Point
+    shifts: Point
+    cell_bytes: int
+    count: int
+    capacity: int
+    entries: Array[Entry]
+    slots: Array[I32]
+    """A hash table, twice the capacity long, of indexes into `entries`; -1 where it is empty."""
+    unsettled: int
+    """Whether chunks were written since those that are all zero were last dropped."""
+    disordered: int
+    hash: U64
+
+
+class GridField(Structure):
+    directory: Directory
+
+
+class Cursor(Structure):
+    """The chunk that a rule used last."""
+
+    place: Point
+    cells: int
+    writable: int
+
+
+class Window(Structure):
+    """The cells of a grid that a tile's steps read, gathered into scratch memory."""
+
+    directory: Directory
+    below: Point
+    """How far it reaches before the tile's first cell, and past its last."""
+    above: Point
+    layout: Dense
+    """With `start` the offset of the tile's first cell."""
+
+
+class Loop(Structure):
+    """A parallel loop. The rule fills in the fields up to `effort`, and the runtime the rest."""
+
+    run_steps: int
+    captured: Array[int]
+    """The values from outside the loop that steps use."""
+    captured_count: int
+    windows: Array[Window]
+    """The first is of the looped grid."""
+    window_count: int
+    block: Point
+    offset: Point
+    output: Dense
+    scratch_bytes: int
+    writes_whole_block: int
+    may_skip: int
+    """Whether a tile's result depends on its windows and the captured values alone."""
+    effort: int
+    """A guess at the nanoseconds that a tile takes."""
+    grid: Directory
+    fresh: Directory
+    """The chunks that have changed."""
+    places: Array[Entry]
+    """The tiles of an open grid."""
+    tiles: int
+    batch: int
+    signature: U64
+    tickets: Counter
+    lock: Counter
+
+
+class Walk(Structure):
+    """An ordered loop, at one span: the cells of one row within one chunk."""
+
+    at: Point
+    length: int
+    cells: int
+    size: Point
+    places: Array[Entry]
+    count: int
+    index: int
+    row_start: int
+    """The index of the first chunk of this row of chunks, and of this layer."""
+    layer_start: int
+
+
+class Order(Structure):
+    """A queued command. The record that it carries, if any, follows it."""
+
+    command: int
+    kind: int
+    entity: int
+    source: int
+    """The entity for which the rule was running."""
+
+
+class Context(Structure):
+    """What a world hands to its rules."""
+
+    next_entity: int
+    queue: int
+    queued_bytes: int
+    queue_capacity: int
+    inputs: int
+    previous_inputs: int
+    c_functions: int
+    threads: int
+    least_shared_effort: int
+    share_loop: int
+    """A Python function that has other threads work on a loop."""

@@ -1,0 +1,96 @@
+"""What the world asks of the runtime between rules, and the queue that rules write to."""
+
+from typing import cast
+
+from tickboard.core.records import Array
+from tickboard.world.runtime.chunks import allocate
+from tickboard.world.runtime.dialect import Structure, free, memcmp, memcpy, native, size_of
+from tickboard.world.runtime.directories import (
+    cells_at,
+    offset_in_chunk,
+    open_cells,
+    release_directory,
+    settle,
+    share_directory,
+)
+from tickboard.world.runtime.layouts import Context, Directory, GridField, Order, Point
+
+
+class Listing(Structure):
+    """A chunk, as a grid's hash covers it."""
+
+    place: Point
+    hash: int
+
+
+@native
+def find_cell(directory: Directory, at: Point) -> int:
+    return cells_at(directory, at >> directory.shifts) + offset_in_chunk(directory, at)
+
+
+@native
+def write_cell(grid: GridField, at: Point, value: int) -> None:
+    size = grid.directory.cell_bytes
+    within = [side == 0 or 0 <= part < side for part, side in zip(at, grid.directory.size, strict=True)]
+    if all(within) and memcmp(find_cell(grid.directory, at), value, size):
+        cells = open_cells(grid, at >> grid.directory.shifts)
+        memcpy(cells + offset_in_chunk(grid.directory, at), value, size)
+
+
+@native
+def settle_column(rows: int, offset: int, stride: int, count: int) -> None:
+    """Settle one grid field of each of a table's rows."""
+    for row in range(count):
+        settle(cast(GridField, rows + offset + row * stride).directory)
+
+
+@native
+def share_column(rows: int, offset: int, stride: int, count: int) -> None:
+    for row in range(count):
+        share_directory(cast(GridField, rows + offset + row * stride).directory)
+
+
+@native
+def release_column(rows: int, offset: int, stride: int, count: int) -> None:
+    for row in range(count):
+        release_directory(cast(GridField, rows + offset + row * stride).directory)
+
+
+@native
+def list_unhashed(directory: Directory, found: Array[int]) -> int:
+    """Write the addresses of the header and the cells of each chunk that has no hash yet."""
+    filled = 0
+    for index in range(directory.count):
+        chunk = directory.entries[index].chunk
+        if not chunk.hash:
+            found[filled], found[filled + 1] = cast(int, chunk), chunk.cells
+            filled += 2
+    return filled
+
+
+@native
+def list_chunks(directory: Directory, listings: Array[Listing]) -> None:
+    for index in range(directory.count):
+        entry = directory.entries[index]
+        listings[index].place, listings[index].hash = entry.place, entry.chunk.hash
+
+
+@native
+def enqueue(context: Context, command: int, kind: int, entity: int, source: int, size: int) -> int:
+    """Queue a command, and give the address for its record of `size` bytes."""
+    end = context.queued_bytes + size_of(Order) + size
+    if end > context.queue_capacity:
+        larger = allocate(2 * end)
+        memcpy(larger, context.queue, context.queued_bytes)
+        free(context.queue)
+        context.queue, context.queue_capacity = larger, 2 * end
+    order = cast(Order, context.queue + context.queued_bytes)
+    order.command, order.kind, order.entity, order.source = command, kind, entity, source
+    context.queued_bytes = end
+    return context.queue + end - size
+
+
+@native
+def drop_queue(context: Context) -> None:
+    free(context.queue)
+    context.queue = context.queue_capacity = context.queued_bytes = 0

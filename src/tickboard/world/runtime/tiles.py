@@ -1,0 +1,309 @@
+"""The driver of parallel loops.
+
+A tile is the blocks that start in one chunk. Its windows are gathered, its steps run, and what
+changed goes into fresh chunks, which replace the old ones once every tile is done.
+"""
+
+from typing import cast
+
+from tickboard.core.records import U64, Array
+from tickboard.world.runtime.boxes import copy_box, each_piece, gather, in_chunk, moved, same_box
+from tickboard.world.runtime.chunks import (
+    CACHE_LINE,
+    aligned,
+    allocate,
+    is_blank,
+    let_go,
+    lock,
+    new_chunk,
+    new_stamp,
+    pool,
+    release_chunk,
+    trim,
+    unlock,
+)
+from tickboard.world.runtime.dialect import (
+    Counter,
+    Structure,
+    atomic_add,
+    call_address,
+    free,
+    memcmp,
+    memset,
+    native,
+    shared,
+    size_of,
+)
+from tickboard.world.runtime.directories import (
+    ABSENT,
+    blank_like,
+    cells_at,
+    chunk_at,
+    chunk_bytes,
+    chunk_shape,
+    copy_of,
+    index_of,
+    insert,
+    is_open,
+    own,
+    release_directory,
+    sort_entries,
+    wrapped,
+)
+from tickboard.world.runtime.layouts import (
+    Chunk,
+    Context,
+    Dense,
+    Directory,
+    Entry,
+    GridField,
+    Loop,
+    Point,
+)
+from tickboard.world.scalars import INT
+
+_BATCHES_A_THREAD = 16
+_STILL_TILES_KEPT = 1 << 17
+_STIR = 0x9E3779B97F4A7C15
+
+
+class StillTile(Structure):
+    """The signature of a tile whose steps changed nothing."""
+
+    signature: U64
+
+
+class Worker(Structure):
+    """One thread's scratch memory. The windows and the output follow it."""
+
+    spare: Chunk
+    changed: int
+
+
+class Shared(Structure):
+    """A counter on a cache line of its own."""
+
+    value: int
+    rest: Point
+    of_the_line: Point
+    end: int
+
+
+@native
+def run_loop(context: Context, grid: GridField, loop: Loop) -> None:
+    directory = loop.grid = grid.directory
+    loop.fresh, loop.places = blank_like(directory), cast(Array[Entry], 0)
+    loop.offset %= loop.block
+    if is_open(directory.size):
+        _list_tiles(loop)
+    else:
+        span = _span(directory)
+        loop.tiles = span.x * span.y * span.z
+    loop.batch = max(1, loop.tiles // (context.threads * _BATCHES_A_THREAD))
+    loop.signature = _stirred(0, loop.run_steps)
+    for index in range(loop.captured_count):
+        loop.signature = _stirred(loop.signature, loop.captured[index])
+    counters = cast(Array[Shared], allocate(2 * size_of(Shared)))
+    memset(counters, 0, 2 * size_of(Shared))
+    loop.tickets, loop.lock = cast(Counter, counters[0]), cast(Counter, counters[1])
+    worth_sharing = loop.tiles * loop.effort >= context.least_shared_effort
+    if context.threads > 1 and loop.tiles > 1 and worth_sharing:
+        call_address(context.share_loop, loop)
+    work(loop)
+    if loop.fresh.count:
+        _commit(own(grid), loop.fresh)
+    release_directory(loop.fresh)
+    free(loop.places)
+    free(counters)
+
+
+def _span(directory: Directory) -> Point:
+    """How many chunks a sized grid has along each axis."""
+    span: Point = (directory.size - 1 >> directory.shifts) + 1
+    return span
+
+
+def _list_tiles(loop: Loop) -> None:
+    """The tiles of an open grid: wherever a block that overlaps an existing chunk starts."""
+    directory, listed = loop.grid, 0
+    reach = loop.block + chunk_shape(directory) - 2 >> directory.shifts
+    most = directory.count * (reach.x + 1) * (reach.y + 1) * (reach.z + 1)
+    places = loop.places = cast(Array[Entry], allocate(most * size_of(Entry)))
+    for index in range(directory.count):
+        place = directory.entries[index].place
+        corner = place << directory.shifts
+        first = corner - (corner - loop.offset) % loop.block >> directory.shifts
+        for z in range(first.z, place.z + 1):
+            for y in range(first.y, place.y + 1):
+                for x in range(first.x, place.x + 1):
+                    places[listed].place = Point(x, y, z)
+                    listed += 1
+    sort_entries(places, listed)
+    loop.tiles = 0
+    for index in range(listed):
+        if index == 0 or places[index].place != places[loop.tiles - 1].place:
+            places[loop.tiles].place = places[index].place
+            loop.tiles += 1
+
+
+@native
+def work(loop: Loop) -> None:
+    """Run tiles until none is left. Any number of threads may do so at once."""
+    worker = cast(Worker, allocate(size_of(Worker) + CACHE_LINE + loop.scratch_bytes))
+    worker.spare = cast(Chunk, 0)
+    while (first := atomic_add(loop.tickets, loop.batch)) < loop.tiles:
+        for index in range(first, min(first + loop.batch, loop.tiles)):
+            _run_tile(loop, worker, _place_of(loop, index))
+    if worker.spare:
+        release_chunk(worker.spare)
+    free(worker)
+
+
+def _place_of(loop: Loop, index: int) -> Point:
+    if loop.places:
+        return loop.places[index].place
+    span = _span(loop.grid)
+    return Point(index % span.x, index // span.x % span.y, index // span.x // span.y)
+
+
+def _run_tile(loop: Loop, worker: Worker, place: Point) -> None:
+    directory, block = loop.grid, loop.block
+    size, corner = directory.size, place << directory.shifts
+    lowest = Point(*[0 if side else INT.low for side in size])
+    end = Point(*[side or INT.high + 1 for side in size])
+    low = max(corner, lowest)
+    low += (loop.offset - low) % block
+    starts_before = min(corner + chunk_shape(directory), end - block + 1)
+    high = low + (starts_before - low + block - 1) // block * block
+    if not is_open(size) or index_of(directory, place) != ABSENT:
+        run_box(loop, worker, low, high)
+        return
+    # Only an axis's last block can reach into another chunk, which may or may not exist.
+    for which in range(1, 8):
+        is_last = Point(which, which >> 1, which >> 2) & 1
+        split = max(high - block, low)
+        part_low, part_high = low + (split - low) * is_last, split + (high - split) * is_last
+        worker.changed = 0
+        if _has_cells(part_low, part_high):
+            each_piece(directory, part_low, part_high, _note_chunk, (directory, worker))
+        if worker.changed:
+            run_box(loop, worker, part_low, part_high)
+
+
+def _has_cells(low: Point, high: Point) -> bool:
+    return low.x < high.x and low.y < high.y and low.z < high.z
+
+
+def _note_chunk(subject: tuple[Directory, Worker], place: Point, *_: Point) -> None:
+    directory, worker = subject
+    worker.changed |= index_of(directory, place) != ABSENT
+
+
+@native
+def run_box(loop: Loop, worker: Worker, low: Point, high: Point) -> None:
+    """Run the blocks that fill a box, unless they are known to change nothing."""
+    if not _has_cells(low, high):
+        return
+    signature = _signature(loop, low, high) if loop.may_skip else 0
+    still = shared(StillTile, _STILL_TILES_KEPT)[signature % _STILL_TILES_KEPT]
+    if signature and still.signature == signature:
+        return
+    scratch = aligned(cast(int, worker) + size_of(Worker))
+    for index in range(loop.window_count):
+        window = loop.windows[index]
+        cells = moved(_within(scratch, window.layout), -window.below, window.directory.cell_bytes)
+        gather(window.directory, low - window.below, high + window.above, cells)
+    worker.changed = 0
+    shape = chunk_shape(loop.grid)
+    if high - low == shape and low & shape - 1 == Point(0):
+        _run_into_chunk(loop, worker, scratch, low, high)
+    else:
+        output = _within(scratch, loop.output)
+        _run_steps(loop, scratch, output, low, high)
+        each_piece(loop.grid, low, high, _paste_piece, (loop, worker, low, output))
+    if signature and not worker.changed:
+        still.signature = signature
+
+
+def _within(scratch: int, layout: Dense) -> Dense:
+    return Dense(scratch + layout.start, layout.row, layout.plane)
+
+
+def _stirred(signature: U64, number: U64) -> U64:
+    mixed = (signature ^ number) * _STIR
+    mixed = (mixed ^ mixed >> 32) * _STIR
+    return (mixed ^ mixed >> 32) + 1
+
+
+def _signature(loop: Loop, low: Point, high: Point) -> U64:
+    """A digest of all that a box's result depends on; or 0 if a chunk it reads has no stamp."""
+    signature = loop.signature
+    for number in (*low, *high):
+        signature = _stirred(signature, number)
+    for index in range(loop.window_count):
+        window = loop.windows[index]
+        directory, shifts = window.directory, window.directory.shifts
+        first, last = low - window.below >> shifts, high + window.above - 1 >> shifts
+        for z in range(first.z, last.z + 1):
+            for y in range(first.y, last.y + 1):
+                for x in range(first.x, last.x + 1):
+                    chunk = chunk_at(directory, wrapped(Point(x, y, z), shifts))
+                    if chunk and not chunk.stamp:
+                        return 0
+                    signature = _stirred(signature, chunk.stamp if chunk else 0)
+    return signature
+
+
+def _run_steps(loop: Loop, scratch: int, output: Dense, low: Point, high: Point) -> None:
+    if not loop.writes_whole_block:
+        old = _within(scratch, loop.windows[0].layout)
+        copy_box(output, old, high - low, loop.grid.cell_bytes)
+    counts = (high - low) // loop.block
+    call_address(loop.run_steps, loop.captured, scratch, output.start, *low, *counts)
+
+
+def _run_into_chunk(loop: Loop, worker: Worker, scratch: int, low: Point, high: Point) -> None:
+    """The box is a whole chunk, so its steps write straight into the next one."""
+    size, place = chunk_bytes(loop.grid), low >> loop.grid.shifts
+    chunk = worker.spare = worker.spare or new_chunk(size)
+    _run_steps(loop, scratch, in_chunk(loop.grid, chunk.cells, low), low, high)
+    if memcmp(chunk.cells, cells_at(loop.grid, place), size):
+        chunk.stamp = 0 if is_blank(chunk.cells, size) else new_stamp()
+        worker.changed, worker.spare = 1, cast(Chunk, 0)
+        lock(loop.lock)
+        insert(loop.fresh, place, chunk)
+        unlock(loop.lock)
+
+
+def _paste_piece(
+    subject: tuple[Loop, Worker, Point, Dense], place: Point, corner: Point, extent: Point
+) -> None:
+    loop, worker, low, output = subject
+    directory, cell_bytes = loop.grid, loop.grid.cell_bytes
+    piece, old = moved(output, corner - low, cell_bytes), cells_at(directory, place)
+    if same_box(in_chunk(directory, old, corner), piece, extent, cell_bytes):
+        return
+    worker.changed = 1
+    lock(loop.lock)
+    chunk = chunk_at(loop.fresh, place)
+    if not chunk:
+        chunk = copy_of(old, chunk_bytes(directory))
+        insert(loop.fresh, place, chunk)
+    unlock(loop.lock)
+    copy_box(in_chunk(directory, chunk.cells, corner), piece, extent, cell_bytes)
+
+
+def _commit(directory: Directory, fresh: Directory) -> None:
+    """Swap the fresh chunks in."""
+    lock(pool())
+    for index in range(fresh.count):
+        entry = fresh.entries[index]
+        old = index_of(directory, entry.place)
+        if old == ABSENT:
+            insert(directory, entry.place, entry.chunk)
+        else:
+            let_go(directory.entries[old].chunk)
+            directory.entries[old].chunk = entry.chunk
+    trim()
+    unlock(pool())
+    fresh.count = 0
