@@ -54,7 +54,9 @@ def _structs(array: NDArray[Any], kind: Struct) -> NDArray[Any]:
 
 def _numbers(array: NDArray[Any], kind: Scalar) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
-        raise InvalidArgument(f"cells of {kind.name} can't be loaded from an array of {array.dtype}")
+        raise InvalidArgument(
+            f"cells of {kind.name} can't be loaded from an array of {array.dtype}"
+        )
     if kind.is_float:
         with np.errstate(over="ignore", invalid="ignore"):
             return np.where(np.isnan(array), np.nan, array).astype(kind.dtype, copy=False)

@@ -133,7 +133,7 @@ class _RuleDecorator:
 
     @overload
     def __call__(
-        self, *, before: Any = (), after: Any = (), with_: Any = (), without: Any = ()
+        self, /, *, before: Any = (), after: Any = (), with_: Any = (), without: Any = ()
     ) -> Callable[[F], F]: ...
 
     def __call__(

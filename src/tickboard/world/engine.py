@@ -68,7 +68,9 @@ class Engine:
         self.idle_input = plan.input.pack(plan.input.python()) if plan.input else b""
         size = len(self.idle_input) * (seats + 1)  # the last is for owners without a seat
         self._inputs, self._previous = (ctypes.create_string_buffer(size) for _ in range(2))
-        context.inputs, context.previous_inputs = map(ctypes.addressof, (self._inputs, self._previous))
+        context.inputs, context.previous_inputs = map(
+            ctypes.addressof, (self._inputs, self._previous)
+        )
 
     def set_threads(self, threads: int | None) -> None:
         count = self._context.threads = check_threads(threads)
@@ -160,7 +162,11 @@ class Engine:
             return self._state.tables[kind].find(entity)
         if parameter.kind.role is Role.EVENT:
             return event
-        return self._state.tables[parameter.kind].find(ONLY) if parameter.source is Source.RECORD else 0
+        return (
+            self._state.tables[parameter.kind].find(ONLY)
+            if parameter.source is Source.RECORD
+            else 0
+        )
 
     def _call(self, compiled: Compiled, rows: Any, count: int) -> None:
         context = self._context

@@ -14,7 +14,7 @@ from tickboard.core.errors import InvalidArgument
 from tickboard.world import arrays, chunks, kinds
 from tickboard.world.errors import RuleError
 from tickboard.world.kinds import GridKind, GridType
-from tickboard.world.runtime.loader import quick, read_word, slow, memory
+from tickboard.world.runtime.loader import memory, quick, read_word, slow
 from tickboard.world.scalars import INT
 from tickboard.world.source import caller
 from tickboard.world.vectors import int2, int3

@@ -73,9 +73,14 @@ class Heat(World):
         embers: int = 6,
         threads: int | None = None,
     ) -> None:
-        size = check_int("width", width, 1, LONGEST_SIDE), check_int("height", height, 1, LONGEST_SIDE)
+        size = (
+            check_int("width", width, 1, LONGEST_SIDE),
+            check_int("height", height, 1, LONGEST_SIDE),
+        )
         self._embers = check_int("embers", embers, 0, MOST_EMBERS)
-        super().__init__([glow, spread], singletons=[Plate(Grid2(size))], seed=seed, threads=threads)
+        super().__init__(
+            [glow, spread], singletons=[Plate(Grid2(size))], seed=seed, threads=threads
+        )
         random = self[Random]
         for _ in range(self._embers):
             position, turn = float2(*map(random.below, size)), random.below(628) / 100

@@ -173,7 +173,9 @@ class Struct:
         return b"".join(kind.pack(getattr(value, field.name)) for field, kind in self.plain)
 
     def unpack(self, data: Any, offset: int = 0) -> Any:
-        values = {field.name: kind.unpack(data, offset + field.offset) for field, kind in self.plain}
+        values = {
+            field.name: kind.unpack(data, offset + field.offset) for field, kind in self.plain
+        }
         if self.is_vector:
             return self.python(*values.values())
         if issubclass(self.python, tuple) or "__init__" in vars(self.python):

@@ -84,7 +84,10 @@ class Life(World):
     def __init__(
         self, seed: int = 0, width: int = 256, height: int = 192, threads: int | None = None
     ) -> None:
-        size = check_int("width", width, 1, LONGEST_SIDE), check_int("height", height, 1, LONGEST_SIDE)
+        size = (
+            check_int("width", width, 1, LONGEST_SIDE),
+            check_int("height", height, 1, LONGEST_SIDE),
+        )
         start = Colony(Grid2(size))
         super().__init__([sow, live, draw], singletons=[start], seed=seed, threads=threads)
         self.send(Begin())

@@ -63,7 +63,9 @@ def _named(rule: Rule, references: Iterable[Any], rules: list[Rule]) -> list[Rul
     found = []
     for reference in references:
         matches = [other for other in rules if reference in (other.function, other.name)]
-        visible = rule.function.__globals__.get(reference) if isinstance(reference, str) else reference
+        visible = (
+            rule.function.__globals__.get(reference) if isinstance(reference, str) else reference
+        )
         if not matches and not callable(visible):
             message = unknown_name("system", reference, [other.name for other in rules])
             raise rule.refusal(message, "give before= and after= systems, or their names")

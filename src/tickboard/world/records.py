@@ -61,14 +61,18 @@ class LiveRecord:
             object.__setattr__(self, f"_LiveRecord__{name}", value)
 
     @property  # type: ignore[misc]
-    def __class__(self) -> type:  # so that isinstance and dataclasses treat it as what it stands for
+    def __class__(
+        self,
+    ) -> type:  # so that isinstance and dataclasses treat it as what it stands for
         kind: Struct = self.__kind
         return kind.python
 
     def __address(self, field: Field) -> int:
         address: int = self.__table.find(self.__entity)
         if not address:
-            raise InvalidArgument(f"entity {self.__entity} has no {self.__table.kind.name} any more")
+            raise InvalidArgument(
+                f"entity {self.__entity} has no {self.__table.kind.name} any more"
+            )
         offset: int = self.__offset + field.offset
         return address + offset
 

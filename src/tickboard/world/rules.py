@@ -134,10 +134,15 @@ def _stage(declared: Stage, parameters: Sequence[Parameter]) -> Stage:
     return Stage.HANDLER if events else declared
 
 
-def _parameters(function: FunctionType, stage: Stage, scope: dict[str, Any]) -> tuple[Parameter, ...]:
+def _parameters(
+    function: FunctionType, stage: Stage, scope: dict[str, Any]
+) -> tuple[Parameter, ...]:
     found: list[Parameter] = []
     for name, given in inspect.signature(function, follow_wrapped=False).parameters.items():
-        if given.annotation is given.empty or given.kind in (given.VAR_POSITIONAL, given.VAR_KEYWORD):
+        if given.annotation is given.empty or given.kind in (
+            given.VAR_POSITIONAL,
+            given.VAR_KEYWORD,
+        ):
             raise RuleError(
                 f"the parameter {name} doesn't say what it is",
                 f"annotate each parameter, as in {name}: Mut[Field]",
@@ -209,7 +214,9 @@ def _compiled(function: FunctionType, *made_for: Any) -> Compiled:
     symbol = f"{program.ENTRY}.{digest}"
     loader.load()
     # The text says all that the code depends on, so what is cached under it is never stale.
-    name = "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in function.__name__)
+    name = "".join(
+        letter if letter.isascii() and letter.isalnum() else "_" for letter in function.__name__
+    )
     jit.load(name, digest, lambda: text.replace(f"@{program.ENTRY}(", f"@{symbol}("))
     addresses = [ctypes.cast(c_function, ctypes.c_void_p) for c_function in effects.c_functions]
     table = (ctypes.c_void_p * len(addresses))(*addresses)

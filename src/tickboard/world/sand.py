@@ -36,6 +36,8 @@ __all__ = ["PALETTE", "Brush", "Field", "Material", "Sand"]
 LONGEST_SIDE = 8192
 LARGEST_RADIUS = 32
 
+_PHASES = 14
+
 
 class Material(ByteEnum):
     """Of those that move, the heavier come later."""
@@ -126,27 +128,36 @@ def paint(
             stroke(field, start, end, brush.radius, brush.material, clock.tick)
 
 
-def sink(upper: Material, lower: Material, free: bool = True) -> tuple[Material, Material]:
+def sink(upper: Material, lower: Material, free: bool) -> tuple[Material, Material]:
     return (lower, upper) if free and lower < upper < Material.WALL else (upper, lower)
 
 
-def flow(left: Material, right: Material, resting: bool) -> tuple[Material, Material]:
-    return (right, left) if resting and max(left, right) == Material.WATER else (left, right)
+def flow(
+    left: Material, right: Material, left_rests: bool, right_rests: bool
+) -> tuple[Material, Material]:
+    """Water that rests on something moves into an empty cell beside it."""
+    moves = max(left, right) == Material.WATER and (left_rests if left else right_rests)
+    return (right, left) if moves else (left, right)
 
 
 @system
 def fall(clock: Time, field: Mut[Field]) -> None:
-    for at in parallel(field.cells, by=2, offset=clock.tick % 2):
+    # Chance comes from a short cycle rather than the tick, so that settled chunks can be skipped.
+    phase = clock.tick % _PHASES
+    for at in parallel(field.cells, by=2, offset=phase):
+        falls = noise(at.x + (at.y << 13) + (phase << 26)) % 8 != 0  # pauses hide the blocks
         low_left, low_right = field.cells[at], field.cells[at + int2(1, 0)]
         top_left, top_right = field.cells[at + int2(0, 1)], field.cells[at + int2(1, 1)]
-        left_rests = field.cells[at + int2(0, -1)] != Material.EMPTY
-        right_rests = field.cells[at + int2(1, -1)] != Material.EMPTY
-        low_left, low_right = flow(low_left, low_right, left_rests and right_rests)
-        top_left, low_left = sink(top_left, low_left)
-        top_right, low_right = sink(top_right, low_right)
+        left_rests = low_left != Material.EMPTY and field.cells[at + int2(0, -1)] != Material.EMPTY
+        right_rests = (
+            low_right != Material.EMPTY and field.cells[at + int2(1, -1)] != Material.EMPTY
+        )
+        top_left, low_left = sink(top_left, low_left, falls or left_rests)
+        top_right, low_right = sink(top_right, low_right, falls or right_rests)
         top_left, low_right = sink(top_left, low_right, left_rests and top_right != Material.WALL)
         top_right, low_left = sink(top_right, low_left, right_rests and top_left != Material.WALL)
-        top_left, top_right = flow(top_left, top_right, left_rests and right_rests)
+        top_left, top_right = flow(top_left, top_right, left_rests, right_rests)
+        low_left, low_right = flow(low_left, low_right, left_rests, right_rests)
         field.cells[at] = low_left
         field.cells[at + int2(1, 0)] = low_right
         field.cells[at + int2(0, 1)] = top_left
@@ -168,7 +179,10 @@ class Sand(World):
         seats: int = 2,
         threads: int | None = None,
     ) -> None:
-        size = check_int("width", width, 8, LONGEST_SIDE), check_int("height", height, 8, LONGEST_SIDE)
+        size = (
+            check_int("width", width, 8, LONGEST_SIDE),
+            check_int("height", height, 8, LONGEST_SIDE),
+        )
         start = Field(Grid2(size))
         super().__init__(
             [build, paint, fall], singletons=[start], seats=seats, seed=seed, threads=threads
@@ -185,13 +199,13 @@ class Sand(World):
         width, height = self[Field].cells.size
         x = int(width * (0.5 + 0.35 * sin(self.ticks / (70 + 23 * seat) + 2 * seat)))
         material = Material.WATER if seat % 2 else Material.SAND
-        radius = min(1 + width // 128, LARGEST_RADIUS)
+        radius = min(1 + width // 256, LARGEST_RADIUS)
         return Brush(x + rng.between(-1, 1), height * 19 // 20, material, radius, rng.below(8) > 0)
 
     def picture(self, seat: int | None = None) -> "Image":
         self._check_viewer(seat)
         cells = self[Field].cells.to_numpy()
         colours = np.array(list(PALETTE.values())).take(cells, axis=0, mode="clip")
-        y, x = np.indices(cells.shape, sparse=True)
+        y, x = np.arange(cells.shape[0])[:, None], np.arange(cells.shape[1])
         grain = (x * x * 7 + y * y * 13 + x * y * 5 + x * 3) % 23 - 11
         return image_of(colours + (grain * (cells == Material.SAND))[..., None])

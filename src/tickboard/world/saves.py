@@ -119,7 +119,9 @@ def _kind_of(description: str, known: dict[str, Struct]) -> Struct:
 
 def _check_entities(tables: dict[Struct, Rows], next_entity: int) -> None:
     alive = np.frombuffer(tables[ALIVE].ids if ALIVE in tables else b"", np.int64)
-    _require(next_entity > 0 and ((alive > 0) & (alive < next_entity)).all(), "an entity is invalid")
+    _require(
+        next_entity > 0 and ((alive > 0) & (alive < next_entity)).all(), "an entity is invalid"
+    )
     for kind, rows in tables.items():
         ids = np.frombuffer(rows.ids, np.int64)
         if kind.role.on_entities:
@@ -134,15 +136,21 @@ def _check_entities(tables: dict[Struct, Rows], next_entity: int) -> None:
 def _rows(saved: SavedTable, kind: Struct) -> Rows:
     count, odd = divmod(len(saved.entities), INT64.size)
     lengths = len(saved.records), len(saved.grids), odd
-    _require(lengths == (count * kind.plain_size, count * len(kind.grids), 0), f"{kind.name} is cut")
+    _require(
+        lengths == (count * kind.plain_size, count * len(kind.grids), 0), f"{kind.name} is cut"
+    )
     _check_values(saved.records, kind, kind.plain_size)
     grid_kinds = [field.kind for field in kind.grids if isinstance(field.kind, GridKind)] * count
     for grid, grid_kind in zip(saved.grids, grid_kinds, strict=True):
         _check_grid(grid, grid_kind)
     rows = np.empty((count, kind.size), np.uint8)
-    rows[:, : kind.plain_size] = np.frombuffer(saved.records, np.uint8).reshape(count, kind.plain_size)
+    rows[:, : kind.plain_size] = np.frombuffer(saved.records, np.uint8).reshape(
+        count, kind.plain_size
+    )
     directories = np.array(list(map(_directory, saved.grids, grid_kinds)), np.int64)
-    rows[:, kind.plain_size :] = directories.view(np.uint8).reshape(count, len(kind.grids) * POINTER_BYTES)
+    rows[:, kind.plain_size :] = directories.view(np.uint8).reshape(
+        count, len(kind.grids) * POINTER_BYTES
+    )
     return Rows(kind, saved.entities, rows.tobytes())
 
 
@@ -170,7 +178,9 @@ def _check_grid(grid: SavedGrid, kind: GridKind) -> None:
         _require(cells.any(), "a grid has a blank chunk")
         for axis, (index, side, length) in enumerate(zip(place, size, kind.shape, strict=True)):
             start = index * length
-            _require(0 <= start < side if side else INT.low <= start <= INT.high, "a chunk is astray")
+            _require(
+                0 <= start < side if side else INT.low <= start <= INT.high, "a chunk is astray"
+            )
             if side and start + length > side:
                 beyond = cells.swapaxes(0, 2 - axis)[side - start :]
                 _require(not beyond.any(), "a grid has cells past its size")

@@ -22,7 +22,9 @@ def entries(plan: Plan) -> list[dict[str, Any]]:
         | {
             "stage": stages[rule],
             "waits_for": [{"system": r.name, "reason": why} for r, why in waits[rule].items()],
-            "beside": [r.name for r in plan.systems if r not in ahead[rule] and rule not in ahead[r]],
+            "beside": [
+                r.name for r in plan.systems if r not in ahead[rule] and rule not in ahead[r]
+            ],
         }
         for rule in plan.systems
     ]
@@ -63,7 +65,10 @@ def text(plan: Plan) -> str:
     systems = [entry for entry in found if entry["kind"] == "system"]
     depth = max((entry["stage"] for entry in systems), default=0)
     overlapping = sum(bool(entry["beside"]) for entry in systems)
-    lines, heading = [f"{_count(len(systems), 'system')}, depth {depth}, {overlapping} can overlap"], None
+    lines, heading = (
+        [f"{_count(len(systems), 'system')}, depth {depth}, {overlapping} can overlap"],
+        None,
+    )
     for entry in found:
         wanted = {"system": "", "view": "Views"}.get(entry["kind"], f"Handlers of {entry['event']}")
         if wanted != heading:

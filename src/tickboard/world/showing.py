@@ -76,8 +76,12 @@ def picture_of(grid: Grid[Any] | None) -> "Image":
     longest = LONGEST_SIDE if grid.dimensions == 2 else LONGEST_SIDE // 8
     if grid.chunk_count and max(size) > longest:
         first = next(iter(grid.chunk_hashes()))
-        origin = [f if side > longest else o for f, o, side in zip(first, origin, size, strict=True)]
-    sides = [max(1, min(side, longest, 2**31 - first)) for side, first in zip(size, origin, strict=True)]
+        origin = [
+            f if side > longest else o for f, o, side in zip(first, origin, size, strict=True)
+        ]
+    sides = [
+        max(1, min(side, longest, 2**31 - first)) for side, first in zip(size, origin, strict=True)
+    ]
     cells = grid.to_numpy(origin, sides)
     if grid.dimensions == 3:
         filled = cells.view(np.uint8).reshape(*sides[::-1], -1).any(axis=-1)
@@ -98,7 +102,9 @@ def _colours(cells: NDArray[Any], kind: Plain) -> NDArray[np.uint8]:
         return _colours(cells[:, :, 0] if kind.is_vector else cells[field.name], inner)
     if isinstance(kind, Struct) or kind.members:
         palette = np.array([ImageColor.getrgb(c) for c in (INK, *SEAT_COLOURS)], np.uint8)
-        return palette[np.where(cells == 0, 0, (cells.astype(np.int64) - 1) % len(SEAT_COLOURS) + 1)]
+        return palette[
+            np.where(cells == 0, 0, (cells.astype(np.int64) - 1) % len(SEAT_COLOURS) + 1)
+        ]
     numbers = np.nan_to_num(cells.astype(np.float64), posinf=0, neginf=0)
     low, high = min(0.0, numbers.min()), numbers.max()
     return _ramp((numbers - low) / (high - low or 1))

@@ -134,7 +134,11 @@ class Table:
         for row in range(len(self._ids) if self.kind.grids else 0):
             for field in self.kind.grids:
                 assert isinstance(field.kind, GridKind)
-                yield field, field.kind, read_word(self._start + row * self.kind.size + field.offset)
+                yield (
+                    field,
+                    field.kind,
+                    read_word(self._start + row * self.kind.size + field.offset),
+                )
 
     def add_to_hash(self, digest: Any) -> None:
         plain = self.plain().tobytes()
@@ -146,7 +150,9 @@ class Table:
         self.tidy()
         count = len(self._ids)
         each_grid_column(quick.share_column, self.kind, self._start, count)
-        return Rows(self.kind, self._ids.tobytes(), memory(self._start, count * self.kind.size).tobytes())
+        return Rows(
+            self.kind, self._ids.tobytes(), memory(self._start, count * self.kind.size).tobytes()
+        )
 
     def thaw(self, rows: Rows | None) -> None:
         """Become a copy of frozen rows, or empty."""

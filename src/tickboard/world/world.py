@@ -112,7 +112,7 @@ class World(Simulation):
         return schedule.text(self._plan)
 
     def tick(self, actions: Sequence[Any] = ()) -> None:
-        """Run every system, then what they queued. An action is an input record, or a dict of one."""
+        """Run every system, then what they queued. An action is an input record or its dict."""
         self._check_actions(actions)
         records = [None if action is None else self.encode_action(action) for action in actions]
         self._keep_opening()
@@ -150,7 +150,7 @@ class World(Simulation):
         return kind, key[0].id
 
     def __contains__(self, key: Entity | tuple[Entity, type]) -> bool:
-        """`entity in world` tells if it is alive, and `(entity, Component) in world` if it has one."""
+        """Whether an entity is alive, or with `(entity, Component)` whether it has one."""
         if not isinstance(key, tuple):
             return bool(self._state.alive.find(_id(key)))
         table = self._state.tables.get(kind_in_role(key[1], *_ON_ENTITIES))
@@ -185,7 +185,9 @@ class World(Simulation):
         entity = self._state.next_entity
         adding = self._adding(entity, parts, role)
         self._state.next_entity += 1
-        self._engine.apply([Queued(command, entity, scene=scene), *adding, Queued(Command.APPEAR, entity)])
+        self._engine.apply(
+            [Queued(command, entity, scene=scene), *adding, Queued(Command.APPEAR, entity)]
+        )
         return Entity(entity)
 
     def _adding(self, entity: int, parts: Sequence[Any], role: Role) -> list[Queued]:

@@ -250,7 +250,9 @@ def _fitted(kind: Scalar, low: int, high: int) -> Number:
 
 def _interval(symbol: str, left: Number, right: Number) -> tuple[int, int]:
     if symbol in "+-*":
-        ends = [_EXACT[symbol](a, b) for a in (left.low, left.high) for b in (right.low, right.high)]
+        ends = [
+            _EXACT[symbol](a, b) for a in (left.low, left.high) for b in (right.low, right.high)
+        ]
         return min(ends), max(ends)
     if symbol == "&" and max(left.low, right.low) >= 0:
         return 0, min(number.high for number in (left, right) if number.low >= 0)

@@ -28,6 +28,7 @@ from tickboard.world.compiler.values import (
     constant,
     default_of,
     describe,
+    lift,
 )
 from tickboard.world.errors import RuleError
 from tickboard.world.kinds import GridType, Struct
@@ -49,7 +50,10 @@ def _call(c: Compiler, node: ast.Call) -> Value:
     arguments, nodes = evaluate_all(c, node.args), node.args
     named = {str(name): c.evaluate(source) for name, source in sources.items()}
     if isinstance(callee, Method):
-        arguments, nodes = [callee.receiver, *arguments], [getattr(node.func, "value", node), *nodes]
+        arguments, nodes = (
+            [callee.receiver, *arguments],
+            [getattr(node.func, "value", node), *nodes],
+        )
         function = callee.function
     elif isinstance(callee, Static):
         function = callee.object
@@ -69,7 +73,8 @@ def _call(c: Compiler, node: ast.Call) -> Value:
 
     function = getattr(function, "py_func", function)  # a kernel is compiled from its source too
     if isinstance(function, MethodType) and _is_helper(function.__func__):
-        function, arguments = function.__func__, [Static(function.__self__), *arguments]
+        arguments = [lift(function.__self__), *arguments]
+        function = function.__func__
     if _is_helper(function) and not stand_in(function) and function not in NATIVE:
         return inline(c, function, arguments, named, write_back)
     return _call_other(c, function, arguments, named)
@@ -94,10 +99,12 @@ def _is_helper(function: Any) -> bool:
     package = (function.__module__ or "").partition(".")[0]
     if package in sys.stdlib_module_names:
         return not function.__code__.co_filename.startswith(_LIBRARY_FOLDERS)
-    return package not in ("numpy", "PIL") and not function.__module__ == "tickboard.core.rng"
+    return package not in ("numpy", "PIL") and function.__module__ != "tickboard.core.rng"
 
 
-def _call_other(c: Compiler, function: Any, arguments: list[Value], named: dict[str, Value]) -> Value:
+def _call_other(
+    c: Compiler, function: Any, arguments: list[Value], named: dict[str, Value]
+) -> Value:
     name = getattr(function, "__name__", type(function).__name__)
     if compiled := stand_in(function):
         try:
@@ -172,7 +179,9 @@ def _struct(c: Compiler, kind: Struct, arguments: list[Value], named: dict[str, 
         )
     if hasattr(kind.python, "__post_init__"):
         raise RuleError(f"a rule can't run {kind.name}.__post_init__", "use a helper function")
-    given |= {records.field_of(kind, name).name: records.contents(c, v) for name, v in named.items()}
+    given |= {
+        records.field_of(kind, name).name: records.contents(c, v) for name, v in named.items()
+    }
     items = (
         convert(c.code, given[field.name], field.kind) if field.name in given else default_of(field)
         for field in kind.fields

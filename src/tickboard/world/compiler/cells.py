@@ -159,7 +159,9 @@ def write(c: Compiler, grid: GridRef, at: Position, value: Value, index: ast.exp
         within = binary(
             code, "&", compare(code, ">=", part, constant(0)), compare(code, "<", part, side)
         )
-        inside = binary(code, "&", inside, binary(code, "|", within, compare(code, "==", side, constant(0))))
+        inside = binary(
+            code, "&", inside, binary(code, "|", within, compare(code, "==", side, constant(0)))
+        )
     with code.only_if(inside.text):
         cursor, (place, offset) = _cursor(c, grid), _seek(c, grid, at)
         # An equal value is not written, so that no chunk is made or copied for it.

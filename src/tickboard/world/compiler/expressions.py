@@ -110,7 +110,9 @@ def _tuple(c: Compiler, node: ast.Tuple | ast.List) -> Value:
 
 @compiles(ast.BinOp)
 def _binary(c: Compiler, node: ast.BinOp) -> Value:
-    return operators.binary(c, SYMBOLS[type(node.op)], c.evaluate(node.left), c.evaluate(node.right))
+    return operators.binary(
+        c, SYMBOLS[type(node.op)], c.evaluate(node.left), c.evaluate(node.right)
+    )
 
 
 @compiles(ast.UnaryOp)
@@ -175,9 +177,9 @@ def _subscript(c: Compiler, node: ast.Subscript) -> Value:
         if kind.target:
             return arithmetic.cast(c.code, address, kind)
         return load(c.code, kind, pointer_of(c.code, address))
-    if isinstance(holder, Static) and isinstance(key, Static) and isinstance(holder.object, type):
-        if hasattr(holder.object, "__class_getitem__") or key.object in dir(holder.object):
-            return lift(holder.object[key.object])  # type: ignore[index]
+    generic = isinstance(holder, Static) and isinstance(holder.object, type)
+    if generic and isinstance(holder, Static) and hasattr(holder.object, "__class_getitem__"):
+        return Static(holder.object[getattr(key, "object", None)])
     return sequences.index(c, holder, key)
 
 

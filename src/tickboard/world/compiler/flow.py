@@ -1,4 +1,4 @@
-"""Branches and loops. Variables are values, not memory, so intervals follow them along each path."""
+"""Branches and loops. Variables are values, not memory, so intervals follow each path."""
 
 import ast
 from collections.abc import Callable, Iterable, Sequence
@@ -94,7 +94,9 @@ def _joined(c: Compiler, values: list[Value], edges: Sequence[Edge]) -> Value:
 
 def _phi(c: Compiler, numbers: list[Number], edges: Sequence[Edge]) -> Number:
     code, kind, first = c.code, common_kind(numbers), numbers[0]
-    if first.constant is not None and all(repr(n.constant) == repr(first.constant) for n in numbers):
+    if first.constant is not None and all(
+        repr(n.constant) == repr(first.constant) for n in numbers
+    ):
         return cast(code, first, kind)
     converted = []
     for number, edge in zip(numbers, edges, strict=True):

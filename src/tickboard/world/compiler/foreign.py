@@ -15,10 +15,10 @@ from tickboard.world.runtime.dialect import layout_of
 from tickboard.world.runtime.layouts import Context
 from tickboard.world.scalars import BY_TYPE, INT, INT64, Scalar
 
-TRANSCENDENTALS = frozenset(
-    "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 "
-    "log10 log1p pow power cbrt hypot dist erf erfc gamma tgamma lgamma".split()
-)
+_TRIGONOMETRY = {a + n + h for a in ("", "a") for n in ("sin", "cos", "tan") for h in ("", "h")}
+_EXPONENTIALS = {"exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "pow", "power", "cbrt"}
+_SPECIAL = {"atan2", "hypot", "dist", "erf", "erfc", "gamma", "tgamma", "lgamma"}
+TRANSCENDENTALS = _TRIGONOMETRY | _EXPONENTIALS | _SPECIAL
 _C_RANDOM = frozenset({"rand", "random", "drand48", "lrand48", "mrand48", "arc4random", "getpid"})
 _C_TIME = frozenset({"time", "clock"})
 

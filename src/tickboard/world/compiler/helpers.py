@@ -87,7 +87,7 @@ def refuse_grids(value: Value, how: str) -> None:
 
 def inline(
     c: Compiler,
-    function: FunctionType,
+    function: Any,
     arguments: Sequence[Value],
     named: Mapping[str, Value] | None = None,
     write_back: Callable[[int | str, Value], None] | None = None,

@@ -5,7 +5,6 @@ import math
 import typing
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 
@@ -135,7 +134,7 @@ stands_for(max, np.maximum)(partial(_extreme_of, ">"))
 
 @stands_for(np.clip)
 def _clip(c: Compiler, value: Value, low: Value, high: Value, /) -> Value:
-    return inline(c, typing.cast(Any, maths.clamp), [value, low, high])
+    return inline(c, maths.clamp, [value, low, high])
 
 
 @stands_for(np.where)

@@ -103,7 +103,9 @@ def _block_size(c: Compiler, grid: GridRef, node: ast.expr | None) -> Offset:
     if None in sides or any(isinstance(n, ast.Name) and c.frame.owns(n.id) for n in ast.walk(node)):
         raise RuleError("the block size must be a constant, known while compiling", remedy)
     if not all(1 <= side <= LARGEST_BLOCK for side in sides):
-        raise RuleError(f"a block is 1 to {LARGEST_BLOCK} cells along each axis, not {sides}", remedy)
+        raise RuleError(
+            f"a block is 1 to {LARGEST_BLOCK} cells along each axis, not {sides}", remedy
+        )
     return (*sides, 1)[:3]
 
 
@@ -111,7 +113,9 @@ def _position_names(c: Compiler, node: ast.For, grid: GridRef) -> set[str]:
     parts = node.target.elts if isinstance(node.target, ast.Tuple) else [node.target]
     names = [part.id for part in parts if isinstance(part, ast.Name)]
     dimensions = grid.kind.dimensions
-    if len(names) != len(parts) or (isinstance(node.target, ast.Tuple) and len(names) != dimensions):
+    if len(names) != len(parts) or (
+        isinstance(node.target, ast.Tuple) and len(names) != dimensions
+    ):
         raise RuleError(
             f"the loop gives an int{dimensions}, which doesn't fit {ast.unparse(node.target)}",
             f"write: for at in ..., or for {', '.join('xyz'[:dimensions])} in ...",
@@ -132,7 +136,9 @@ def _body(c: Compiler, node: ast.For, names: set[str], at: Value) -> None:
     assign(c, node.target, at)
     fixed = frame.fixed
     frame.fixed = fixed | {
-        name: Unusable(f"{name} is the loop's position, so it can't be assigned", "copy it to a local")
+        name: Unusable(
+            f"{name} is the loop's position, so it can't be assigned", "copy it to a local"
+        )
         for name in names - {"_"}
     }
     try:

@@ -1,6 +1,7 @@
 """Calls into the runtime, and the primitives of the runtime's own dialect."""
 
 import typing
+from collections.abc import Callable
 from typing import Any
 
 from tickboard.core.records import Array
@@ -41,7 +42,7 @@ def _scalar(annotation: Any) -> Scalar:
     return kind
 
 
-def _primitive(function: Any) -> Any:
+def _primitive(function: Any) -> Callable[[Callable[..., Any]], object]:
     def register(compiled: Any) -> Any:
         def checked(c: Compiler, *arguments: Value) -> Any:
             if not c.is_runtime:

@@ -68,7 +68,9 @@ def rule_module(
     the entity, then an address for each parameter (for an input, that of the `Owner` or zero).
     """
     module = Module()
-    code = module.functions["run"] = Function(module, "define internal void @run(ptr %context, ptr %row)")
+    code = module.functions["run"] = Function(
+        module, "define internal void @run(ptr %context, ptr %row)"
+    )
     c = Compiler(code, function)
     c.may_queue, c.may_run_parallel = may_queue, may_run_parallel
     c.entity = load_number(code, INT64, "%row")
@@ -101,8 +103,8 @@ def _run_body(c: Compiler) -> None:
     except RuleError as error:
         raise error.at(*place) from None
     except RecursionError:
-        error = RuleError("the rule nests too deeply to compile", "split it into simpler parts")
-        raise error.at(*place) from None
+        too_deep = RuleError("the rule nests too deeply to compile", "split it into simpler parts")
+        raise too_deep.at(*place) from None
     c.frame.variables[flow.RESULT] = NONE
     flow.join(c, c.frame.returns + flow.leave(c))
     if not c.reachable:
@@ -130,7 +132,9 @@ def _owners_seat(c: Compiler, owner: Number, seats: int) -> Number:
         found = select(code, compare(code, "<", found, constant(0)), constant(0), found)
         return arithmetic.extreme(code, "<", found, constant(seats))
 
-    return number(flow.either(c, arithmetic.truth(code, owner), seat, lambda: constant(0)), "a seat")
+    return number(
+        flow.either(c, arithmetic.truth(code, owner), seat, lambda: constant(0)), "a seat"
+    )
 
 
 def _input(c: Compiler, parameter: Parameter, seat: Number) -> Number:

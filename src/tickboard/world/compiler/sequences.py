@@ -92,7 +92,7 @@ def range_series(c: Compiler, start: Number, stop: Number, step: Number) -> Seri
 
 def _item(c: Compiler, value: Compound, index: Number) -> Value:
     if index.constant is not None:
-        return value.items[index.constant]
+        return value.items[int(index.constant)]
     found = value.items[0]
     for position, item in enumerate(value.items[1:], 1):
         found = choose(c.code, compare(c.code, "==", index, constant(position)), item, found)

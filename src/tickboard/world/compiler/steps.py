@@ -79,13 +79,15 @@ class Step:
             self._corner = [code.value(f"mul nsw i64 {index}, {side}") for index, side in pairs]
             at = []
             for axis, name in enumerate("xyz"[: kind.dimensions]):
-                start, way = (code.value(f"trunc i64 {n} to i32") for n in (f"%{name}", self._corner[axis]))
+                start, way = (
+                    code.value(f"trunc i64 {n} to i32") for n in (f"%{name}", self._corner[axis])
+                )
                 part = unknown(INT, code.value(f"add i32 {start}, {way}"))
                 at.append(replace(part, anchor=Anchor(axis, constant(0, INT))))
             self._top = code.block
             code.jump(code.new_block())
             yield tuple(at)
-            strides = kind.cell.size, *map(str, self._output_layout(0)[1:])
+            strides = kind.cell.size, *self._output_layout(0)[1:]
             for offset, held in self._outputs.items():
                 target = self._address("%output", strides, list(map(constant, offset)))
                 store(code, kind.cell, load(code, kind.cell, held), target)
@@ -212,7 +214,9 @@ class Step:
         store(self.code, grid.kind.cell, value, self._output(offset))
 
     def _bad_write(self, where: str) -> RuleError:
-        remedy = "write, in the loop's own body, to its position plus constants below the block size"
+        remedy = (
+            "write, in the loop's own body, to its position plus constants below the block size"
+        )
         if prod(self._block) == 1:
             remedy = (
                 "write only to the loop's own position, in its body, and let each cell pull its "
@@ -250,7 +254,9 @@ class Step:
                 layout=lift(layout),
             )
         output, loop = self._output_layout(end), code.reserve(layout_of(Loop).size)
-        code.entry.lines.insert(0, f"{self._captured_pointer} = alloca [{self._captured_count} x i64]")
+        code.entry.lines.insert(
+            0, f"{self._captured_pointer} = alloca [{self._captured_count} x i64]"
+        )
         steps = prod(self._tile) // prod(self._block)
         effort = steps * self.code.names * (_VECTOR_NS if self._vectorises else _SCALAR_NS)
         put(

@@ -214,7 +214,9 @@ def lift_as(kind: kinds.Plain, thing: Any) -> Value:
 def default_of(field: Field) -> Value:
     if isinstance(field.kind, GridKind):
         return NewGrid(tuple(map(constant, field.default)))
-    return lift_as(field.kind, kinds.zero_of(field.kind) if field.default is None else field.default)
+    return lift_as(
+        field.kind, kinds.zero_of(field.kind) if field.default is None else field.default
+    )
 
 
 def numbers_in(value: Value) -> Iterator[Number]:

@@ -26,7 +26,9 @@ class Window:
     ) -> bool:
         """Take in the cells at these offsets from a block's corner, unless they are too far."""
         below = [max(old, -low) for old, low in zip(self.below, lows, strict=True)]
-        above = [max(old, h + 1 - side) for old, h, side in zip(self.above, highs, block, strict=True)]
+        above = [
+            max(old, h + 1 - side) for old, h, side in zip(self.above, highs, block, strict=True)
+        ]
         cells = prod(map(sum, zip(below, tile, above, strict=True)))
         if max(below + above) > FARTHEST or cells > _MOST_TILES_GATHERED * prod(tile):
             return False

@@ -11,9 +11,9 @@ from typing import Any
 from xxhash import xxh3_128_hexdigest
 
 from tickboard.world.compiler import jit
+from tickboard.world.kinds import leaves
 from tickboard.world.runtime import services, tiles, walks
 from tickboard.world.runtime.dialect import NATIVE, layout_of, parameter_kinds, symbol_of
-from tickboard.world.kinds import leaves
 
 _MODULES = (services, tiles, walks)  # importing them has filled NATIVE
 _WRITABLE = 0x200  # PyBUF_WRITE

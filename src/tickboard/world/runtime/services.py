@@ -31,7 +31,9 @@ def find_cell(directory: Directory, at: Point) -> int:
 @native
 def write_cell(grid: GridField, at: Point, value: int) -> None:
     size = grid.directory.cell_bytes
-    within = [side == 0 or 0 <= part < side for part, side in zip(at, grid.directory.size, strict=True)]
+    within = [
+        side == 0 or 0 <= part < side for part, side in zip(at, grid.directory.size, strict=True)
+    ]
     if all(within) and memcmp(find_cell(grid.directory, at), value, size):
         cells = open_cells(grid, at >> grid.directory.shifts)
         memcpy(cells + offset_in_chunk(grid.directory, at), value, size)
