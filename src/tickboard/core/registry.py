@@ -31,11 +31,6 @@ _BUILT_IN = {
     "life": "tickboard.world.life:Life",
     "heat": "tickboard.world.heat:Heat",
 }
-_BUILT_IN = {
-    name: spec
-    for name, spec in _BUILT_IN.items()
-    if (Path(__file__).parent.parent / spec.partition(":")[0].split(".")[1]).is_dir()
-}
 _registered: dict[str, Factory | Simulation] = {}
 
 
