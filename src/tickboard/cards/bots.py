@@ -1,8 +1,8 @@
-"""The greedy bot. It plans on a resampled copy, so it can't use what its seat doesn't see."""
+"""The bots. Greedy plans on a resampled copy, so it can't use what its seat doesn't see."""
 
 from tickboard.cards.engine.card import Feature, Keyword, Kind, Tables
 from tickboard.cards.engine.chance import deal_hidden
-from tickboard.cards.engine.kernels import OUTCOMES, setup_in, world_in
+from tickboard.cards.engine.kernels import OUTCOMES
 from tickboard.cards.engine.memory import copy_record, scratch
 from tickboard.cards.engine.moves import (
     END_TURN,
@@ -13,13 +13,13 @@ from tickboard.cards.engine.moves import (
     list_moves,
     split_play,
 )
-from tickboard.cards.engine.queue import WORK, Engine, Op, Work
+from tickboard.cards.engine.queue import Engine, Op, Work
 from tickboard.cards.engine.resolver import begin, resolve
 from tickboard.cards.engine.world import WORLD, Entity, Result, World, keywords_of
 from tickboard.core.intrinsics import popcount
 from tickboard.core.kernel import kernel
 from tickboard.core.pcg import mix
-from tickboard.core.records import U64, Bytes, i64
+from tickboard.core.records import U64, i64, u64
 
 _DEAREST_KEPT = 3
 
@@ -131,6 +131,10 @@ def greedy_action(world: World, tables: Tables, work: Work, seed: U64) -> tuple[
     return best, steps
 
 
-@kernel
-def choose_greedily(state: Bytes, tables: Bytes, seed: U64) -> int:
-    return greedy_action(world_in(state), setup_in(tables).tables, scratch(WORK), seed)[0]
+@kernel.inline
+def random_action(world: World, tables: Tables, seed: U64) -> int:
+    """Any legal action, with equal chance."""
+    moves = scratch(MOVES)
+    list_moves(world, tables, moves)
+    chance = i64(mix(seed, world.ticks) >> u64(32))
+    return i64(moves.actions[chance * moves.count >> 32])

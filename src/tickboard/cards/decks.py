@@ -73,7 +73,7 @@ def _readings(line: str) -> Iterable[tuple[int | None, str]]:
     yield None, line
     for pattern in (_COUNT_FIRST, _COUNT_JOINED, _COUNT_LAST):
         if found := pattern.fullmatch(line):
-            yield int(found["count"]), _MANA_COST.sub("", found["name"])
+            yield int(found["count"]), _MANA_COST.sub("", found["name"].strip())
 
 
 class _ListReader:
@@ -125,8 +125,9 @@ class _ListReader:
             for entry in entries[1:]:
                 self._take_other(entry)
             return
-        count, name = list(_readings(line))[-1]
-        is_title = not self.cards and (count is None or count > MAX_COPIES)
+        _, name = list(_readings(line))[-1]
+        counted = _COUNT_FIRST.fullmatch(line)
+        is_title = not self.cards and not (counted and int(counted["count"]) <= MAX_COPIES)
         if is_title or name_key(name.rstrip(":")) in self.classes:
             self.titles.append(line)
         else:

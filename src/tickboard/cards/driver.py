@@ -17,15 +17,16 @@ def record_of(state: Bytes) -> Any:
     return state[: WORLD.itemsize].view(WORLD)[0]
 
 
-def run_task(state: Bytes, tables: Bytes, op: Op, **fields: int) -> list[Any]:
+def run_task(state: Bytes, tables: Bytes, op: Op, **fields: int) -> list[dict[str, Any]]:
     """Resolve one task, which must be legal, with all that follows. Returns its log entries."""
     task, work = np.zeros(1, TASK), np.empty(1, WORK)
     for name, value in {"op": op, **fields}.items():
         task[name] = value
-    entries: list[Any] = []
+    entries: list[dict[str, Any]] = []
     first, finished = task.view(np.uint8), False
     while not finished:
         finished = run_logged(state, tables, work.view(np.uint8), first)
-        entries.extend(work[0]["log"][: work[0]["progress"]["logged"]].copy())
+        page = work[0]["log"][: work[0]["progress"]["logged"]]
+        entries += (dict(zip(page.dtype.names, entry, strict=True)) for entry in page.tolist())
         first = _CARRY_ON
     return entries

@@ -12,17 +12,17 @@ from xxhash import xxh3_64_intdigest
 
 from tickboard.cards import saves
 from tickboard.cards.actions import REFUSALS, all_parts, name_of
-from tickboard.cards.bots import choose_greedily
 from tickboard.cards.driver import run_task
 from tickboard.cards.engine import kernels
 from tickboard.cards.engine.moves import NUM_ACTIONS
 from tickboard.cards.engine.observe import OBSERVATION_SIZE
 from tickboard.cards.engine.queue import Op
-from tickboard.cards.engine.world import HASHED_BYTES, OFFSETS, WORLD
+from tickboard.cards.engine.world import HASHED_BYTES, OFFSETS, WORLD, Result
 from tickboard.cards.events import GameEvent
 from tickboard.cards.library import Library, as_library, with_files
 from tickboard.cards.log import Logged, read_log, tree_lines
 from tickboard.cards.position import Position
+from tickboard.cards.selfplay import choose_randomly, play_on
 from tickboard.cards.setups import DeckSpec, GameSetup, setup_for
 from tickboard.cards.view import Move, moves_of, view_of
 from tickboard.core.checks import check_seed
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _TICKS = struct.Struct("<I")
+_IGNORED_REWARDS = np.empty(2, np.float32)
 
 
 class CardsGame(CompiledGame):
@@ -68,8 +69,8 @@ class CardsGame(CompiledGame):
 
     def _attach(self, setup: GameSetup, state: Bytes) -> Self:
         self._setup, self._tables = setup, setup.tables
-        self._state, self._memory = state, state.data
-        self._last: tuple[bytes, int, int] | None = None  # a state, and the seat and its action
+        self._state, self._memory, self._codes = state, state.data, np.empty(2, np.int32)
+        self._last: tuple[bytes, int] | None = None  # a state, and the action taken in it
         return self
 
     @property
@@ -97,13 +98,18 @@ class CardsGame(CompiledGame):
         self._attach(self._setup, buffer[: WORLD.itemsize])
 
     def tick(self, actions: Sequence[int | None] = ()) -> None:
-        for seat, action in self._moves(actions).items():
-            before, codes = self._memory.tobytes(), np.array((IDLE, IDLE), np.int32)
-            codes[seat] = action
-            if kernels.tick(self._state, self._tables, codes, np.empty(2, np.float32)):
-                reason = self._refusal(action)
-                raise IllegalAction(f"seat {seat} can't {self.action_name(action)!r}: {reason}")
-            self._last = before, seat, action
+        seat = self._memory[OFFSETS["active"]]
+        action = actions[seat] if type(actions) is list and seat < len(actions) <= 2 else None
+        is_usual = type(action) is int and 0 <= action < NUM_ACTIONS
+        if not (is_usual and actions.count(None) == len(actions) - 1):
+            action = self._moves(actions).get(seat)
+        if action is None:
+            return
+        before, self._codes[seat], self._codes[1 - seat] = self._memory.tobytes(), action, IDLE
+        if kernels.tick(self._state, self._tables, self._codes, _IGNORED_REWARDS):
+            name, reason = self.action_name(action), self._refusal(action)
+            raise IllegalAction(f"seat {seat} can't take the action {name!r}: {reason}")
+        self._last = before, action
 
     def _refusal(self, action: int) -> str | None:
         return REFUSALS.get(kernels.why_refused(self._state, self._tables, action))
@@ -111,6 +117,9 @@ class CardsGame(CompiledGame):
     def to_act(self) -> list[int]:
         seats = kernels.to_act(self._state, self._tables)
         return [seats >> 1] if seats else []
+
+    def is_over(self) -> bool:
+        return self._memory[OFFSETS["result"]] != Result.ONGOING
 
     def scores(self) -> list[int]:
         """1 for the winner, and otherwise 0."""
@@ -180,17 +189,35 @@ class CardsGame(CompiledGame):
         viewer = self._check_viewer(seat)
         if self._last is None:
             return []
-        before, actor, action = self._last
-        state = np.frombuffer(before, np.uint8).copy()
+        before, action = self._last
+        state, actor = np.frombuffer(before, np.uint8).copy(), before[OFFSETS["active"]]
         entries = run_task(state, self._tables, Op.MOVE, side=actor, code=action)
         return read_log(self.library, entries, [] if viewer is None else [viewer])
 
     def bots(self) -> Mapping[str, Bot]:
-        return {"greedy": greedy}
+        return {"random": random_bot, "greedy": greedy_bot}
+
+    def _play_compiled(self, players: Sequence[Bot], seed: int, ticks: int) -> bool:
+        if not all(player in (random_bot, greedy_bot) for player in players):
+            return False
+        greedy_seats = sum((player is greedy_bot) << seat for seat, player in enumerate(players))
+        before = np.empty_like(self._state)
+        while ticks and not self.is_over():
+            taken, action = play_on(self._state, before, self._tables, greedy_seats, seed, ticks)
+            self._last, ticks = (before.tobytes(), action), ticks - taken
+        return True
 
 
-def greedy(game: CardsGame, seat: int, seed: int) -> int | None:
+def random_bot(game: CardsGame, seat: int, seed: int) -> int | None:
+    """Any legal action, with equal chance: the choice that compiled self-play makes too."""
+    if game._check_seat(seat) not in game.to_act():
+        return None
+    return choose_randomly(game._state, game._tables, check_seed(seed))
+
+
+def greedy_bot(game: CardsGame, seat: int, seed: int) -> int | None:
     """It takes the action that most improves its position at once, or else ends the turn."""
     if game._check_seat(seat) not in game.to_act():
         return None
-    return choose_greedily(game._state, game._tables, check_seed(seed))
+    state, before = game._state.copy(), np.empty_like(game._state)
+    return play_on(state, before, game._tables, 1 << seat, check_seed(seed), 1)[1]

@@ -17,6 +17,7 @@ EVERYONE = (0, 1)
 MAX_TREE_LINES = 400
 _MAX_INDENT = 40
 
+_PHASES = {phase: phase.name.lower() for phase in Phase if phase}
 _REVEALING = (Note.SECRET_REVEALED, Note.COUNTERED, Note.DIED)
 
 # By note: the event, and the parts of the entry that are its fields.
@@ -72,23 +73,24 @@ class _Reader:
 
     def event(self, entry: Any) -> GameEvent:
         if entry["note"] in _REVEALING:
-            self._revealed.add(int(entry["subject"]["id"]))
+            number, *_ = entry["subject"]
+            self._revealed.add(number)
         make, parts = _EVENTS[entry["note"]]
-        phase = Phase(entry["phase"]).name.lower() if entry["phase"] else None
         values = (getattr(self, part)(entry) for part in parts.split())
-        return make(*values, phase=phase, depth=int(entry["depth"]))
+        return make(*values, phase=_PHASES.get(entry["phase"]), depth=entry["depth"])
 
     def multiplier(self, entry: Any) -> events.Multiplier:
         card, aura = self._library._tables.auras[entry["amount"]]
         return events.Multiplier(card.name, aura.value, aura.stacking.name.lower())
 
-    def _entity(self, mention: Any) -> Entity | None:
-        number, card, seat = mention.item()
-        is_secret = self._library._tables.record["cards"][card]["kind"] == Kind.SECRET
-        hidden = is_secret and seat not in self._seats and number not in self._revealed
-        return (
-            Entity(number, None if hidden else self._library._names[card], seat) if number else None
-        )
+    def _entity(self, mention: tuple[int, int, int]) -> Entity | None:
+        number, card, seat = mention
+        if not number:
+            return None
+        name = self._library._names[card]
+        is_private = card and seat not in self._seats and number not in self._revealed
+        hidden = is_private and self._library[name].kind == Kind.SECRET
+        return Entity(number, None if hidden else name, seat)
 
     def subject(self, entry: Any) -> Entity | None:
         return self._entity(entry["subject"])
@@ -147,28 +149,28 @@ def read_log(library: Library, entries: Sequence[Any], seats: Sequence[int]) -> 
     reader, logged = _Reader(library, seats), list[Logged]()
     for entry in entries:
         if entry["note"] != Note.MULTIPLIED:
-            logged.append(Logged(reader.event(entry), int(entry["boundaries"])))
+            logged.append(Logged(reader.event(entry), entry["boundaries"]))
         elif isinstance(last := logged[-1].event, events.Triggered):
             last = replace(last, multipliers=(*last.multipliers, reader.multiplier(entry)))
             logged[-1] = logged[-1]._replace(event=last)
     return logged
 
 
-def _nodes(logged: Sequence[Logged]) -> Iterator[tuple[int, str]]:
+def _nodes(logged: Sequence[Logged]) -> Iterator[tuple[int, object]]:
     heading = None
     for event, boundaries in logged:
         if event.phase and heading != (event.phase, boundaries):
             heading = event.phase, boundaries
             yield 0, f"{event.phase.replace('_', ' ').title()} Phase"
-        yield min(event.depth + bool(event.phase), _MAX_INDENT), str(event)
+        yield min(event.depth + bool(event.phase), _MAX_INDENT), event
 
 
 def tree_lines(logged: Sequence[Logged]) -> list[str]:
     """A Sequence's Phases, with each event beneath its cause. A runaway's middle is left out."""
     nodes = list(_nodes(logged))
     if len(nodes) > MAX_TREE_LINES:
-        left_out = len(nodes) - MAX_TREE_LINES
-        nodes[MAX_TREE_LINES - 1 : -1] = [(0, f"... and {left_out:,} more lines")]
+        left_out = len(nodes) - MAX_TREE_LINES + 1
+        nodes[MAX_TREE_LINES - 2 : -1] = [(0, f"... and {left_out:,} more lines")]
     lines, continues = [], list[bool]()
     for level, text in reversed(nodes):
         continues = (continues + [False] * (level + 1))[: level + 1]

@@ -78,9 +78,9 @@ class Matchup(Struct, frozen=True):
             bits["of"][seat, numbers] = 1 << np.arange(len(cards), dtype=np.int64)
         outcomes["seed"] = np.fromiter((derive_seed(self.seed, n) for n in piece), np.uint64)
         if self._is_compiled:
-            done, is_greedy = 0, np.array([name == "greedy" for name in self.bots])
+            done, greedy_seats = 0, sum((name == "greedy") << n for n, name in enumerate(self.bots))
             while done < len(piece):
-                done += play_games(game._tables, bits, is_greedy, outcomes[done:])
+                done += play_games(game._tables, bits, greedy_seats, outcomes[done:])
         else:
             for number, seed in enumerate(outcomes["seed"].tolist()):
                 self._play_in_python(game.restarted(seed), seed, bits, outcomes[number:])

@@ -1,22 +1,18 @@
-"""Whole games between the random and greedy bots, without leaving compiled code."""
+"""The random and greedy bots at play, without leaving compiled code."""
 
 from typing import Annotated, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tickboard.cards.bots import greedy_action
+from tickboard.cards.bots import greedy_action, random_action
 from tickboard.cards.engine.card import MAX_CARDS
 from tickboard.cards.engine.chance import deal
 from tickboard.cards.engine.kernels import setup_in, world_in
-from tickboard.cards.engine.memory import scratch
-from tickboard.cards.engine.moves import FIRST_PLAY, MOVES, list_moves, split_play
+from tickboard.cards.engine.memory import copy_record, scratch
+from tickboard.cards.engine.moves import END_TURN, FIRST_PLAY, split_play
 from tickboard.cards.engine.queue import WORK, Engine, Op
 from tickboard.cards.engine.resolver import begin, resolve
 from tickboard.cards.engine.world import WORLD, Result, World
 from tickboard.core.kernel import kernel
-from tickboard.core.pcg import mix
-from tickboard.core.records import I32, I64, U8, U64, Array, Bytes, i64, layout, u64
+from tickboard.core.records import I32, I64, U8, U64, Array, Bytes, layout
 
 MAX_ACTIONS = 10_000
 """A game that is not over by then counts as a draw: a bot may have found a free card to repeat."""
@@ -68,9 +64,9 @@ def watch(state: Bytes, bits: Any, action: int, outcomes: Any, game: int) -> Non
 
 
 @kernel
-def play_games(tables: Bytes, bits: Any, is_greedy: NDArray[np.bool_], outcomes: Any) -> int:
+def play_games(tables: Bytes, bits: Any, greedy_seats: int, outcomes: Any) -> int:
     """Play from each outcome's seed, and fill it in. Returns how many it did before pausing."""
-    setup, world, work, moves = setup_in(tables), scratch(WORLD), scratch(WORK), scratch(MOVES)
+    setup, world, work = setup_in(tables), scratch(WORLD), scratch(WORK)
     engine, steps = Engine(world, setup.tables, work, work.progress), 0
     for game in range(len(outcomes)):
         if steps > _STEPS_A_CALL:
@@ -78,16 +74,40 @@ def play_games(tables: Bytes, bits: Any, is_greedy: NDArray[np.bool_], outcomes:
         outcome = outcomes[game]
         deal(world, setup.opening, outcome.seed)
         while world.result == Result.ONGOING and world.ticks < MAX_ACTIONS:
-            if is_greedy[world.active]:
+            if greedy_seats >> world.active & 1:
                 action, spent = greedy_action(world, setup.tables, work, outcome.seed)
-                steps += spent
             else:
-                list_moves(world, setup.tables, moves)
-                chance = i64(mix(outcome.seed, world.ticks) >> u64(32))
-                action = moves.actions[chance * moves.count >> 32]
+                action, spent = random_action(world, setup.tables, outcome.seed), 0
             _watch(world, bits, action, outcome)
             begin(engine, Op.MOVE, action)
             resolve(engine)
-            steps += work.progress.steps
-        _watch(world, bits, 0, outcome)
+            steps += spent + work.progress.steps
+        _watch(world, bits, END_TURN, outcome)
     return len(outcomes)
+
+
+@kernel
+def choose_randomly(state: Bytes, tables: Bytes, seed: U64) -> int:
+    return random_action(world_in(state), setup_in(tables).tables, seed)
+
+
+@kernel
+def play_on(
+    state: Bytes, before: Bytes, tables: Bytes, greedy_seats: int, seed: U64, most: int
+) -> tuple[int, int]:
+    """Let the bots take up to so many actions in an ongoing game, or pause sooner.
+
+    Returns how many they took, and the last. `before` becomes the state that it was taken in.
+    """
+    world, cards, work = world_in(state), setup_in(tables).tables, scratch(WORK)
+    engine, taken, steps, action = Engine(world, cards, work, work.progress), 0, 0, END_TURN
+    while world.result == Result.ONGOING and taken < most and steps < _STEPS_A_CALL:
+        if greedy_seats >> world.active & 1:
+            action, spent = greedy_action(world, cards, work, seed)
+        else:
+            action, spent = random_action(world, cards, seed), 0
+        copy_record(world_in(before), world)
+        begin(engine, Op.MOVE, action)
+        resolve(engine)
+        taken, steps = taken + 1, steps + spent + work.progress.steps
+    return taken, action

@@ -66,12 +66,13 @@ def setup_for(
     pair = [name.strip() for name in decks.split(",")] if isinstance(decks, str) else decks
     if pair is not None and not (isinstance(pair, list | tuple) and len(pair) == 2):
         raise InvalidArgument(f"decks takes two decks, as in 'mage,warrior', not {quoted(decks)}")
-    return _setup_of_decks(library, tuple(map(library.deck, pair or DEFAULT_DECKS)))
+    specs = (d if isinstance(d, str) else library.deck(d) for d in pair or DEFAULT_DECKS)
+    return _setup_of_decks(library, tuple(specs))
 
 
 @lru_cache(maxsize=32)
-def _setup_of_decks(library: Library, decks: tuple[Deck, ...]) -> GameSetup:
-    return GameSetup(library, decks)
+def _setup_of_decks(library: Library, decks: tuple[Deck | str, ...]) -> GameSetup:
+    return GameSetup(library, [library.deck(deck) for deck in decks])
 
 
 def number_of(library: Library, name: str, kinds: int, what: str) -> int:

@@ -1,5 +1,6 @@
 """Views and moves for people. A view is made from the seat's observation, so it tells no more."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,13 @@ from msgspec import Struct
 
 from tickboard.cards.actions import Parts, all_parts
 from tickboard.cards.driver import record_of
-from tickboard.cards.engine.card import Keyword, Kind
+from tickboard.cards.engine.card import Kind
 from tickboard.cards.engine.kernels import observe
 from tickboard.cards.engine.moves import OWN_HERO, SIDE_SLOTS
 from tickboard.cards.engine.observe import OBSERVATION, OBSERVATION_SIZE
 from tickboard.cards.engine.world import FIRST_HERO, Ending, Result
 from tickboard.cards.events import Entity
-from tickboard.cards.language.definitions import keyword_names
+from tickboard.cards.language.definitions import KEYWORDS, keyword_names
 from tickboard.cards.language.text import trigger_text
 from tickboard.cards.library import Library
 from tickboard.cards.setups import GameSetup
@@ -100,23 +101,23 @@ class _Viewer:
             "text": self.library.text(card.name),
         }
 
-    def entity(self, seen: Any) -> dict[str, Any]:
-        grants = self.world["grants"][: self.world["grant_count"]]
-        holder = int(self.world["entities"][seen["order"]]["kind"])
-        triggers = self.library._tables.triggers
+    def entity(self, record: Any) -> dict[str, Any]:
+        seen = dict(zip(record.dtype.names, record.item(), strict=True))
+        index = seen["order"]
         return {
-            "id": int(self.world["ids"][seen["order"]]),
+            "id": int(self.world["ids"][index]),
             **(self.card(seen["card"]) if seen["card"] else {}),
-            **{name: int(seen[name]) for name in ("attack", "health", "max_health", "attacks")},
+            **{name: seen[name] for name in ("attack", "health", "max_health", "attacks")},
             **{name: bool(seen[name]) for name in ("asleep", "frozen", "silenced")},
-            "keywords": [
-                k.name.lower() for k, on in zip(Keyword, seen["keywords"], strict=True) if on
-            ],
-            "granted": [
-                trigger_text(triggers[row][1], holder)
-                for row in grants["trigger"][grants["holder"] == seen["order"]]
-            ],
+            "keywords": list(compress(KEYWORDS, seen["keywords"].tolist())),
+            "granted": self.granted(index) if seen["granted"] else [],
         }
+
+    def granted(self, index: int) -> list[str]:
+        grants = self.world["grants"][: self.world["grant_count"]]
+        holder = int(self.world["entities"][index]["kind"])
+        rows = grants["trigger"][grants["holder"] == index]
+        return [trigger_text(self.library._tables.triggers[row][1], holder) for row in rows]
 
     def player(self, seat: int) -> dict[str, Any]:
         seen, is_own = self.seen["players"][seat ^ (self.seat or 0)], seat == self.seat

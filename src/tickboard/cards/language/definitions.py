@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -21,6 +22,7 @@ from tickboard.cards.engine.card import (
 
 NEUTRAL = "neutral"
 UNBOUNDED = 2**31 - 1
+KEYWORDS = {keyword.name.lower(): int(keyword) for keyword in Keyword}
 
 
 class Selector(Struct, frozen=True):
@@ -138,6 +140,7 @@ OWN_HERO = Selector(Kind.HERO, Sides.FRIENDLY)
 COMBO = Condition(Amount(measure=Measure.COMBO, selector=OWN_HERO))
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A name, less all that people vary when they type it."""
     plain = re.sub("['\u2018\u2019`\u00b4,]", "", name.casefold())
@@ -145,4 +148,4 @@ def name_key(name: str) -> str:
 
 
 def keyword_names(keywords: int) -> list[str]:
-    return [keyword.name.lower() for keyword in Keyword if keywords & keyword]
+    return [name for name, bit in KEYWORDS.items() if keywords & bit]

@@ -22,7 +22,15 @@ from tickboard.cards.engine.card import (
     Verb,
 )
 from tickboard.cards.language import fields as value
-from tickboard.cards.language.definitions import Action, Amount, Aura, Condition, Selector, Trigger
+from tickboard.cards.language.definitions import (
+    KEYWORDS,
+    Action,
+    Amount,
+    Aura,
+    Condition,
+    Selector,
+    Trigger,
+)
 from tickboard.cards.language.fields import Fields, one_of, whole
 from tickboard.cards.language.phrases import (
     ANY_KIND,
@@ -100,7 +108,7 @@ _EVENTS = {
 TURN_EVENTS = (On.TURN_START, On.TURN_END)
 TRIGGER_KINDS = {kind.name.lower(): kind for kind in On}
 _WRITTEN_KINDS = {name: on for name, on in TRIGGER_KINDS.items() if on != On.WEAPON_DEATHRATTLE}
-_KEYWORD = one_of("keyword", {keyword.name.lower(): keyword for keyword in Keyword})
+_KEYWORD = one_of("keyword", KEYWORDS)
 _PLAYERS = one_of("player", SIDES | {"both": Sides.BOTH})
 _COSTED = {
     "minions": Kind.MINION,

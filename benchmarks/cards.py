@@ -1,0 +1,92 @@
+"""Games a second, and the cost of each call that search and batches make. One thread."""
+
+import itertools
+import time
+
+import numpy as np
+from harness import heading, seconds_per_call, show
+
+import tickboard
+from tickboard import cards
+from tickboard.cards.engine import kernels
+from tickboard.core.compiled import IDLE
+from tickboard.core.pcg import mix
+from tickboard.core.records import i64, u64
+
+DECKS = ("mage", "warrior", "warlock")
+
+
+@tickboard.kernel
+def step_batch(states, tables, masks, observations, rounds: int):
+    """Random play as a batch does it: every step also writes a mask and an observation."""
+    actions, rewards = np.empty(2, np.int32), np.empty(2, np.float32)
+    legal = np.empty(masks.shape[1], np.int32)
+    for turn in range(rounds):
+        for row in range(len(states)):
+            state, seed = states[row], mix(u64(turn), u64(row))
+            if not kernels.to_act(state, tables):
+                kernels.start(state, tables, seed)
+            seat, count = kernels.to_act(state, tables) >> 1, 0
+            kernels.legal_mask(state, tables, seat, masks[row])
+            kernels.observe(state, tables, seat, observations[row])
+            for action in range(masks.shape[1]):
+                if masks[row, action]:
+                    legal[count] = action
+                    count += 1
+            actions[seat], actions[1 - seat] = legal[i64(seed >> u64(32)) % count], IDLE
+            kernels.tick(state, tables, actions, rewards)
+
+
+def whole_games():
+    heading("Whole games, through cards.balance")
+    for bots, games in ("random", 10_000), ("greedy", 2_000):
+        for pair in itertools.combinations(DECKS, 2):
+            report = min((cards.balance(*pair, games, bots=bots) for _ in range(3)), key=seconds)
+            rate, note = games / report.seconds, f"{report.mean_actions:.0f} actions a game"
+            show(f"{bots} bots, {pair[0]} against {pair[1]}", f"{rate:,.0f} games/s", note)
+    game, seeds = tickboard.new("cards"), itertools.count()
+    each = seconds_per_call(lambda: tickboard.run(game.restarted(next(seeds))), repeat=3)
+    show("random bots, tickboard.run on each game", f"{1 / each:,.0f} games/s")
+
+
+def seconds(report):
+    return report.seconds
+
+
+def single_calls():
+    heading("Calls from Python, in mid-game")
+    game = tickboard.new("cards", seed=1)
+    tickboard.run(game, seed=1, ticks=50)
+    (seat,) = game.to_act()
+    move = [None] * seat + [game.legal_actions(seat)[-1]]
+    names = {"game": game, "seat": seat, "snapshot": game.snapshot(), "move": move}
+    for statement in (
+        "game.snapshot()",
+        "game.restore(snapshot)",
+        "game.clone()",
+        "game.state_hash()",
+        "game.tick(move); game.restore(snapshot)",
+        "game.legal_actions(seat)",
+        "game.observation(seat)",
+        "game.resample(seat, 1)",
+        "game.view(seat)",
+    ):
+        show(statement, f"{seconds_per_call(statement, 3, names) * 1e6:.2f} µs")
+
+
+def batches(size=1024, rounds=200):
+    heading(f"The kernels over {size:,} games, with masks and observations")
+    game = tickboard.new("cards")
+    states = np.stack([game.restarted(seed)._buffer for seed in range(size)])
+    masks = np.empty((size, game.info.num_actions), np.bool_)
+    observations = np.empty((size, *game.info.observation_shape), np.int32)
+    step_batch(states, game._tables, masks, observations, rounds)
+    began = time.perf_counter()
+    step_batch(states, game._tables, masks, observations, rounds)
+    show("random actions", f"{size * rounds / (time.perf_counter() - began):,.0f} steps/s")
+
+
+if __name__ == "__main__":
+    whole_games()
+    single_calls()
+    batches()

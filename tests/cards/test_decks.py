@@ -1,0 +1,83 @@
+from collections import Counter
+
+import pytest
+
+from tickboard import FormatError
+from tickboard.cards import parse_cards
+
+LIBRARY = parse_cards()
+WARRIOR = Counter(LIBRARY.deck("warrior").cards)
+
+
+def listed(form="{n}x {name}"):
+    return "\n".join(form.format(n=n, name=name) for name, n in WARRIOR.items())
+
+
+def test_the_built_in_decks():
+    assert LIBRARY.decks == ["mage", "warrior", "warlock"]
+    assert [len(set(LIBRARY.deck(name).cards)) for name in LIBRARY.decks] == [15, 16, 16]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *map(
+            listed, ["{n} {name}", "{n} x {name}", "{n}X{name}", "{n}\u00d7 {name}", "x{n} {name}"]
+        ),
+        *map(listed, ["{name} x{n}", "{name} ({n})", "{name}: {n}", "{name},{n}", "{n}\t{name}"]),
+        *map(
+            listed, ['"{n}";"{name}";', "- {n}x {name}", "  {n}x  {name}  # good\n", "{n}x {name}*"]
+        ),
+        listed().upper(),
+        listed().replace("'", "\u2019"),
+        listed().replace("'", ""),
+        listed().replace("\n", "\r\n"),
+        listed().replace("\n", "\r"),
+        listed().replace("\n", ", "),
+        "\n".join(WARRIOR.elements()),
+        "My Patron deck, version 2\nMade in May 2026\n\n" + listed(),
+        "Patron 2\n========\nWarrior:\nMinions (20)\n" + listed() + "\nSpells:\nTotal: 30 cards\n",
+        "Count,Card\n" + listed("{n},{name}"),
+        "### Patron\n# Class: Warrior\n# Format: Wild\n#\n"
+        + listed("# {n}x (3) {name}")
+        + "\n#\nAAECAQcCqgbOrgIOS5EDoQb/BwAAECAQcCqg==\n#\n# To use this deck, copy it",
+    ],
+    ids=lambda text: repr(text[:24]),
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_list_as_people_type_it(tmp_path, text, encoding):
+    (path := tmp_path / "patron.txt").write_bytes(text.encode(encoding))
+    deck = LIBRARY.read_deck(path)
+    assert (deck.name, deck.hero_class, Counter(deck.cards)) == ("patron", "warrior", WARRIOR)
+
+
+NEUTRAL = "\n".join(f"2x {card.name}" for card in list(LIBRARY)[:14]) + "\n2x Leper Gnome"
+
+
+def test_a_neutral_deck_needs_its_class():
+    assert LIBRARY.deck(f"class: Rogue\n{NEUTRAL}").hero_class == "rogue"
+    assert LIBRARY.deck(f"Budget Druid\n{NEUTRAL}").hero_class == "druid"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (NEUTRAL, "Class: mage"),
+        (listed().replace("Execute", "Exicute"), r"line \d+: unknown card 'Exicute'.*'Execute'"),
+        (listed().replace("Acolyte", "Akolyte"), "line 1: unknown card.*'Acolyte of Pain'"),
+        ("\n".join(WARRIOR.elements()).replace("Aco", "Ako", 1), "for a title.*'Acolyte of Pain'"),
+        (listed().replace("2x Execute", "1x Execute"), "29 cards"),
+        (listed().replace("Execute", "Wolfrider"), "4 copies of Wolfrider"),
+        (listed().replace("Brann Bronzebeard", "Baron Geddon"), "Baron Geddon, and the limit is 1"),
+        (listed().replace("Execute", "Fireball"), "mage and warrior"),
+        ("Class: mage\n" + listed(), "warrior card, in a mage deck"),
+        (listed().replace("Execute", "The Coin"), "can't be put in a deck"),
+        ("99999999999x Wisp\n", "too many"),
+        ("Wisp\n" * 1000, "far more"),
+        ("\n\n", "no cards"),
+    ],
+    ids=range(13),
+)
+def test_a_faulty_list_gets_its_cause(text, message):
+    with pytest.raises(FormatError, match=message):
+        LIBRARY.deck(text)

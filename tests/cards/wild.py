@@ -1,0 +1,102 @@
+"""Random cards that use the whole language, to throw at the engine."""
+
+import json
+
+AREAS = ["all {}s", "random {}", "2 random enemy {}s", "all other friendly {}s", "damaged {}s"]
+AMOUNTS = [1, 1, 2, 3, "number of minions", "2 * attack of self - 1", "hand size", "9999 * armor"]
+CONDITIONS = ["combo", "own turn", "there is a taunt minion", "health of own hero > 10"]
+KEYWORDS = ["taunt", "charge", "rush", "windfury", "poisonous", "lifesteal", "elusive"]
+EVENTS = ["played", "after_play", "after_summon", "cast", "after_cast", "attack_declared", "attack"]
+EVENTS += ["damaged", "healed", "death", "turn_start", "turn_end"]
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {toml(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(toml, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
+def as_toml(*cards):
+    tables = ("\n".join(f"{key} = {toml(value)}" for key, value in card.items()) for card in cards)
+    return "".join(f"[[card]]\n{table}\n" for table in tables)
+
+
+def _action(rng, on, depth):
+    def some(noun):
+        extra = ["it"] if on in ("death", "after_summon", "after_play", "damaged") else []
+        return rng.choice([area.format(noun) for area in AREAS] + ["adjacent minions", *extra])
+
+    amount, player = rng.choice(AMOUNTS), rng.choice(["own", "enemy"])
+    minion = rng.choice(["Wild 0", "Wild 1", "Wild 2", "Leper Gnome"])
+    choices = {
+        "damage": {"amount": amount, "target": some("character")},
+        "split_damage": {"amount": amount, "target": "enemy characters"},
+        "heal": {"amount": amount, "target": some("character")},
+        "buff": {"target": some("character"), "attack": amount, "health": rng.randint(-2, 2)}
+        | {"keywords": ["divine_shield", "stealth"], "this_turn": rng.random() < 0.5},
+        "set": {"target": some("minion"), rng.choice(["attack", "health"]): amount},
+        "destroy": {"target": some(rng.choice(["minion", "minion", "weapon", "secret"]))},
+        "transform": {"target": some("minion"), "card": minion},
+        "return_to_hand": {"target": some("minion"), "cost_change": amount},
+        "summon": {"card": minion, "player": player},
+        "equip": {"card": "Death's Bite", "player": player},
+        "add_to_hand": {"card": rng.choice([minion, "Counterspell"]), "player": player},
+        **{
+            verb: {"amount": amount, "player": player}
+            for verb in ("draw", "discard", "armor", "mana")
+        },
+        **{
+            verb: {"target": some("minion")}
+            for verb in ("silence", "freeze", "steal", "summon_copy")
+        },
+        "trigger_deathrattles": {"target": some("minion")},
+        "summon_from_deck": {"player": player},
+        **({"counter": {}} if on == "cast" else {}),
+        **({"redirect": {"target": "random character"}} if on == "attack_declared" else {}),
+    }
+    verb, fields = rng.choice(list(choices.items()))
+    if verb == "buff" and depth < 2:
+        fields["trigger"] = _trigger(rng, [*EVENTS, "deathrattle"], depth + 1)
+    if "target" in fields and verb != "split_damage" and rng.random() < 0.2:
+        fields["times"] = amount
+    return {
+        "action": verb,
+        **fields,
+        **({"if": rng.choice(CONDITIONS)} if rng.random() < 0.2 else {}),
+    }
+
+
+def _trigger(rng, kinds, depth=0):
+    on = rng.choice(kinds)
+    return {"on": on, "do": [_action(rng, on, depth) for _ in range(rng.randint(1, 2))]}
+
+
+def _aura(rng):
+    stats = {"target": rng.choice(["other minions", "adjacent minions", "own hero", "weapons"])}
+    stats |= {"attack": rng.choice(AMOUNTS), "health": rng.randint(-1, 2), "keywords": ["rush"]}
+    return rng.choice([
+        {"effect": "stats", **stats, "if": rng.choice(CONDITIONS[1:])},
+        {"effect": "multiplier", "on": rng.choice(EVENTS), "times": 3, "stacking": "additive"},
+        {"effect": "cost", "amount": rng.randint(-2, 2), "player": "both"},
+        {"effect": "healing_deals_damage"},
+    ])  # fmt: skip
+
+
+def wild_cards(rng, count=12):
+    cards = []
+    for number in range(count):
+        kind = "minion" if number < 6 else rng.choice(["spell", "spell", "secret", "weapon"])
+        card = {"name": f"Wild {number}", "type": kind, "cost": rng.randint(0, 4)}
+        card["keywords"] = rng.sample(KEYWORDS, rng.randint(0, 2))
+        if kind == "spell":
+            card["do"] = [_action(rng, None, 0) for _ in range(2)]
+        else:
+            own = ["battlecry", "deathrattle", "combo"] * 3 * (kind != "secret")
+            card["trigger"] = [_trigger(rng, EVENTS + own) for _ in range(rng.randint(1, 2))]
+        if kind in ("minion", "weapon"):
+            card["attack"] = rng.randint(0, 4)
+            card["health" if kind == "minion" else "durability"] = rng.randint(1, 5)
+        if kind == "minion" and rng.random() < 0.4:
+            card["aura"] = _aura(rng)
+        cards.append(card)
+    return as_toml(*cards)
