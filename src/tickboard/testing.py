@@ -8,11 +8,13 @@ import copy
 import io
 import json
 import pickle
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tickboard.core.errors import IllegalAction, TickboardError
+from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError, TickboardWarning
 from tickboard.core.interfaces import Game, Simulation, has_picture
+from tickboard.core.plain import PlainSimulation
 from tickboard.core.registry import GameSpec, from_bytes, new
 from tickboard.core.replay import Recorder, Replay
 from tickboard.core.rng import Rng
@@ -35,6 +37,8 @@ def check_game(
 
     Clones, pickles, saves, snapshots and replays must all give the same hash and the same future.
     """
+    if not seeds or "seed" in options:
+        raise InvalidArgument("check_game takes one or more seeds, as in seeds=[3]")
     for seed in seeds:
         try:
             _Trial(game, seed, ticks, options).check()
@@ -103,6 +107,9 @@ class _Trial:
             recorder.tick(actions)
             self.turns.append(actions)
             self.facts.append(_facts(game))
+        if game.seats and type(game).random_action is Simulation.random_action:
+            message = f"{game.info.name} has no random_action, so only idle ticks are checked"
+            warnings.warn(message, TickboardWarning, stacklevel=3)
         self.replay = recorder.replay()
         self.last_view = game.view()
 
@@ -196,6 +203,12 @@ def _check_interface(game: Simulation, rng: Rng) -> None:
     _check_json("options", game.options)
     for seat in (None, *range(game.seats)):
         _check_json(f"view({seat})", game.view(seat))
+    if isinstance(game, PlainSimulation):
+        copied = game.clone().state
+        _require(
+            copied == game.state or repr(copied) == repr(game.state),
+            f"the state {game.state!r:.300} is copied as {copied!r:.300}; do its types fit it?",
+        )
     if has_picture(game):
         _require(min(game.picture().size) > 0, "the picture is empty")
     if isinstance(game, Game):

@@ -29,7 +29,7 @@ def test_a_puzzle_gets_its_inventory_and_no_raids():
     [
         (["raids: on"], True, True),
         (["raids: off"], False, False),
-        (["raids: on", "rule: evict 1"], True, False),
+        (["raids: on", "rule: evict 2"], True, False),
         (["raids: off", "kind: arena", "solution: 0,0 U"], False, True),
     ],
 )
@@ -53,6 +53,7 @@ def test_creatures_settle_against_the_rim_before_it_opens():
         PUZZLE.encode("cp1252"),
         PUZZLE.replace("\n", " \n").encode(),
         PUZZLE.replace("\n", "  \n\n").encode(),
+        PUZZLE.replace("map:\n", "map:\n    ").encode(),
         PUZZLE.replace(": ", ":\t").rstrip().encode(),
         textwrap.indent(f"# My level\n{PUZZLE}", "    ").encode(),
     ],
@@ -90,12 +91,13 @@ def test_what_is_read_leniently_gets_a_warning(old, new, warning):
         ("0,0 R", "4,0 R", "line 3: the crab at 4,0 is off the 4x3 board"),
         ("map:", "gull: 0,2 U\nmap:", "line 4: the gull at 0,2 is on kelp"),
         ("map:", "rule: evict 0\nmap:", "line 4: the cap of `evict` must be from 1"),
+        ("~|\n", "~|\ngoal: all\n# the end\n", "line 11: comments and"),
         ("K", "é", "line 10: the tile at 0,2 is 'é'"),
         ("|K . . ~|\n", "", "the map has 6 rows"),
-        ("map:", "gull: 0,0 U\n" * 1001 + "map:", "at most 1,000 gulls"),
+        ("map:", "gull: 0,0 U\n" * 256 + "map:", "at most 255 gulls"),
         ("map:", "#" * 2**22 + "\nmap:", "limit of 4 MiB"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_bad_level_names_file_line_and_cause(old, new, message, tmp_path):
     (path := tmp_path / "bad.txt").write_text(PUZZLE.replace(old, new), encoding="utf-8")
@@ -110,6 +112,7 @@ def test_the_largest_board_plays():
     assert tickboard.from_bytes(game.to_bytes()).board.signpost_at(254, 254).dir is DOWN
 
 
+@pytest.mark.filterwarnings("ignore:level text can't keep")
 @pytest.mark.parametrize("seed", range(20))
 def test_a_level_made_from_a_board_has_its_tiles_and_rules(seed):
     board = random_board(Rng(seed))
@@ -191,3 +194,22 @@ def test_stored_text_still_opens():
     assert Board.parse_snapshot(snapshot).to_snapshot() == snapshot
     text = (folder / "beach-level.txt").read_text(encoding="utf-8")
     assert Level.parse(text).to_text() == text
+
+
+def test_a_level_from_a_board_warns_of_what_it_cannot_keep():
+    board = Board(3, 3)
+    assert Level.from_board(board, "Plain", 5).board().signpost_rule() == (5, CapPolicy.REJECT)
+    board.set_wrap(True)
+    board.set_wall(2, 1, RIGHT, True)
+    board.spawn_gull(2, 0, RIGHT)
+    with pytest.warns(TickboardWarning, match="walls of the rim or the heading"):
+        Level.from_board(board, "Wrapping")
+
+
+def test_a_rule_that_differs_from_the_inventory_gets_a_warning():
+    with pytest.warns(TickboardWarning, match="line 4: the rule allows 3"):
+        level("rule: reject 3")
+
+
+def test_a_solution_may_be_given_as_the_solver_prints_it():
+    assert level().play([[1, 0, "D"]]).crabs_banked() == 1

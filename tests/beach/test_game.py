@@ -130,3 +130,27 @@ def test_every_seat_of_an_arena_has_the_same_surroundings(seats):
 def test_run_gives_each_bot_a_seat(cli):
     (row,) = cli("run", "beach", "--bots", "hard,easy", "--seed", 2, "--json").rows
     assert (row["ticks"], row["over"], row["bots"]) == (5400, True, ["hard", "easy"])
+
+
+def test_a_games_board_keeps_its_size():
+    for game in (BeachGame(), BeachGame().clone()):
+        with pytest.raises(tickboard.InvalidArgument, match="another size"):
+            game.board.clone_from(level().board())
+        game.board.clone().clone_from(level().board())
+
+
+def test_advance_takes_any_iterable():
+    game = BeachGame()
+    game.advance(3, ((step, 0, 5 * step) for step in range(3)))
+    assert game.board.signpost_count(0) == 3
+
+
+def test_render_counts_ticks_as_verify_does(cli, tmp_path):
+    game = BeachGame(level=level("round: 500"), stop_at_goal=False)
+    game.advance(100)
+    tickboard.run(recorder := tickboard.Recorder(game), "idle", ticks=20)
+    recorder.replay().save(replay := tmp_path / "late.replay")
+    recorder.replay().play(5).save(save := tmp_path / "105.save")
+    cli("render", replay, "--tick", 105, "-o", tmp_path / "a.png")
+    cli("render", save, "-o", tmp_path / "b.png")
+    assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()

@@ -28,13 +28,15 @@ def fewest_by_brute_force(puzzle):
 
 
 @pytest.mark.bounds
+@pytest.mark.filterwarnings("ignore:level text can't keep")
 def test_it_agrees_with_brute_force():
     seen = set()
     for seed in range(150):
         rng = Rng(seed)
         board = random_board(rng, side=4, crabs=4, gulls=seed % 2, spawners=seed % 5 == 0)
         goal = Goal(rng.choice([GoalKind.ALL] * 4 + list(GoalKind)), rng.between(1, 4))
-        puzzle = Level.from_board(board, "Random", 2, kind="puzzle", goal=goal)
+        board.set_signpost_rule(2, board.signpost_rule()[1])
+        puzzle = Level.from_board(board, "Random", kind="puzzle", goal=goal)
         found, expected = solve(puzzle, None), fewest_by_brute_force(puzzle)
         assert found.result == ("unsolvable" if expected is None else "solved"), seed
         assert expected is None or len(found.signposts) == expected, seed

@@ -41,6 +41,11 @@ def test_a_users_game_is_run_recorded_and_verified(cli, tmp_path):
         (["run", PIG, "--seed", "-1"], "seed must be from 0"),
         (["run", PIG, "--record", "no/such/folder/a"], "folder doesn't exist"),
         (["run", f"{EXAMPLES / 'pig.py'}:Hog"], "unknown name 'Hog'"),
+        (["run", PIG, "--option", "goal=abc"], "the option goal is not valid"),
+        (["run", PIG, "--record", "a", "--save", "./a"], "a file each"),
+        (["run", PIG, "--record", "a" * 300], "can't write it"),
+        (["run", PIG, "--bots", "json:dumps"], "must take (game, seat, seed)"),
+        (["beach", "generate", "--campaign", "--seed", "-1", "-o", "x"], "seed must be from 0"),
         (["run", "missing.py:Game"], "no such Python file"),
         (["verify", "missing.replay"], "missing.replay: can't read it"),
         (["render", "a.replay", "-o", "a.bmp"], ".png or .gif"),
@@ -55,6 +60,12 @@ def test_bad_input_gets_one_message_and_exit_2(cli, args, cause):
 def test_a_fault_in_a_users_file_names_its_line(cli, tmp_path):
     (path := tmp_path / "broken.py").write_text("x = 1\ny = z\n")
     assert "broken.py, line 2: NameError" in cli("run", f"{path}:Game").err
+
+
+def test_a_fault_in_play_names_its_line_too(cli, tmp_path):
+    (path := tmp_path / "clumsy.py").write_text("def bot(game, seat, seed):\n    return 1 / 0\n")
+    code, _, err = cli("run", PIG, "--bots", f"{path}:bot")
+    assert (code, "clumsy.py, line 2: ZeroDivisionError" in err) == (2, True)
 
 
 def test_users_text_stays_text(capsys):

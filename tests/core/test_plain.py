@@ -3,6 +3,7 @@
 import runpy
 from dataclasses import dataclass, field
 
+import numpy as np
 import pytest
 from support import EXAMPLES
 
@@ -164,3 +165,56 @@ def test_replays_keep_joins_and_leaves():
     replay = tickboard.Replay.from_bytes(recorder.replay().to_bytes(), Counter)
     assert replay.verify()
     assert [game.state.total for game in replay.states()] == [0, 101, 93]
+
+
+@dataclass
+class Farm:
+    crops: dict[tuple[int, int], int]
+    rows: list[int]
+
+
+class Farming(PlainSimulation[Farm]):
+    info = GameInfo("farming", tick_rate=1)
+
+    def start(self, rows: list[int], bonus: dict[int, int] | None = None, text: str = ""):
+        return Farm({(3, 4): (bonus or {}).get(1, len(text))}, rows)
+
+    def step(self, actions):
+        self.state.rows[0] += actions[0] or 0
+
+    def scores(self):
+        return [np.int64(self.state.rows[0]), True]
+
+
+def test_every_start_gets_the_same_options_in_their_declared_types():
+    game = Farming(rows=[0], bonus={1: 5})
+    game.restarted(1).tick([2])
+    game.tick([1])
+    assert game.restarted(0).view() == {"crops": {"3,4": 5}, "rows": [0]}
+    for options, cause in (({}, "rows must be given"), ({"rows": "abc"}, "rows is not valid")):
+        with pytest.raises(tickboard.InvalidArgument, match=cause):
+            Farming(**options)
+
+
+def test_what_a_plain_game_writes_can_be_opened(tmp_path):
+    (path := tmp_path / "field.txt").write_text("wheat")
+    recorder = tickboard.Recorder(game := Farming(rows=[0], file=path))
+    recorder.tick([np.int64(2)])
+    path.unlink()
+    replay = tickboard.Replay.from_bytes(recorder.replay().to_bytes(), Farming)
+    assert (replay.verify().scores, replay.play().state.crops) == ([2, 1], {(3, 4): 5})
+    game.state.rows[0] = 1.5
+    with pytest.raises(tickboard.TickboardError, match="breaks its types"):
+        game.to_bytes()
+
+
+def test_the_suite_says_when_it_checks_little_or_a_copy_differs():
+    class ListsATuple(Farming):
+        def step(self, actions):
+            self.state.rows = (1, 2)
+
+    with pytest.raises(tickboard.InvalidArgument):
+        check_game(Counter, seeds=[])
+    idle = pytest.warns(tickboard.TickboardWarning, match="only idle ticks")
+    with idle, pytest.raises(ConformanceError, match="is copied as"):
+        check_game(ListsATuple, rows=[0])

@@ -32,7 +32,7 @@ from tickboard.beach.values import (
     check_member,
     check_seat,
 )
-from tickboard.core.checks import U32_MAX, check_int, check_seed, check_type, quoted
+from tickboard.core.checks import U32_MAX, check_bool, check_int, check_seed, check_type, quoted
 from tickboard.core.compiled import IDLE
 from tickboard.core.errors import InvalidArgument
 
@@ -188,7 +188,10 @@ class Board(BoardStorage):
     def set_wall(self, x: int, y: int, dir: Direction, present: bool) -> None:
         """The tile beyond sees the same wall, across the seam of a wrapping board too."""
         edits.set_wall(
-            self._buffer, self.index_of(x, y), check_member(dir, Direction), bool(present)
+            self._buffer,
+            self.index_of(x, y),
+            check_member(dir, Direction),
+            check_bool("present", present),
         )
 
     @property
@@ -197,7 +200,7 @@ class Board(BoardStorage):
 
     def set_wrap(self, wrap: bool) -> None:
         """Opening the edges clears every wall of the rim, and closing them raises it again."""
-        edits.set_wrap(self._buffer, bool(wrap))
+        edits.set_wrap(self._buffer, check_bool("wrap", wrap))
 
     # Castles and scores
 
@@ -224,7 +227,7 @@ class Board(BoardStorage):
 
     def set_castle_raids(self, raids: bool) -> None:
         """With raids off, a gull that reaches a castle still leaves, but takes nothing."""
-        self._head["raids"] = bool(raids)
+        self._head["raids"] = check_bool("raids", raids)
 
     def scores(self) -> list[int]:
         """For all six seats."""
@@ -337,7 +340,7 @@ class Board(BoardStorage):
         return bool(self._head["events"])
 
     def set_events_enabled(self, enabled: bool) -> None:
-        self._head["events"] = bool(enabled)
+        self._head["events"] = check_bool("enabled", enabled)
 
     def last_event(self) -> tuple[TideEvent, int] | None:
         """The latest event and its tick."""

@@ -1,7 +1,7 @@
 """`BeachGame`: a board and its goal, behind the `Game` interface."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import msgspec
@@ -72,6 +72,7 @@ class BeachGame(CompiledGame):
     ) -> None:
         self._level = chosen = _choose_level(seats, file, text, level, arena)
         self._board = board = chosen.board(seed)
+        board._keeps_size = True
         fewest = max(1, board.seats_in_play())
         self._seats = check_int("seats", fewest if seats is None else seats, fewest, MAX_SEATS)
         stops = check_type("stop_at_goal", stop_at_goal, bool) and chosen.kind == "puzzle"
@@ -121,8 +122,8 @@ class BeachGame(CompiledGame):
                 codes[seat] = action if is_plain else self._check_action(action)
         board._tick(self._tables)
 
-    def advance(self, steps: int, actions: Sequence[TimedAction] = ()) -> None:
-        steps = self._check_schedule(steps, actions)
+    def advance(self, steps: int, actions: Iterable[TimedAction] = ()) -> None:
+        steps, actions = self._check_schedule(steps, actions)
         checked = [(n, seat, self._check_action(a)) for n, seat, a in actions if a is not None]
         self._board._advance(self._tables, steps, checked)
 
@@ -149,6 +150,7 @@ class BeachGame(CompiledGame):
     def clone(self) -> Self:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _board=self._board.clone())
+        twin._board._keeps_size = True
         return twin
 
     def dump_state(self) -> bytes:

@@ -106,4 +106,5 @@ class Post(IntEnum):
 
 
 DIRECTION_LETTERS = "URDL"
+DIRECTIONS = dict(zip(DIRECTION_LETTERS, Direction, strict=True))
 HAND_LETTERS = "LR"

@@ -1,5 +1,6 @@
 """`Level`: a starting board with a name and a goal."""
 
+import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Self
@@ -8,11 +9,11 @@ import numpy as np
 
 from tickboard.beach import edits, kernels
 from tickboard.beach.board import Board
-from tickboard.beach.kinds import PUZZLE_TICKS, Direction, Outcome
+from tickboard.beach.kinds import PUZZLE_TICKS, CapPolicy, Direction, Outcome
 from tickboard.beach.level_text import MAX_LEVEL_BYTES, Header, LevelKind, read_level, write_level
-from tickboard.beach.values import Goal, Placement
+from tickboard.beach.values import Goal, Placement, check_placements
 from tickboard.core.checks import check_seed, check_type
-from tickboard.core.errors import FilePath, InvalidArgument
+from tickboard.core.errors import FilePath, InvalidArgument, TickboardWarning
 from tickboard.core.files import read_text, write_file
 from tickboard.core.records import Bytes
 
@@ -42,22 +43,33 @@ class Level:
         *,
         kind: LevelKind | None = None,
         goal: Goal | None = None,
-        solution: Iterable[tuple[int, int, Direction]] = (),
+        solution: Iterable[tuple[int, int, Direction | str]] = (),
     ) -> Self:
-        """A level that starts as `board` stands, without its signposts, timers and progress."""
+        """A level that starts as `board` stands, without its signposts, timers and progress.
+
+        If `posts` is given for a puzzle, it becomes the board's rule too. Level text can't wall a
+        wrapping board's seam, open another board's rim, or face a creature across the rim: those
+        get a warning.
+        """
         if {"\n", "\r"} & set(check_type("the name", name, str)):
             raise InvalidArgument("a level's name must be one line")
+        board = check_type("the board", board, Board).clone()
+        kind = kind or ("arena" if board.castle_seats() > 1 else "puzzle")
+        if posts is not None and kind == "puzzle":
+            board.set_signpost_rule(posts, CapPolicy.REJECT)
         header = Header(
             name=name,
             posts=board.signpost_rule()[0] if posts is None else posts,
-            kind=kind or ("arena" if board.castle_seats() > 1 else "puzzle"),
+            kind=kind,
             seed=board.seed,
             states_rule=True,
-            goal=goal or Goal(),
-            solution=tuple(Placement(*post) for post in solution),
+            goal=Goal() if goal is None else check_type("the goal", goal, Goal),
+            solution=check_placements(solution),
         )
         text = write_level(header, board)
-        return cls(text, *read_level(text, warn=False))
+        level = cls(text, *read_level(text, warn=False))
+        _warn_of_changes(board, level.board())
+        return level
 
     @property
     def name(self) -> str:
@@ -95,9 +107,9 @@ class Level:
         state = check_type("the board", board, Board)._buffer
         return Outcome(edits.outcome(state, self.goal.kind.value, self.goal.count))
 
-    def play(self, solution: Iterable[tuple[int, int, Direction]] = ()) -> Board:
+    def play(self, solution: Iterable[tuple[int, int, Direction | str]] = ()) -> Board:
         """The board once the level is decided, if seat 0 places these signposts at the start."""
-        board, placements = self.board(), list(solution)
+        board, placements = self.board(), check_placements(solution)
         if len(placements) > self.posts:
             raise InvalidArgument(f"{len(placements)} signposts are more than {self.posts}")
         for x, y, direction in placements:
@@ -130,6 +142,18 @@ class Level:
 
     def _tables(self, seats: int, stop_at_goal: bool) -> Bytes:
         return kernels.make_tables(seats, stop_at_goal, self.goal, self._plan)
+
+
+def _warn_of_changes(given: Board, loaded: Board) -> None:
+    changed = []
+    if not np.array_equal(given._fields.tiles["walls"], loaded._fields.tiles["walls"]):
+        changed.append("the walls of the rim")
+    pairs = zip(given.crabs() + given.gulls(), loaded.crabs() + loaded.gulls(), strict=True)
+    if given.wrap and any(before.dir != after.dir for before, after in pairs):
+        changed.append("the heading of a creature that faces the rim")
+    if changed:
+        message = f"level text can't keep {' or '.join(changed)} as this board has it"
+        warnings.warn(message, TickboardWarning, stacklevel=3)
 
 
 @lru_cache(maxsize=32)

@@ -10,6 +10,7 @@ from tickboard.beach import edits
 from tickboard.beach.board import Board
 from tickboard.beach.kinds import (
     DIRECTION_LETTERS,
+    DIRECTIONS,
     HAND_LETTERS,
     MAX_SEATS,
     MAX_SIDE,
@@ -31,13 +32,13 @@ LevelKind: TypeAlias = Literal["puzzle", "arena"]
 
 DEFAULT_SEED = 2125266945
 MAX_LEVEL_BYTES = 4 * MIB
-MAX_CRABS = 100_000
-MAX_GULLS = 1_000
+MAX_CRABS = 50_000
+MAX_GULLS = 255
 _MOST_WARNINGS = 20
 
-_DIRECTIONS = dict(zip(DIRECTION_LETTERS, Direction, strict=True))
 _HANDS = {letter: letter for letter in HAND_LETTERS}
 _LEVEL_KINDS = {"puzzle": "puzzle", "arena": "arena"}
+_HEADER_LINE = re.compile(r"\s*(#.*[A-Za-z]{2}|[a-z_]{3,}\s*:)")
 _NUMBER = re.compile(r"\+?0*([0-9]{1,30})")
 
 
@@ -81,6 +82,7 @@ class _Reader:
         self.line = 0
         self.doubts: list[tuple[int, str]] = []
         self.values: dict[str, Any] = {}
+        self.lines: dict[str, int] = {}
         self.scores = [0] * MAX_SEATS
         self.items: dict[str, list[_Item]] = {"crab": [], "gull": [], "spawner": []}
         self.solution: list[Placement] = []
@@ -122,7 +124,13 @@ class _Reader:
         for key in ("name", "posts"):
             if key not in self.values:
                 raise FormatError(f"there is no `{key}:` line")
-        return self.build(dict(numbered))
+        rows = dict(numbered)
+        for line, row in rows.items():
+            if _HEADER_LINE.match(row):
+                raise FormatError(
+                    "comments and `key: value` lines must come before `map:`", line=line
+                )
+        return self.build(rows)
 
     def header_line(self, key: str, colon: str, value: str) -> None:
         if not colon:
@@ -133,7 +141,7 @@ class _Reader:
         if key in self.values:
             self.doubt(f"`{key}` is given again, and the last value counts")
         if key in self.single_keys:
-            self.values[key] = parsed
+            self.values[key], self.lines[key] = parsed, self.line
 
     def switch(self, key: str, value: str, otherwise: str) -> bool:
         if value not in ("on", "off"):
@@ -205,7 +213,7 @@ class _Reader:
             if len(rows) < 3 or len(rows) % 2 == 0:
                 raise FormatError(
                     f"the map has {len(rows)} rows; it needs a row of walls above and below each "
-                    "row of tiles, so an odd number from 3, and it takes no comments"
+                    "row of tiles, so an odd number from 3"
                 )
             if len(rows[0]) < 3 or len(rows[0]) % 2 == 0:
                 raise FormatError(
@@ -259,6 +267,9 @@ class _Reader:
             head[key] = values.get(key, 0)
         if header.states_rule:
             head["cap_policy"], head["post_cap"] = values["rule"]
+            if header.kind == "puzzle" and (cap := values["rule"][1]) != header.posts:
+                doubt = f"the rule allows {cap} signposts in play, but `posts` is {header.posts}"
+                self.doubt(f"{doubt}; the solver keeps to the lower", self.lines["rule"])
         elif header.kind == "puzzle":
             head["cap_policy"], head["post_cap"] = CapPolicy.REJECT, header.posts
         head["raids"] = values.get("raids", _raids_by_default(header))
@@ -273,6 +284,8 @@ def _tidy(rows: list[str]) -> list[str]:
     if not rows or not re.fullmatch(r"\s*\+.*\+\s*", rows[0]):
         return rows
     first, *others = textwrap.dedent("\n".join(rows)).split("\n")
+    if others and others[-1].startswith("+"):
+        first = first.lstrip()  # pasting often indents just the first row
     widest = max((len(row.rstrip()) for row in others), default=0)
     padding_matters = len(first) % 2 == 1 and widest > len(first.rstrip())
     return [first if padding_matters else first.rstrip(), *others]
@@ -314,7 +327,7 @@ def _placement(at: str, facing: str) -> Placement:
     if not y:
         raise FormatError(f"{quoted(at)} is not a place; write x,y without a space")
     position = _number("x", x, MAX_SIDE), _number("y", y, MAX_SIDE)
-    return Placement(*position, look_up("direction", facing, _DIRECTIONS))
+    return Placement(*position, look_up("direction", facing, DIRECTIONS))
 
 
 def _rule(value: str) -> tuple[CapPolicy, int]:

@@ -12,8 +12,6 @@ from tickboard.beach.search import ALL_DIRECTIONS, SEARCH, Stop, search
 from tickboard.beach.values import Placement
 from tickboard.core.checks import check_int, check_seconds, check_type
 
-_BYTES_TICKED_PER_CALL = 2**28
-
 Result = Literal["solved", "unsolvable", "unknown"]
 
 
@@ -79,8 +77,7 @@ class _Solver:
                 states = np.hstack((states, np.zeros_like(states)))
             if at["ticks"] >= self.max_ticks or self.elapsed() > self.seconds:
                 return self.finish("unknown")
-            slice_ticks = max(1, _BYTES_TICKED_PER_CALL // states.shape[1])
-            at["pause_at"] = min(self.max_ticks, at["ticks"] + slice_ticks)
+            at["pause_at"] = min(self.max_ticks, at["ticks"] + self.start._steps_per_call())
 
     def placement(self, choice: int) -> Placement:
         tile, direction = divmod(choice, 4)

@@ -12,7 +12,7 @@ from tickboard.beach.kinds import MAX_SEATS
 from tickboard.beach.state import HEAD_BYTES, SLOT_BYTES, TILE_BYTES, Fields, fields, head_offset
 from tickboard.core.checks import check_type
 from tickboard.core.compiled import IDLE, Status, grown
-from tickboard.core.errors import TickboardError
+from tickboard.core.errors import InvalidArgument, TickboardError
 from tickboard.core.files import MIB
 from tickboard.core.records import Bytes
 
@@ -21,14 +21,17 @@ MAX_STATE_BYTES = 128 * MIB
 # NumPy takes longer to read one field than a tick takes to run, so hot paths use a memoryview.
 _HASH_START = head_offset("rng")
 _WIDTH, _HEIGHT, _CREATURES = (head_offset(n) // 4 for n in ("width", "height", "creature_count"))
+_CRABS = head_offset("crab_count") // 4
 _TICK = slice(head_offset("tick"), head_offset("tick") + 8)
 _ALL_IDLE = np.full(MAX_SEATS, IDLE, np.int32).data
 _NO_REWARDS = np.empty(0, np.float32)
 _NEEDS_ROOM = int(Status.NEEDS_ROOM)
-_BYTES_TICKED_PER_CALL = 256 * MIB
+_WORK_PER_CALL = 2**28
 
 
 class BoardStorage:
+    _keeps_size = False  # a game sizes its masks and observations once
+
     @classmethod
     def _of(cls, buffer: Bytes) -> Self:
         board = cls.__new__(cls)
@@ -65,7 +68,10 @@ class BoardStorage:
 
     def clone_from(self, source: Self) -> None:
         """Become a copy of `source`."""
-        self._adopt(check_type("the source", source, BoardStorage)._buffer.copy())
+        other = check_type("the source", source, BoardStorage)
+        if self._keeps_size and (other._width, other._height) != (self._width, self._height):
+            raise InvalidArgument("a game's board can't become one of another size")
+        self._adopt(other._buffer.copy())
 
     def to_snapshot(self) -> str:
         """The whole board as text, in mid-round too."""
@@ -116,7 +122,9 @@ class BoardStorage:
 
     def _steps_per_call(self) -> int:
         """Few enough that Ctrl-C is seen within a moment, on a board of any size."""
-        return max(1, _BYTES_TICKED_PER_CALL // len(self._buffer))
+        crabs = self._words[_CRABS]
+        meetings = crabs * (self._words[_CREATURES] - crabs)
+        return max(1, _WORK_PER_CALL // (len(self._buffer) + 4 * meetings))
 
     def _with_room(self, edit: Callable[..., int], *arguments: object) -> None:
         while edit(self._buffer, *arguments) == Status.NEEDS_ROOM:

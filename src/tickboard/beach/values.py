@@ -1,10 +1,12 @@
 """The small immutable values that a `Board` takes and gives."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from tickboard.beach.kinds import (
+    DIRECTIONS,
     MAX_SEATS,
     MAX_SIDE,
     CrabKind,
@@ -13,7 +15,7 @@ from tickboard.beach.kinds import (
     Handedness,
     Terrain,
 )
-from tickboard.core.checks import U32_MAX, check_int, quoted
+from tickboard.core.checks import U32_MAX, check_int, look_up, quoted
 from tickboard.core.errors import InvalidArgument
 
 Member = TypeVar("Member", bound=IntEnum)
@@ -150,3 +152,21 @@ class Placement(NamedTuple):
     x: int
     y: int
     dir: Direction
+
+
+def check_placements(posts: Iterable[Any]) -> tuple[Placement, ...]:
+    """From x, y and a direction each, which may be a letter, as `beach solve --json` gives it."""
+    try:
+        triples = [(x, y, facing) for x, y, facing in posts]
+    except (TypeError, ValueError) as error:
+        raise InvalidArgument(f"a solution is made of (x, y, direction) items: {error}") from None
+    return tuple(
+        Placement(
+            check_int("x", x, 0, MAX_SIDE),
+            check_int("y", y, 0, MAX_SIDE),
+            look_up("direction", d, DIRECTIONS)
+            if isinstance(d, str)
+            else check_member(d, Direction),
+        )
+        for x, y, d in triples
+    )

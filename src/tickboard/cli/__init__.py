@@ -10,6 +10,7 @@ import typer
 
 import tickboard
 from tickboard.cli.common import BAD_INPUT, command_group, warn
+from tickboard.core.registry import blame_user_code
 
 __all__ = ["main"]
 
@@ -49,6 +50,9 @@ def main(args: list[str] | None = None) -> None:
         warnings.showwarning = lambda message, *details, **more: warn(str(message))
         try:
             _build()(args, prog_name="tickboard")
-        except tickboard.TickboardError as error:
-            warn(str(error), "error")
+        except Exception as error:
+            known = error if isinstance(error, tickboard.TickboardError) else blame_user_code(error)
+            if known is None:
+                raise
+            warn(str(known), "error")
             sys.exit(BAD_INPUT)

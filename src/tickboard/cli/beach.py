@@ -8,6 +8,7 @@ import typer
 
 from tickboard import InvalidArgument, TickboardError
 from tickboard.cli import common
+from tickboard.core.checks import check_seconds, check_seed
 
 group = common.command_group("Solve and generate levels of the crab-routing game.")
 
@@ -23,7 +24,6 @@ def solve(
     The result is solved, unsolvable or unknown. A file that can't be read stops no other.
     """
     from tickboard import beach
-    from tickboard.core.checks import check_seconds
 
     check_seconds("the time limit", time_limit)
     unreadable: list[Path] = []
@@ -77,7 +77,7 @@ def generate(
     if campaign:
         if size or puzzle or seats is not None or output is None:
             raise InvalidArgument("--campaign takes only --seed, and needs a folder as -o")
-        common.report(_write_campaign(seed or 0, output), as_json)
+        common.report(_write_campaign(check_seed(seed or 0), output), as_json)
         return
     common.check_writable(output)
     if seats is None:

@@ -90,9 +90,13 @@ def bot_names(bots: str) -> list[str]:
 
 def check_writable(path: Path | None) -> None:
     """Fail before the work is done, not after, where the result has nowhere to go."""
-    if path is not None and (path.is_dir() or not path.resolve().parent.is_dir()):
+    try:
+        if path is None or (not path.is_dir() and path.resolve().parent.is_dir()):
+            return
         reason = "it is a folder" if path.is_dir() else "its folder doesn't exist"
-        raise TickboardError(f"can't write it: {reason}", file=path)
+    except (OSError, RuntimeError) as error:  # too long a name, or a loop of links
+        reason = getattr(error, "strerror", str(error))
+    raise TickboardError(f"can't write it: {reason}", file=path)
 
 
 def report(

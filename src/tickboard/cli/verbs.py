@@ -14,6 +14,7 @@ from tickboard.core import container
 from tickboard.core.checks import check_int
 from tickboard.core.errors import reading
 from tickboard.core.files import check_size, decode_text, read_bytes, write_file
+from tickboard.core.interfaces import plain_scores
 from tickboard.play.bots import bots_of
 
 commands = typer.Typer()
@@ -56,6 +57,8 @@ def run(
     """Let bots play a game."""
     common.check_writable(record)
     common.check_writable(save)
+    if record and save and record.resolve() == save.resolve():
+        raise InvalidArgument("--record and --save need a file each", file=save)
     names = common.bot_names(bots)
     game = common.start_game(name, seed, file, level, options, players=len(names))
     seated = [names[seat % len(names)] for seat in range(game.seats)]
@@ -93,7 +96,7 @@ def render(
     file: Annotated[Path, typer.Argument(metavar="REPLAY_OR_SAVE")],
     output: Annotated[Path, typer.Option("-o", "--output", help="A .png, or a .gif to animate.")],
     tick: Annotated[int | None, typer.Option(help="Stop at this tick of a replay.")] = None,
-    start: Annotated[int, typer.Option(help="Start an animation at this tick.")] = 0,
+    start: Annotated[int | None, typer.Option(help="Start an animation at this tick.")] = None,
     seat: Annotated[int | None, typer.Option(help="Show what this seat sees.")] = None,
     game: common.OwnGame = None,
 ) -> None:
@@ -104,17 +107,23 @@ def render(
     if image_format is None:
         raise InvalidArgument("the picture's name must end in .png or .gif", file=output)
     common.check_writable(output)
+    if start is not None and image_format != "GIF":
+        raise InvalidArgument("--start is for a .gif; --tick chooses the moment of a .png")
     opened = _open(file, game)
     if not isinstance(opened, Replay):
-        if tick is not None or start:
+        if tick is not None or start is not None:
             raise InvalidArgument("--tick and --start need a replay, but this is a save", file=file)
         write_file(output, still(opened, seat, image_format))
         return
-    last = opened.steps if tick is None else check_int("--tick", tick, 0, opened.steps)
-    if image_format == "GIF":
-        write_file(output, animation(opened, seat, check_int("--start", start, 0, last), last))
-    else:
-        write_file(output, still(opened.play(last), seat, image_format))
+    origin = opened.play(0).ticks  # a replay may begin in mid-game
+    end = origin + opened.steps
+    last = check_int("--tick", end if tick is None else tick, origin, end)
+    first = check_int("--start", origin if start is None else start, origin, last)
+    if image_format != "GIF":
+        write_file(output, still(opened.play(last - origin), seat, image_format))
+        return
+    with common.progress("Drawing", 1) as show:
+        write_file(output, animation(opened, seat, first - origin, last - origin, show))
 
 
 @commands.command()
@@ -135,7 +144,7 @@ def _summary(game: Simulation) -> dict[str, Any]:
     return {
         "game": game.info.name,
         "ticks": game.ticks,
-        "scores": list(game.scores()),
+        "scores": plain_scores(game),
         "hash": f"{game.state_hash():016x}",
     }
 

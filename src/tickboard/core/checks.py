@@ -44,6 +44,12 @@ def check_type(what: str, value: Any, kind: type[T]) -> T:
     return value
 
 
+def check_bool(what: str, value: Any) -> bool:
+    if value not in (False, True):
+        raise InvalidArgument(f"{what} must be True or False, not {quoted(value)}")
+    return bool(value)
+
+
 def check_seconds(what: str, value: Any) -> float:
     if not isinstance(value, int | float) or not value > 0:
         raise InvalidArgument(f"{what} must be a positive number of seconds, not {quoted(value)}")

@@ -65,7 +65,7 @@ def write_file(path: FilePath, contents: bytes | str) -> None:
         if target.exists() and not target.is_file():
             target.write_bytes(data)  # a pipe or device must not be replaced by a file
         else:
-            _replace(target.resolve(), data)
+            _replace(Path(os.path.realpath(target)), data)
     except OSError as error:
         raise TickboardError(f"can't write it: {error.strerror}", file=path) from error
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import msgspec
@@ -147,9 +147,9 @@ class Simulation(ABC):
         """The view as an image."""
         raise TickboardError(f"{self.info.name} has no picture")
 
-    def advance(self, steps: int, actions: Sequence[TimedAction] = ()) -> None:
+    def advance(self, steps: int, actions: Iterable[TimedAction] = ()) -> None:
         """Tick `steps` times. `actions` holds `(step, seat, action)`, in order of step."""
-        steps, upcoming = self._check_schedule(steps, actions), 0
+        (steps, actions), upcoming = self._check_schedule(steps, actions), 0
         for step in range(steps):
             chosen: list[Any] = [None] * self.seats
             while upcoming < len(actions) and actions[upcoming][0] == step:
@@ -206,19 +206,26 @@ class Simulation(ABC):
         return None if seat is None else self._check_seat(seat)
 
     def _check_actions(self, actions: Sequence[Any]) -> None:
-        if isinstance(actions, str | Mapping) or not hasattr(actions, "__len__"):
+        is_indexed = hasattr(actions, "__len__") and hasattr(actions, "__getitem__")
+        if not is_indexed or isinstance(actions, str | Mapping):
             raise InvalidArgument(
                 f"tick takes a list with one action or None a seat, not {quoted(actions)}"
             )
         if len(actions) > self.seats:
             raise InvalidArgument(f"{len(actions)} actions were given for {self.seats} seats")
 
-    def _check_schedule(self, steps: int, actions: Sequence[TimedAction]) -> int:
+    def _check_schedule(
+        self, steps: int, actions: Iterable[TimedAction]
+    ) -> tuple[int, list[TimedAction]]:
         steps, earliest, seats = check_int("the steps", steps, 0, 2**62), 0, self.seats
-        for step, seat, _ in actions:
+        try:
+            schedule = [(step, seat, action) for step, seat, action in actions]
+        except (TypeError, ValueError) as error:
+            raise InvalidArgument(f"advance takes (step, seat, action) items: {error}") from error
+        for step, seat, _ in schedule:
             earliest = check_int("an action's step, in order,", step, earliest, steps - 1)
             check_int("the seat", seat, 0, seats - 1)
-        return steps
+        return steps, schedule
 
 
 class Game(Simulation):
@@ -306,6 +313,11 @@ class Game(Simulation):
 
 def has_picture(game: Simulation) -> bool:
     return type(game).picture is not Simulation.picture
+
+
+def plain_scores(game: Simulation) -> list[int | float]:
+    """The scores as Python's own numbers, whatever kind a user's game gives."""
+    return [int(s) if hasattr(s, "__index__") else float(s) for s in game.scores()]
 
 
 def save_of(game: Simulation) -> container.Save:

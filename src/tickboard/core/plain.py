@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import copy
+import dataclasses
+import inspect
 import typing
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +18,7 @@ from xxhash import xxh3_64_intdigest
 from tickboard.core import container
 from tickboard.core.checks import check_int, quoted
 from tickboard.core.errors import FormatError, IllegalAction, InvalidArgument, TickboardError
+from tickboard.core.files import MIB, read_text
 from tickboard.core.interfaces import Game, Simulation, Snapshot, snapshot_data
 from tickboard.core.registry import check_options
 from tickboard.core.rng import Rng
@@ -23,6 +27,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 State = TypeVar("State")
+
+MAX_FILE_BYTES = 64 * MIB
 
 
 class _Whole(msgspec.Struct, Generic[State], array_like=True, forbid_unknown_fields=True):
@@ -53,13 +59,12 @@ class PlainSimulation(Simulation, Generic[State]):
             raise TickboardError(f"{type(self).__name__} must define info and start")
         fewest, most = self.seat_range
         self._seats = check_int("seats", fewest if seats is None else seats, fewest, most)
-        self._options = {"seats": self._seats, **_as_json(options)}
+        self._options = {"seats": self._seats, **_stored_options(self.start, options)}
         self._whole_type, self._has_floats = _describe_state(type(self))
         self._ticks = 0
         self._rewards = [0.0] * self._seats
         self.rng = Rng(seed)
-        check_options(self.start, options)
-        self.state = self.start(**options)
+        self.state = self.start(**_start_arguments(self.start, self.options))
 
     @abstractmethod
     def step(self, actions: list[Any]) -> None:
@@ -78,7 +83,7 @@ class PlainSimulation(Simulation, Generic[State]):
 
     @property
     def options(self) -> dict[str, Any]:
-        return dict(self._options)
+        return copy.deepcopy(self._options)
 
     def tick(self, actions: Sequence[Any] = ()) -> None:
         self._check_actions(actions)
@@ -88,11 +93,11 @@ class PlainSimulation(Simulation, Generic[State]):
     def state_hash(self) -> int:
         state = self.state
         if self._has_floats:  # a field may hold 1 now, and 1.0 once restored
-            state = self._own_state(self.dump_state()).state
+            state = self._own_state(self._pack()).state
         return xxh3_64_intdigest(self._encode((self._ticks, self.rng, state)))
 
     def snapshot(self) -> object:
-        return Snapshot((self.info.name, self._options), self.dump_state())
+        return Snapshot((self.info.name, self._options), self._pack())
 
     def restore(self, snapshot: Any) -> None:
         self._adopt(self._own_state(snapshot_data(snapshot, (self.info.name, self._options))))
@@ -104,7 +109,8 @@ class PlainSimulation(Simulation, Generic[State]):
         return twin
 
     def dump_state(self) -> bytes:
-        return self._encode(_Whole(self._ticks, self.rng, self.state, self._rewards))
+        self._own_state(data := self._pack())  # never write what could not be read
+        return data
 
     def load_state(self, data: bytes) -> None:
         whole = container.decode(data, self._whole_type)
@@ -119,12 +125,12 @@ class PlainSimulation(Simulation, Generic[State]):
         self._check_viewer(seat)
         if self.info.hidden_information:
             raise TickboardError(f"{self.info.name} hides information, so it must define view")
-        fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self.state))
+        fields: dict[str, Any] = _for_json(self.state)
         return fields
 
     def encode_action(self, action: Any) -> bytes:
         try:
-            data = msgspec.msgpack.encode(action)
+            data = msgspec.msgpack.encode(action, enc_hook=_from_numpy)
             msgspec.msgpack.decode(data, type=self.action_type)
         except (TypeError, OverflowError, msgspec.ValidationError) as error:
             raise IllegalAction(f"{quoted(action)} doesn't fit action_type: {error}") from None
@@ -133,13 +139,16 @@ class PlainSimulation(Simulation, Generic[State]):
     def decode_action(self, data: bytes) -> Any:
         return container.decode(data, self.action_type)
 
+    def _pack(self) -> bytes:
+        return self._encode(_Whole(self._ticks, self.rng, self.state, self._rewards))
+
     def _adopt(self, whole: _Whole[State]) -> None:
         self._ticks, self.rng, self.state = whole.ticks, whole.rng, whole.state
         self._rewards = whole.rewards
 
     def _encode(self, value: object) -> bytes:
         try:
-            return msgspec.msgpack.encode(value)
+            return msgspec.msgpack.encode(value, enc_hook=_from_numpy)
         except (TypeError, OverflowError) as error:
             raise TickboardError(f"{self.info.name}'s state can't be stored: {error}") from None
 
@@ -227,6 +236,11 @@ def _describe_state(game: type) -> tuple[Any, bool]:
             f"{game.__name__}'s state holds a set, whose order differs from run to run; "
             "use a list or a dict"
         )
+    if msgspec.inspect.AnyType in kinds:
+        raise TickboardError(
+            f"{game.__name__}'s state must say what each field holds, as in list[int], "
+            "or a copy could come back with other types"
+        )
     return whole, msgspec.inspect.FloatType in kinds
 
 
@@ -253,9 +267,64 @@ def _numbers(value: object) -> Iterator[float]:
         yield value
 
 
-def _as_json(options: dict[str, Any]) -> dict[str, Any]:
+def _from_numpy(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"{type(value).__name__} is not a type that can be stored")
+    return value.tolist()
+
+
+def _for_json(value: Any) -> Any:
+    """Lists, dicts and scalars. A key such as (3, 4) becomes "3,4"."""
+    if isinstance(value, dict):
+        return {_key(key): _for_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_for_json(item) for item in value]
+    if isinstance(value, msgspec.Struct):
+        return _for_json(msgspec.structs.asdict(value))
+    if dataclasses.is_dataclass(value):
+        return {f.name: _for_json(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if type(value) in (int, str, bool):
+        return value
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_from_numpy))
+
+
+def _key(key: Any) -> str:
+    return ",".join(map(_key, key)) if isinstance(key, tuple) else str(_for_json(key))
+
+
+def _stored_options(start: Callable[..., object], options: dict[str, Any]) -> dict[str, Any]:
+    """The options as a save holds them: JSON, with a file's text in place of its name."""
+    if "file" in options:
+        if "text" not in inspect.signature(start).parameters:
+            raise InvalidArgument("to read a file, `start` must take its contents as `text`")
+        options["text"] = read_text(options.pop("file"), MAX_FILE_BYTES)
+    check_options(start, options)
     try:
-        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(options))
+        stored: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(options))
     except TypeError as error:
         raise InvalidArgument(f"options must be JSON-ready, to go into saves: {error}") from None
-    return plain
+    return stored
+
+
+def _start_arguments(start: Callable[..., object], options: dict[str, Any]) -> dict[str, Any]:
+    """Stored options in the types that `start` declares, so that every start gets the same."""
+    del options["seats"]
+    for name, (kind, required) in _parameters(getattr(start, "__func__", start)).items():
+        if name in options:
+            try:
+                options[name] = msgspec.convert(options[name], kind, str_keys=True)
+            except msgspec.ValidationError as error:
+                raise InvalidArgument(f"the option {name} is not valid: {error}") from None
+        elif required:
+            raise InvalidArgument(f"the option {name} must be given")
+    return options
+
+
+@cache
+def _parameters(start: Callable[..., object]) -> dict[str, tuple[Any, bool]]:
+    """Each option's type, and whether it lacks a default."""
+    return {
+        name: (Any if p.annotation is p.empty else p.annotation, p.default is p.empty)
+        for name, p in inspect.signature(start, eval_str=True).parameters.items()
+        if name != "self" and p.kind is not p.VAR_KEYWORD
+    }

@@ -32,6 +32,7 @@ _BUILT_IN = {
     "heat": "tickboard.world.heat:Heat",
 }
 _registered: dict[str, Factory | Simulation] = {}
+_user_files: set[Path] = set()
 
 
 def register(game: Registered) -> Registered:
@@ -164,6 +165,7 @@ def import_file(file: FilePath) -> Any:
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    _user_files.add(path)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     try:
@@ -188,6 +190,12 @@ def user_code_error(error: Exception, path: Path) -> TickboardError:
             line = trace.tb_lineno
         trace = trace.tb_next
     return TickboardError(f"{type(error).__name__}: {reason}", file=path, line=line)
+
+
+def blame_user_code(error: Exception) -> TickboardError | None:
+    """`user_code_error`, if the exception came through a file that `import_file` ran."""
+    placed = (user_code_error(error, path) for path in sorted(_user_files))
+    return next((found for found in placed if found.line), None)
 
 
 def _find(name: str) -> Any:

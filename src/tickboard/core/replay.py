@@ -12,7 +12,7 @@ from tickboard.core import container
 from tickboard.core.checks import check_int
 from tickboard.core.errors import FilePath, FormatError, IllegalAction, reading
 from tickboard.core.files import read_bytes, write_file
-from tickboard.core.interfaces import Simulation, TimedAction, save_of
+from tickboard.core.interfaces import Simulation, TimedAction, plain_scores, save_of
 from tickboard.core.registry import GameSpec, open_save
 
 MAX_STEPS = 100_000_000
@@ -148,7 +148,7 @@ class Replay:
         return Verdict(
             ticks=game.ticks,
             hash=game.state_hash(),
-            scores=list(game.scores()),
+            scores=plain_scores(game),
             checked=checked,
             bad_tick=None if reason is None else game.ticks,
             reason=reason,
@@ -235,7 +235,7 @@ class Recorder:
 
     def _note_state(self) -> None:
         self._hashes += _HASH.pack(self.game.state_hash())
-        changes, scores = self._recording.scores, list(self.game.scores())
+        changes, scores = self._recording.scores, plain_scores(self.game)
         if not changes or changes[-1].scores != scores:
             changes.append(ScoreChange(self._recording.steps, scores))
 

@@ -1,9 +1,11 @@
 """Playing one game through with bots."""
 
+import inspect
 from collections.abc import Iterator, Sequence
+from types import FunctionType
 from typing import Any
 
-from tickboard.core.checks import check_int, check_seed
+from tickboard.core.checks import check_int, check_seed, quoted
 from tickboard.core.errors import InvalidArgument
 from tickboard.core.interfaces import Bot, Game, Simulation
 from tickboard.core.replay import Recorder
@@ -22,6 +24,8 @@ def run(
     Bots take the seats in order, and a short list repeats. Pass a `Recorder` to keep a replay.
     """
     simulation = game.game if isinstance(game, Recorder) else game
+    if not isinstance(simulation, Simulation):
+        raise InvalidArgument(f"run takes a game, as from `tickboard.new`, not {quoted(game)}")
     players, limit = seat_bots(simulation, bots), _tick_limit(simulation, ticks)
     if game is simulation and simulation._play_compiled(players, check_seed(seed), limit):
         return
@@ -49,10 +53,21 @@ def _tick_limit(game: Simulation, ticks: int | None) -> int:
 
 def seat_bots(game: Simulation, bots: Sequence[str | Bot] | str) -> list[Bot]:
     """One bot for each seat."""
-    chosen = [bots] if isinstance(bots, str) or callable(bots) else bots
+    chosen: Sequence[Any] = bots if isinstance(bots, list | tuple) else [bots]
     if not 1 <= len(chosen) <= max(1, game.seats):
         raise InvalidArgument(
             f"{len(chosen)} bots were given, but this {game.info.name} game has {game.seats} seats"
         )
     players = [player if callable(player) else bot(game, player) for player in chosen]
+    for player in players:
+        if isinstance(player, FunctionType) and not _takes_three_arguments(player):
+            raise InvalidArgument(f"the bot {player.__name__} must take (game, seat, seed)")
     return [players[seat % len(players)] for seat in range(game.seats)]
+
+
+def _takes_three_arguments(function: FunctionType) -> bool:
+    try:
+        inspect.signature(function).bind(None, None, None)
+    except TypeError:
+        return False
+    return True
