@@ -187,12 +187,8 @@ class Board(BoardStorage):
 
     def set_wall(self, x: int, y: int, dir: Direction, present: bool) -> None:
         """The tile beyond sees the same wall, across the seam of a wrapping board too."""
-        edits.set_wall(
-            self._buffer,
-            self.index_of(x, y),
-            check_member(dir, Direction),
-            check_bool("present", present),
-        )
+        index, side = self.index_of(x, y), check_member(dir, Direction)
+        edits.set_wall(self._buffer, index, side, check_bool("present", present))
 
     @property
     def wrap(self) -> bool:

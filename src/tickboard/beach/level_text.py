@@ -125,11 +125,9 @@ class _Reader:
             if key not in self.values:
                 raise FormatError(f"there is no `{key}:` line")
         rows = dict(numbered)
-        for line, row in rows.items():
+        for number, row in rows.items():
             if _HEADER_LINE.match(row):
-                raise FormatError(
-                    "comments and `key: value` lines must come before `map:`", line=line
-                )
+                raise FormatError("comments and keys must come before `map:`", line=number)
         return self.build(rows)
 
     def header_line(self, key: str, colon: str, value: str) -> None:
