@@ -133,6 +133,39 @@ def test_the_cache_is_used_and_never_stale(tmp_path):
     assert project.run() == ("17", True)
 
 
+def test_constants_changed_in_one_process_never_reach_another(tmp_path):
+    project = Project(tmp_path)
+    rules = """
+        from tickboard import kernel
+        GRAVITY = {}
+        @kernel.inner
+        def fall():
+            return GRAVITY
+        first = kernel(lambda value: value + fall())
+        second = kernel(lambda value: value * fall())
+        own = kernel(lambda value: value - GRAVITY)
+    """
+    meddling = "import rules as r; r.first(0); r.own(0.0); r.GRAVITY = 5; r.second(1); r.own(0)"
+    project.write(rules=rules.format(1), main=meddling)
+    project.run()
+    project.write(main="import rules; print(rules.second(1), rules.own(0))")
+    assert project.run()[0] == "1 -1"
+    project.write(rules=rules.format(5))
+    assert project.run()[0] == "5 -5"
+
+
+def test_the_cache_follows_overloads(tmp_path):
+    project = Project(tmp_path)
+    main = """
+        import numba.extending, constants, stubs, tickboard
+        numba.extending.overload(stubs.answer)(lambda: lambda: constants.ANSWER)
+        print(tickboard.kernel(lambda: stubs.answer())())
+    """
+    for answer in (1, 22):
+        project.write(constants=f"ANSWER = {answer}", stubs="def answer(): ...", main=main)
+        assert project.run() == (str(answer), True)
+
+
 def test_kernels_run_where_nothing_can_be_written(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("TICKBOARD_CACHE_DIR", str(tmp_path / "file" / "cache"))

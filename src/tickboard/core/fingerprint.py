@@ -23,18 +23,29 @@ _SCALARS = (int, float, complex, str, bytes, type(None), type(...), np.generic, 
 
 
 def fingerprint(*roots: object) -> str:
-    walk = _Walk()
-    for root in roots:
-        walk.visit(root)
-    return walk.digest.hexdigest()
+    return Walk().of(*roots)
 
 
-class _Walk:
+class Walk:
+    """One fingerprint in the making. A subclass can tell it more about compiled functions."""
+
     def __init__(self) -> None:
         self.digest = xxh3_128()
         self.seen: dict[int, int] = {}
         self.pending: list[FunctionType] = []
         self.busy = False
+
+    def of(self, *roots: object) -> str:
+        for root in roots:
+            self.visit(root)
+        return self.digest.hexdigest()
+
+    def stand_ins(self, function: FunctionType) -> list[FunctionType]:
+        """What is compiled in place of a plain function."""
+        return []
+
+    def enters(self, compiled: object) -> bool:
+        return True
 
     def note(self, *facts: object) -> None:
         self.digest.update(ascii(facts).encode())
@@ -66,12 +77,13 @@ class _Walk:
         elif isinstance(value, ModuleType | type):
             self.visit_namespace(value, names)
         elif isinstance(value, FunctionType):
-            self.visit_function(value)
-            self.note(_source_digest(value.__module__))  # where its `@overload` would be
+            for function in (value, *self.stand_ins(value)):
+                self.visit_function(function)
         elif isinstance(inner := getattr(value, "__wrapped__", None), FunctionType):
             self.note(getattr(value, "targetoptions", None), getattr(value, "locals", None))
             self.note(getattr(value, "declared_types", None))
-            self.visit_function(inner)
+            if self.enters(value):
+                self.visit_function(inner)
         elif " at 0x" not in (text := repr(value)):
             self.note(text)  # dtypes and Numba's types
 

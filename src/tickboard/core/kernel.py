@@ -18,6 +18,7 @@ from contextlib import suppress
 from enum import IntEnum
 from functools import cache, cached_property
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar
 
 import llvmlite
@@ -30,10 +31,11 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.dispatcher import OmittedArg
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
+from numba.core.typing.templates import builtin_registry
 
 from tickboard.core import codecache
 from tickboard.core.errors import TickboardError
-from tickboard.core.fingerprint import fingerprint
+from tickboard.core.fingerprint import Walk, fingerprint
 from tickboard.core.records import U64
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -54,6 +56,7 @@ _DECLARED: dict[Any, Any] = {
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
         super().__init__(function, targetoptions=dict(options))
+        self.built_from: set[str] = set()
         fold = self._compiler.fold_argument_types
 
         def fold_to_declared(args: Any, keywords: Any) -> Any:
@@ -79,18 +82,42 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         with global_compiler_lock:
             if declared in self.overloads:
                 return self.overloads[declared].entry_point
+            self.built_from.add(self.own_fingerprint())
+            self.reach = _Reach()
+            self.fingerprint = self.reach.of(self)
             # Symbols are named after the function and a counter, which can clash between two
             # versions of it that were compiled in different processes.
             name = self.py_func.__qualname__
-            self.py_func.__qualname__ = f"v{self._fingerprint[:12]}.{name}"
+            self.py_func.__qualname__ = f"v{self.fingerprint[:12]}.{name}"
             try:
                 return super().compile(result(*declared) if result else declared)
             finally:
                 self.py_func.__qualname__ = name
 
-    @cached_property
-    def _fingerprint(self) -> str:
-        return fingerprint(self)
+    def own_fingerprint(self) -> str:
+        """Of the code and constants that go into this kernel alone."""
+        return _Reach(only=self).of(self)
+
+    def is_outdated(self) -> bool:
+        """Whether a constant has been changed in this process since it was compiled in."""
+        return bool(self.built_from - {self.own_fingerprint()})
+
+
+class _Reach(Walk):
+    def __init__(self, only: _Kernel | None = None) -> None:
+        super().__init__()
+        self.only = only
+        self.kernels: set[_Kernel] = set()
+
+    def stand_ins(self, function: FunctionType) -> list[FunctionType]:
+        overloads = (t for t in builtin_registry.functions if getattr(t, "key", None) is function)
+        return [t._overload_func for t in overloads if hasattr(t, "_overload_func")]
+
+    def enters(self, compiled: object) -> bool:
+        if not isinstance(compiled, _Kernel) or "inline" in compiled.targetoptions:
+            return True
+        self.kernels.add(compiled)
+        return self.only in (None, compiled)
 
 
 class _EntryKernel(_Kernel):
@@ -133,7 +160,7 @@ class _Cache(NullCache):  # type: ignore[misc]
         args, _ = sigutils.normalize_signature(signature)
         machine = context.codegen().magic_tuple()
         described = [_describe(arg) for arg in args]
-        return fingerprint(self._owner._fingerprint, described, machine, _toolchain())
+        return fingerprint(self._owner.fingerprint, described, machine, _toolchain())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         code = codecache.fetch(self._name, self._key(signature, context))
@@ -152,6 +179,9 @@ class _Cache(NullCache):  # type: ignore[misc]
                 f"{self._name} reaches mutual recursion, or recursion that changes an argument's "
                 "type, which crashes once cached; annotate the parameters, or use one function"
             )
+        callees = self._owner.reach.kernels - {self._owner}
+        if any(callee.is_outdated() for callee in callees):
+            return  # it holds old values, which the key would pass off as the present ones
         if not result.library.has_dynamic_globals and self._module in sys.modules:
             code = serialize.dumps(result._reduce())
             codecache.store(self._name, self._key(signature, result.target_context), code)
