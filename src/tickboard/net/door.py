@@ -1,0 +1,44 @@
+"""The host's side of the handshake. It keeps nothing for a guest until that has answered."""
+
+import hmac
+import secrets
+from collections.abc import Hashable
+
+from tickboard.net.keys import sign
+from tickboard.net.messages import Challenge, Refusal
+from tickboard.net.packets import Dropped
+
+_COOKIE_BYTES = 16
+_COOKIE_SECONDS = 60
+_MOST_REMEMBERED = 1024
+
+
+class Door:
+    def __init__(self) -> None:
+        self._secret = secrets.token_bytes(32)
+        self._used: dict[Challenge, Refusal | None] = {}
+
+    def challenge(self, nonce: bytes, sender: Hashable, now: float) -> Challenge:
+        cookie = sign(self._secret, repr((nonce, sender, int(now))).encode())
+        return Challenge(nonce, int(now), cookie[:_COOKIE_BYTES])
+
+    def check(self, challenge: Challenge, sender: Hashable, now: float) -> Refusal | None:
+        """None for a good answer that is new; the refusal, for one that was refused before."""
+        expected = self.challenge(challenge.nonce, sender, challenge.issued)
+        if not hmac.compare_digest(challenge.cookie, expected.cookie) or _stale(challenge, now):
+            raise Dropped
+        if refusal := self._used.get(challenge):
+            return refusal
+        self._used = {old: answer for old, answer in self._used.items() if not _stale(old, now)}
+        if challenge in self._used or len(self._used) >= _MOST_REMEMBERED:
+            raise Dropped
+        self._used[challenge] = None
+        return None
+
+    def refuse(self, challenge: Challenge, reason: str) -> Refusal:
+        refusal = self._used[challenge] = Refusal(challenge.nonce, reason)
+        return refusal
+
+
+def _stale(challenge: Challenge, now: float) -> bool:
+    return now - challenge.issued > _COOKIE_SECONDS
