@@ -192,7 +192,7 @@ def synctest(
         evidence = _evidence(error) if isinstance(error, net.Desync) else {"reason": str(error)}
         if as_json:
             report([row | {"ok": False} | evidence], as_json)
-        common.warn(f"{error}; to repeat it, use the same options and seed ({seed or 0})", "failed")
+        common.warn(f"{error}; the same command repeats it", "failed")
         raise typer.Exit(CHECK_FAILED) from None
     columns = ["game", "peers", "ticks", "rollbacks", "deepest_rollback", "replay_hash", "ok"]
     report([row | _passed(result)], as_json, columns)
@@ -242,7 +242,7 @@ def _play(
                     session.stop()
                 for confirmed in session.update():
                     _show_seats(confirmed, as_json)
-                if newcomer and newcomer.game is not None:
+                if newcomer and (newcomer.seat is not None or newcomer.game is not None):
                     _show_welcome(newcomer, as_json)
                     newcomer = None
                 time.sleep(_POLL_SECONDS)
@@ -288,12 +288,9 @@ def _summary(session: "Session") -> dict[str, Any]:
 
 
 def _show_welcome(guest: "Guest", as_json: bool) -> None:
-    text = f"Watching {guest.game.info.name}."
+    text = "Watching."
     if guest.seat is not None:
-        text = (
-            f"Playing {guest.game.info.name} in seat {guest.seat}. "
-            f"To come back after a crash, add:\n  --token {guest.token}"
-        )
+        text = f"You have seat {guest.seat}. To get it back, add:\n  --token {guest.token}"
     _announce(text, as_json, event="welcome", seat=guest.seat, token=guest.token)
 
 
@@ -315,7 +312,7 @@ def _announce(text: str, as_json: bool, **facts: Any) -> None:
 
 @contextmanager
 def _interrupts() -> Iterator[list[int]]:
-    """Collects Ctrl-C and termination, so that a match ends in good order. A second one is final."""
+    """Notes Ctrl-C and termination, so that a match ends in good order. A second is final."""
     received: list[int] = []
 
     def note(number: int, frame: object) -> None:

@@ -1,10 +1,9 @@
 """Sync tests: whether a game survives being rolled back, alone and among simulated peers."""
 
-import tempfile
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -120,23 +119,19 @@ def simulate(
     """
     peers = check_int("the peers", peers, 2, MAX_PLAYERS)
     patience = _PATIENCE_SECONDS + _PATIENCE_TRIPS * (network.latency + network.jitter)
-    options = Options(
-        delay=delay, window=window, bot=bots, seed=network.seed, timeout=patience,
-        clock=network.clock,
-    )  # fmt: skip
+    options = Options(delay=delay, window=window, bot=bots, seed=network.seed, timeout=patience)
     start, began = game.ticks, network.clock()
-    with tempfile.TemporaryDirectory() as scratch:  # for the replays that are saved at a desync
-        sessions = _gather(game, network, peers, ticks, patience, options, Path(scratch))
-        host = sessions[0]
-        try:
-            _play_out(sessions, network, patience, progress)
-            replay = host.replay()
-            replay_hash = _replayed_hash(replay)
-        except _Differs as found:
-            found.cause += f" (network seed {network.seed})"
-            raise found.saved(host.replay(), record or replay_path(game, "desync")) from None
-        except NetError as error:
-            raise type(error)(f"{error} (network seed {network.seed})") from None
+    sessions = _gather(game, network, peers, ticks, options)
+    host = sessions[0]
+    try:
+        _play_out(sessions, network, patience, progress)
+        replay = host.replay()
+        replay_hash = _replayed_hash(replay)
+    except _Differs as found:
+        found.cause += f" (network seed {network.seed})"
+        raise found.saved(host.replay(), record or replay_path(game, "desync")) from None
+    except NetError as error:
+        raise type(error)(f"{error} (network seed {network.seed})") from None
     if record:
         replay.save(record)
     seconds = network.clock() - began
@@ -187,27 +182,30 @@ def _replayed_hash(replay: Replay) -> int:
 
 
 def _gather(
-    game: Simulation,
-    network: Network,
-    peers: int,
-    ticks: int,
-    patience: float,
-    options: Options,
-    scratch: Path,
+    game: Simulation, network: Network, peers: int, ticks: int, options: Options
 ) -> list[Session]:
-    """A host and its guests, all of them there before the first tick."""
+    """A host and its guests, all of whom will be there before the first tick."""
     players = min(peers, game.seats)
-
-    def own(peer: int) -> Any:
-        return options | {"record": scratch / f"{peer}.replay", "transport": network.transport()}
-
-    host = _PatientHost(game, players=players, ticks=ticks, **own(0))
+    options["clock"] = network.clock
+    host = _PatientHost(
+        game, players=players, ticks=ticks, transport=network.transport(), **options
+    )
     host.guests_expected = peers - 1
-    guests = [
-        Guest(host.address, host.code, game, spectate=peer >= players, wait=patience, **own(peer))
-        for peer in range(1, peers)
-    ]
-    return [host, *guests]
+    sessions: list[Session] = [host]
+    for peer in range(1, peers):
+        guest = Guest(
+            host.address,
+            host.code,
+            game,
+            spectate=peer >= players,
+            wait=options["timeout"],
+            transport=network.transport(),
+            **options,
+        )
+        sessions.append(guest)
+    for session in sessions:
+        session._saves_evidence = False  # one replay will do
+    return sessions
 
 
 class _PatientHost(Host):

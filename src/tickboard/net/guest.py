@@ -95,8 +95,11 @@ class Guest(Session):
         self.close()
 
     def close(self) -> None:
-        if self._status is not Status.FINISHED:
-            self._leave()
+        if self._status is Status.FINISHED:
+            return
+        if self._match and self._attempt.welcome and not self._farewell:
+            self._report(self._match.timeline, is_last=True)
+        self._leave()
 
     def _identify(self, game: GameSpec) -> messages.Identity:
         sample = game if isinstance(game, Simulation) else new(game)
@@ -221,13 +224,15 @@ class Guest(Session):
     def _manage(self) -> None:
         attempt, now = self._attempt, self._time.now
         finished = self._match is not None and self._match.timeline.finished
+        is_silent = attempt.link is not None and now - attempt.link.heard_at > self._timeout
         if self._farewell:
             self._follow_farewell(self._farewell)
-        elif attempt.link and attempt.welcome:
-            if now - attempt.link.heard_at > self._timeout:
-                self._come_back()
-        elif now - attempt.began > self._wait:
+        elif not attempt.welcome and now - attempt.began > self._wait:
             self._leave(None if finished else Disconnected(self._silence()))
+        elif is_silent and finished and self._agreed > self.confirmed_tick:
+            self._leave()  # only the host's farewell was lost
+        elif is_silent:
+            self._come_back()
 
     def _silence(self) -> str:
         if self._match_id:
@@ -239,8 +244,8 @@ class Guest(Session):
 
     def _come_back(self) -> None:
         """Begin a new handshake, from the last confirmed tick. The host will name a new first."""
-        self._attempt, self._status = _Attempt(self._time.now), Status.JOINING
-        self._next_input = None
+        self._attempt = _Attempt(self._time.now if self._attempt.welcome else self._attempt.began)
+        self._status, self._next_input = Status.JOINING, None
         self._unacknowledged.clear()
         if self._match:
             timeline = self._match.timeline
@@ -299,7 +304,7 @@ class Guest(Session):
             want = attempt.download.want(now, _KNOCK_SECONDS + 1.5 * self.round_trip)
             if want.pieces or is_time:
                 self._tell(want)
-        elif is_time and self._match:
+        elif is_time and self._match and not self._farewell:
             self._report(self._match.timeline)
 
     def _knock(self, attempt: _Attempt) -> messages.Message:
@@ -309,12 +314,14 @@ class Guest(Session):
         resume = messages.Resume(self._match_id, self._agreed) if self._match else None
         return messages.Join(attempt.challenge, self._spectate, self._identity, proof, resume)
 
-    def _report(self, timeline: Timeline) -> None:
+    def _report(self, timeline: Timeline, is_last: bool = False) -> None:
         """Inputs are repeated in every report. Hashes are in no hurry, and go now and then."""
-        tick, sealed, done, now = timeline.present, timeline.sealed, timeline.finished, self._time.now
+        sealed, done = timeline.sealed, timeline.finished
+        tick = timeline.confirmed if done else timeline.present
+        is_due = self._time.now - self._hashes_sent_at >= _HASH_SECONDS
         hashes = b""
-        if done or now - self._hashes_sent_at >= _HASH_SECONDS:
-            self._hashes_sent_at = now
+        if is_due or is_last or done or timeline.confirmed - self._agreed >= _HASHES_PER_REPORT:
+            self._hashes_sent_at = self._time.now
             hashes = timeline.log.hashes(self._agreed, _HASHES_PER_REPORT)
         oldest = (self._next_input or 0) - len(self._unacknowledged)
         for first, inputs, room in messages.batches(

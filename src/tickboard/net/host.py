@@ -7,8 +7,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from tickboard.core.checks import check_int, check_type
-from tickboard.core.errors import TickboardWarning
+from tickboard.core.checks import check_int, quoted
+from tickboard.core.errors import InvalidArgument, TickboardWarning
 from tickboard.core.files import MIB
 from tickboard.core.interfaces import Simulation
 from tickboard.core.replay import MAX_STEPS
@@ -42,7 +42,7 @@ from tickboard.net.updates import updates_for
 _LOADING_SECONDS = 90.0  # a guest may have to compile the game
 _FAREWELL_SECONDS = 1.0
 _ENDING_SECONDS = 60.0
-_CAUGHT_UP_SECONDS = 0.5
+_CAUGHT_UP_SECONDS, _CAUGHT_UP_TICKS = 0.4, 4
 _UPLOAD_SHARED_SECONDS = 10
 
 
@@ -78,7 +78,9 @@ class Host(Session):
         **options: Unpack[Options],
     ) -> None:
         super().__init__(**options)
-        check_open_information(check_type("the game", game, Simulation))
+        if not isinstance(game, Simulation):
+            raise InvalidArgument(f"a host needs a started game, not {quoted(game)}")
+        check_open_information(game)
         seats = min(game.seats, MAX_PLAYERS)
         players = min(2, seats) if players is None else players
         self._players = check_int("the players", players, 0, seats)
@@ -138,6 +140,7 @@ class Host(Session):
             return
         self.stop()
         try:
+            self._timeline.rewind(self._timeline.confirmed)  # an error may have cut a tick short
             while self._timeline.can_step(0):
                 self._timeline.step()
             self._timeline.confirm()
@@ -145,7 +148,7 @@ class Host(Session):
             for _ in range(FAREWELL_COPIES):
                 self._send(True)
                 for member in self._members.values():
-                    self._tell(member, self._last_word())
+                    self._tell(member, member.farewell or self._last_word())
             self._conclude()
 
     def _receive(self, data: bytes, sender: Hashable) -> None:
@@ -184,33 +187,49 @@ class Host(Session):
         return None
 
     def _admit(self, join: messages.Join, address: Hashable) -> None:
-        log, resume = self._timeline.log, join.resume
+        challenge, resume = join.challenge, join.resume
+        if earlier := self._members.get(address):
+            if earlier.challenged_ms > challenge.issued_ms:
+                raise Dropped  # overtaken by the same guest's next attempt
+            self._part_with(earlier, Why.DROPPED)
+        self._check_fit(join)
+        seat = self._choose_seat(join)
+        if resume:
+            upload, start = None, resume.agreed
+        else:
+            upload = self._upload()
+            start = upload.tick
+        link_keys = keys.link_keys(self._keys, challenge)
+        identity = identity_of(self.game, with_options=False)
+        member = self._members[address] = Member(
+            address,
+            challenge.issued_ms,
+            packets.Link(link_keys.host, link_keys.guest, self._time.now),
+            messages.Welcome(self._match_id, identity, seat, self._rate, start),
+            upload,
+            agreed=start,
+        )
+        if seat is not None:
+            if holder := self._seating.member_at(seat):
+                self._part_with(holder, Why.REPLACED)
+            new_token = keys.token_of(link_keys) if join.token_proof is None else None
+            self._seating.assign(seat, member, new_token)
+
+    def _check_fit(self, join: messages.Join) -> None:
         if join.identity and (reason := mismatch(self._identity, join.identity)):
             raise Refused(reason)
-        if resume and (resume.match != self._match_id or not log.start <= resume.agreed):
+        if join.resume is None:
+            if self._timeline.finished:
+                raise Refused("the match is over")
+        elif join.resume.match != self._match_id or join.resume.agreed < self._timeline.log.start:
             raise Refused("the host has begun another match")
-        if not resume and self._timeline.finished:
-            raise Refused("the match is over")
-        seat = self._choose_seat(join, address)
-        upload = None if resume else self._upload()
-        for old in (self._members.get(address), seat is not None and self._seating.member_at(seat)):
-            if old and old.address in self._members:
-                self._part_with(old, Why.REPLACED)
-        start = resume.agreed if resume else upload.tick if upload else log.start
-        link_keys = keys.link_keys(self._keys, join.challenge)
-        link = packets.Link(link_keys.host, link_keys.guest, self._time.now)
-        identity = identity_of(self.game, with_options=False)
-        welcome = messages.Welcome(self._match_id, identity, seat, self._rate, start)
-        member = self._members[address] = Member(address, link, welcome, upload, agreed=start)
-        if seat is not None:
-            self._seating.assign(seat, member, None if join.token_proof else keys.token_of(link_keys))
 
-    def _choose_seat(self, join: messages.Join, address: Hashable) -> int | None:
+    def _choose_seat(self, join: messages.Join) -> int | None:
         if join.token_proof is not None:
             return self._seating.seat_for_token(join.token_proof, join.challenge.cookie)
         if not join.spectate:
             return self._seating.open_seat()
-        if self.spectators >= MAX_SPECTATORS and address not in self._members:
+        if self.spectators >= MAX_SPECTATORS:
             raise Refused(f"the match has its {MAX_SPECTATORS} spectators already")
         return None
 
@@ -240,20 +259,27 @@ class Host(Session):
             for tick in range(wanted, last_input):
                 timeline.expect(tick, member.seat, report.inputs[tick - report.first_input])
             member.next_input = max(wanted, last_input)
-        if report.first_hash <= member.agreed and not self._dispute:
-            self._compare(member, report.hashes[(member.agreed - report.first_hash) * HASH.size :])
+        if not self._dispute:
+            self._compare(member, report)
 
-    def _compare(self, member: Member, theirs: bytes) -> None:
+    def _compare(self, member: Member, report: messages.Report) -> None:
         """Any hashes that the host has yet to confirm itself will be sent again."""
+        if report.first_hash > member.agreed:
+            return
+        theirs = report.hashes[(member.agreed - report.first_hash) * HASH.size :]
         ours = self._timeline.log.hashes(member.agreed, len(theirs) // HASH.size)
         for our, their in zip(HASH.iter_unpack(ours), HASH.iter_unpack(theirs), strict=False):
             if our != their:
-                self._disagree(member, self._timeline.log.game_ticks(member.agreed))
+                self._disagree(member, member.agreed)
                 return
             member.agreed += 1
+        ends_alike = self._timeline.finished and report.tick >= self._timeline.confirmed
+        if report.done and report.tick < member.agreed and not ends_alike:
+            self._disagree(member, report.tick)  # its game is over, for a cause that isn't hashed
 
-    def _disagree(self, member: Member, tick: int) -> None:
+    def _disagree(self, member: Member, after: int) -> None:
         """A player's desync ends the match. One who only watches is sent away."""
+        tick = self._timeline.log.game_ticks(after)
         if member.next_input is not None:
             self._dispute = _Dispute(tick, member)
             self.stop()
@@ -267,7 +293,8 @@ class Host(Session):
     def _manage(self) -> None:
         now = self._time.now
         for member in list(self._members.values()):
-            if now - member.link.heard_at > self._patience_with(member):
+            is_silent = now - member.link.heard_at > self._patience_with(member)
+            if is_silent or self._has_held_up_play(member):
                 self._part_with(member, Why.DROPPED)
             elif member.upload:
                 member.upload.work()
@@ -284,6 +311,16 @@ class Host(Session):
     def _has_quorum(self) -> bool:
         return len(self.players) >= self._players
 
+    def _has_held_up_play(self, member: Member) -> bool:
+        """A player who can't hear the host goes on talking, but gives no more inputs."""
+        timeline, now = self._timeline, self._time.now
+        is_next = member.next_input == timeline.sealed != self._next_input
+        if not is_next or timeline.sealed >= timeline.limit or timeline.finished:
+            member.awaited_since = None
+        elif member.awaited_since is None:
+            member.awaited_since = now
+        return member.awaited_since is not None and now - member.awaited_since > self._timeout
+
     def _patience_with(self, member: Member) -> float:
         if member.farewell and member.done:
             return _FAREWELL_SECONDS + 2 * member.link.round_trip
@@ -295,7 +332,7 @@ class Host(Session):
         """Its first tick is a round trip away, so that nobody has to wait for its input."""
         assert self._next_input is not None
         round_trip = min(math.ceil(member.link.round_trip * self._rate), HORIZON // 2)
-        slack = round_trip + _CAUGHT_UP_SECONDS * self._rate
+        slack = round_trip + _CAUGHT_UP_SECONDS * self._rate + _CAUGHT_UP_TICKS
         if self._status is Status.WAITING:
             member.first_input = member.next_input = self._next_input
         elif member.tick + slack >= self._timeline.confirmed:

@@ -64,7 +64,7 @@ class Challenge(_Compact, frozen=True, tag=1):
     """Only a guest that really is at its address, and is no recording, can send the cookie back."""
 
     nonce: bytes
-    issued: Count
+    issued_ms: Count
     cookie: bytes
 
 

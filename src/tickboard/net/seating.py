@@ -16,6 +16,7 @@ class Member:
     """One connection. A player who comes back is a new member."""
 
     address: Hashable
+    challenged_ms: int
     link: Link
     welcome: Welcome
     upload: Upload | None
@@ -29,6 +30,8 @@ class Member:
     first_input: int | None = None
     next_input: int | None = None
     """Both are None until it plays."""
+    awaited_since: float | None = None
+    """Set while the match can't go on for lack of its input."""
     farewell: Bye | None = None
     """Repeated until it answers, in place of anything else."""
 

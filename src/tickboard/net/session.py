@@ -73,6 +73,7 @@ class Session(ABC):
     """One peer's side of a match. Call `update` once a frame, and draw `game`."""
 
     _transport: Transport
+    _saves_evidence = True
 
     def __init__(
         self,
@@ -301,6 +302,8 @@ class Session(ABC):
 
     def _save_evidence(self) -> Path | None:
         """Save the replay of a desync, where it was to go anyway or in the working folder."""
+        if not self._saves_evidence:
+            return None
         path = self._record or replay_path(self.game, "desync")
         try:
             self.replay().save(path)

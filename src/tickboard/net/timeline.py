@@ -163,10 +163,9 @@ class Timeline:
 
     def rewind(self, tick: int) -> None:
         """Undo the unconfirmed ticks from this one on."""
-        if tick < self.present:
-            del self._runs[tick - self.log.end + 1 :]
-            self.game.restore(self._runs[-1].snapshot)
-            self.present = tick
+        del self._runs[tick - self.log.end + 1 :]
+        self.game.restore(self._runs[-1].snapshot)
+        self.present = tick
 
     def confirm(self) -> list[Confirmed]:
         """Log and report the sealed ticks that have run. At the end, predictions are undone."""
@@ -180,7 +179,7 @@ class Timeline:
             moved = log.is_step(log.end - 1)
             if moved or run.frame.changes:
                 reports.append(self._report(run, moved))
-        if self.finished:
+        if self.finished and self.present > log.end:
             self.rewind(log.end)
         return reports
 

@@ -1,4 +1,4 @@
-"""A game's state, compressed and cut into datagrams. The guest asks for the pieces that it lacks."""
+"""A game's state, compressed and cut into datagrams. The guest asks for the pieces it lacks."""
 
 import zlib
 
