@@ -78,6 +78,7 @@ class Guest(Session):
         self._agreed = 0
         self._hashes_sent_at = 0.0
         self._unacknowledged: deque[Input] = deque()
+        self._early_frames: dict[int, messages.Frame] = {}
         self._farewell: Bye | None = None
         self._host_name = address
         self._transport, self._host = dial(address) if transport is None else (transport, address)
@@ -175,10 +176,11 @@ class Guest(Session):
     def _hear_update(self, match: Match, update: messages.Update) -> None:
         timeline = match.timeline
         self._check_update(timeline, update)
-        if update.first_frame <= timeline.sealed:
-            room = timeline.confirmed + HORIZON - timeline.sealed
-            for frame in update.frames[timeline.sealed - update.first_frame :][:room]:
-                timeline.seal(frame)
+        for tick, frame in enumerate(update.frames, update.first_frame):
+            if timeline.sealed <= tick < timeline.confirmed + HORIZON:
+                self._early_frames[tick] = frame
+        while timeline.sealed in self._early_frames:
+            timeline.seal(self._early_frames.pop(timeline.sealed))
         self._agreed = max(self._agreed, update.agreed)
         if update.end is not None:
             timeline.limit = min(timeline.limit, update.end)
@@ -202,6 +204,8 @@ class Guest(Session):
             if frame.changes and max(frame.changes)[0] >= timeline.seats:
                 raise Dropped
         if len(update.ahead) > timeline.seats or update.agreed > timeline.confirmed + 1:
+            raise Dropped
+        if update.first_frame > timeline.sealed + HORIZON:
             raise Dropped
         first_input = update.next_input if self._next_input is None else None
         if first_input is not None and first_input < timeline.sealed:

@@ -239,7 +239,7 @@ class Host(Session):
         for member in self._members.values():
             if member.upload and member.upload.tick >= recent:
                 return member.upload
-        save = timeline.confirmed_game().to_bytes()
+        save = timeline.confirmed_save()
         if len(save) > MAX_STATE_BYTES:
             raise Refused(f"the state is larger than the limit of {MAX_STATE_BYTES // MIB} MiB")
         return Upload(timeline.confirmed, save)

@@ -25,12 +25,14 @@ class InputLog:
         self._first_state = game.clone()
         self._frames = bytearray()
         self._offsets = array("Q", [0])
-        self._hashes = bytearray(HASH.pack(game.state_hash()))
+        self.last_hash = game.state_hash()
+        self._hashes = bytearray(HASH.pack(self.last_hash))
         self._scores = {start: list(game.scores())}
         self._latest_scores = self._scores[start]
 
     def append(self, frame: Frame, state_hash: int, scores: list[Any]) -> None:
         self.end += 1
+        self.last_hash = state_hash
         self._frames += _encode(frame)
         self._offsets.append(len(self._frames))
         self._hashes += HASH.pack(state_hash)

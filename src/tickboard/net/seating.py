@@ -25,6 +25,8 @@ class Member:
     """The first of its hashes that has yet to be compared."""
     sealed: int | None = None
     """The first frame that it lacks; None until it first reports."""
+    sent_up_to: int = 0
+    """Where to go on with a long backlog of frames."""
     tick: int = 0
     done: bool = False
     first_input: int | None = None

@@ -133,7 +133,7 @@ class Session(ABC):
 
     @property
     def confirmed_hash(self) -> int | None:
-        return self._match.timeline.confirmed_hash if self._match else None
+        return self._match.timeline.log.last_hash if self._match else None
 
     @property
     def delay(self) -> int:

@@ -56,10 +56,11 @@ class _Run(Struct, gc=False):
     """The frame without any inputs that the rules refused."""
     fault: str | None
     snapshot: object
-    hash: int
     scores: list[Any]
     over: bool
-    effects: Any
+    hash: int | None = None
+    """None for a prediction, which may never need one."""
+    effects: Any = None
 
 
 class Timeline:
@@ -79,7 +80,8 @@ class Timeline:
         self._stats, self._held_inputs, self._effects = stats, held_inputs, effects
         self._sealed: deque[Frame] = deque()  # from the first unconfirmed tick
         self._known: dict[int, dict[int, Input]] = {}  # by tick and seat, for unsealed ticks
-        self._runs = [self._outcome(IDLE, IDLE, None, None)]  # the confirmed state, then the rest
+        self._runs = [self._outcome(IDLE, IDLE, None)]  # the confirmed state, then the rest
+        self._spare = game.clone()  # for looking at snapshots while the game stays as it is
         self._has_news = False
         self._has_warned = False
 
@@ -88,17 +90,11 @@ class Timeline:
         return self.log.end
 
     @property
-    def confirmed_hash(self) -> int:
-        return self._runs[0].hash
-
-    @property
     def finished(self) -> bool:
         return self._runs[0].over or self.log.end >= self.limit
 
-    def confirmed_game(self) -> Simulation:
-        game = self.game.clone()
-        game.restore(self._runs[0].snapshot)
-        return game
+    def confirmed_save(self) -> bytes:
+        return self._state_after(self._runs[0]).to_bytes()
 
     def sealed_frame(self, tick: int) -> Frame:
         index = tick - self.log.end
@@ -175,7 +171,8 @@ class Timeline:
             del self._runs[0]
             self._sealed.popleft()
             run = self._runs[0]
-            log.append(run.accepted, run.hash, run.scores)
+            state_hash = self._state_after(run).state_hash() if run.hash is None else run.hash
+            log.append(run.accepted, state_hash, run.scores)
             moved = log.is_step(log.end - 1)
             if moved or run.frame.changes:
                 reports.append(self._report(run, moved))
@@ -202,8 +199,12 @@ class Timeline:
                 self._apply(frame)
             except Exception:  # no input from a peer may stop the match
                 accepted, fault = self._apply_what_is_legal(frame)
-        effects = self._effects(self.game) if self._effects else None
-        self._runs.append(self._outcome(frame, accepted, fault, effects))
+        run = self._outcome(frame, accepted, fault)
+        if self.present < self.sealed:
+            run.hash = self.game.state_hash()
+        if self._effects:
+            run.effects = self._effects(self.game)
+        self._runs.append(run)
         self.present += 1
 
     def _apply(self, frame: Frame) -> None:
@@ -238,10 +239,13 @@ class Timeline:
                 raise
         return accepted, fault
 
-    def _outcome(self, frame: Frame, accepted: Frame, fault: str | None, effects: Any) -> _Run:
+    def _outcome(self, frame: Frame, accepted: Frame, fault: str | None) -> _Run:
         game = self.game
-        state_hash, scores, over = game.state_hash(), list(game.scores()), game.is_over()
-        return _Run(frame, accepted, fault, game.snapshot(), state_hash, scores, over, effects)
+        return _Run(frame, accepted, fault, game.snapshot(), list(game.scores()), game.is_over())
+
+    def _state_after(self, run: _Run) -> Simulation:
+        self._spare.restore(run.snapshot)
+        return self._spare
 
     def _report(self, run: _Run, moved: bool) -> Confirmed:
         if run.fault and not self._has_warned:
@@ -255,7 +259,7 @@ class Timeline:
             actions=actions + [None] * (game.seats - len(actions)),
             joined=tuple(seat for seat, joined in changes if joined),
             left=tuple(seat for seat, joined in changes if not joined),
-            hash=run.hash,
+            hash=self.log.last_hash,
             scores=run.scores,
             over=run.over,
             effects=run.effects if moved else None,

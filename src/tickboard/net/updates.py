@@ -14,10 +14,16 @@ def updates_for(
     ahead: list[tuple[Input, ...]],
     end: int | None,
 ) -> Iterator[Update]:
-    """The frames that it lacks. They come from the log, so nothing queues up for a silent guest."""
+    """The frames that it lacks. They come from the log, so nothing queues up for a silent guest.
+
+    A backlog that is too large for one tick is gone through in turns, without waiting for acks.
+    """
     assert member.sealed is not None
-    ticks = range(member.sealed, min(timeline.sealed, member.sealed + HORIZON // 2))
-    for first, frames, room in batches(ticks.start, map(timeline.sealed_frame, ticks), frame_bytes):
+    stop = min(timeline.sealed, member.sealed + HORIZON // 2)
+    start = max(member.sealed, member.sent_up_to)
+    lacking = map(timeline.sealed_frame, range(start, stop))
+    for first, frames, room in batches(start, lacking, frame_bytes):
+        member.sent_up_to = first + len(frames) if first + len(frames) < stop else 0
         predicts = member.next_input is not None and first + len(frames) == timeline.sealed
         guesses = _others(ahead, member.seat, room) if predicts else ()
         yield Update(tick, member.agreed, member.next_input, first, frames, guesses, end)
