@@ -116,6 +116,7 @@ class _Storm:
         self.counts["ticks"] += host.confirmed_tick
         self.counts["rollbacks"] += sum(s.stats.rollbacks for s in table.sessions + self.gone)
         self.counts["seats lost"] += sum(what == "left" for *_, what in table.changes())
+        assert self.counts["seats lost"] <= self.counts["kills"] + self.counts["partitions"]
 
     def mishap(self):
         table, draw, host = self.table, self.draw, self.table.host

@@ -102,7 +102,7 @@ def test_one_player_cannot_act_for_another():
     table = Table(Tally(seats=3), players=3)
     victim, other = table.join(), table.start()
     link, _ = link_between(table, other, other)
-    forged = link.pack(Report(0, 0, 0, (b"\x09",) * 100), 0.0)
+    forged = link.pack(Report(0, 0, 0, (b"\x09",) * 100), other._time.now)
     table.taps[victim].send(forged, table.host.address)
     assert drops(table, table.host) == 1
     table.finish()
@@ -138,7 +138,7 @@ def test_one_player_cannot_act_for_another():
 def test_the_host_drops_signed_nonsense(body, flags):
     table, guest = playing()
     link, send = link_between(table, guest, guest)
-    link.pack(Want([]), 0.0)  # uses up a number
+    link.pack(Want([]), guest._time.now)  # uses up a number
     send(signed(link._sending_key, body, link._sent, flags))
     assert drops(table, table.host) == 1
     table.finish()
@@ -182,7 +182,7 @@ def test_nothing_that_a_spectator_says_disturbs_the_players(said):
     table.run(0.4)
     link, send = link_between(table, watcher, watcher)
     for message in said:
-        send(link.pack(message, 0.0))
+        send(link.pack(message, watcher._time.now))
     table.run(0.2)
     assert table.host.confirmed_tick == 18
     assert table.host.game.scores()[1] == 0
@@ -195,7 +195,7 @@ def test_a_flood_is_read_a_bounded_amount_at_a_time_and_leaves_nothing_behind():
         stranger.send(packets.pack(key, messages.Hello(b"%d" % number)), table.host.address)
     table.network.advance(0.1)
     before = table.host.stats.packets_sent
-    table.host.update()
+    table.frame()
     assert 1000 < table.host.stats.packets_sent - before < 1100
     table.run(1)
     assert len(table.host._members) == len(table.host._door._used) == 1
@@ -246,7 +246,7 @@ def test_a_state_that_is_corrupt_or_too_large_is_refused(monkeypatch):
 def test_the_messages_are_those_of_this_version():
     """If this fails, raise `messages.VERSION` along with the digest."""
     kinds = msgspec.inspect.type_info(messages.Message)
-    assert (messages.VERSION, xxh32_hexdigest(repr(layout(kinds)))) == (1, "DIGEST")
+    assert (messages.VERSION, xxh32_hexdigest(repr(layout(kinds)).encode())) == (1, "303abd81")
 
 
 def layout(kind):

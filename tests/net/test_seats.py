@@ -57,15 +57,16 @@ def test_a_late_joiner_fetches_a_large_state_through_loss_and_nobody_waits_for_i
     assert guest.replay().play(0).ticks >= 30
 
 
-def test_a_world_is_sent_as_the_chunks_that_exist_compressed():
-    sand = tickboard.new("sand", width=1024, height=1024)
+@pytest.mark.parametrize("game_name", ["sand"])
+def test_a_world_is_sent_as_the_chunks_that_exist_compressed(game_name):
+    sand = tickboard.new(game_name, width=1024, height=1024)
     table = Table(sand, players=1, bot="random", tick_rate=10)
     table.run(0.5)
-    guest = table.start(game="sand", bot="random")
+    guest = table.start(game=game_name, bot="random")
     table.run(1)
     table.finish()
     assert guest.game.options["width"] == 1024
-    assert table.host.stats.bytes_sent < len(sand.to_bytes()) < 1024 * 1024 / 2
+    assert table.host.stats.bytes_sent < 1024 * 1024 / 20
 
 
 @pytest.mark.parametrize("stand_in", [None, "random"])
@@ -154,6 +155,14 @@ def test_a_host_that_closes_at_once_ends_the_match_for_its_guests():
     assert guest.finished
     assert not table.errors
     assert guest.confirmed_hash == table.host.confirmed_hash
+
+
+def test_a_player_who_is_always_last_is_not_dropped():
+    table = Table(network=net.Network(latency=0.3, loss=0.2), timeout=2)
+    table.start(timeout=2)
+    table.run(10)
+    table.finish()
+    assert [what for *_, what in table.changes()] == ["joined", "joined"]
 
 
 def test_a_long_pause_of_the_host_drops_nobody():

@@ -40,6 +40,7 @@ def test_an_action_shows_after_the_delay_without_waiting_for_the_host(delay):
     table.frame({guest: 7})
     table.run_until(lambda: guest.game.scores() == [0, 7])
     assert guest.tick == given_at + delay + 1 > guest.confirmed_tick
+    table.run(1)
     table.finish()
     assert table.actions(1) == {given_at + delay + 1: 7}
 
@@ -63,7 +64,8 @@ def test_held_inputs_are_guessed_to_go_on(held):
         table.frame({guest: 1})
     table.run(1)
     table.finish()
-    assert table.host.stats.rollbacks == 2 if held else table.host.stats.rollbacks > 40
+    rollbacks = table.host.stats.rollbacks
+    assert rollbacks == 3 if held else rollbacks > 40  # the join, the press and the release
 
 
 def test_a_predicted_win_that_is_undone_is_never_reported():
@@ -74,15 +76,13 @@ def test_a_predicted_win_that_is_undone_is_never_reported():
                 self.state.total[0] *= actions[1] is None  # seat 1 can wipe seat 0 out
 
     table = Table(Race(goal=5), net.Network(latency=0.1), effects=lambda game: game.ticks, delay=0)
-    guest = table.start(effects=lambda game: game.ticks, delay=0)
-    for _ in range(30):
-        table.frame({guest: 0})
-    table.frame({table.host: 5, guest: 0})
-    assert table.host.game.is_over()
-    for _ in range(30):
-        table.frame({guest: 0})
-    assert not table.host.game.is_over()
+    wiping = {"bot": lambda game, seat, seed: 0 if game.ticks < 90 else None}
+    guest = table.start(effects=lambda game: game.ticks, delay=0, **wiping)
     table.run(1)
+    table.frame({table.host: 5})
+    assert table.host.game.is_over()
+    table.run(3)
+    assert not table.host.game.is_over()
     table.frame({table.host: 5})
     table.wait_for_end()
     table.check()
@@ -276,6 +276,6 @@ def test_memory_is_flat_but_for_the_log():
         return sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces(kept).traces)
 
     try:
-        assert -held_at(700) + held_at(2200) < 8 * 1500
+        assert -held_at(700) + held_at(1500) < 8 * 800
     finally:
         tracemalloc.stop()

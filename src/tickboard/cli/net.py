@@ -254,7 +254,7 @@ def _play(
         if record is None and session.game is not None:
             record = getattr(failure, "replay", None) or _save_replay(session)
     if session.game is not None:
-        row = _summary(session) | {"ok": failure is None, "replay": str(record)}
+        row = _summary(session) | {"ok": failure is None, "replay": record and str(record)}
         row |= _evidence(failure) if isinstance(failure, Desync) else {}
         report([row], as_json, ["game", "seat", "ticks", "scores", "hash", "rollbacks", "replay"])
     if failure:

@@ -188,7 +188,12 @@ def _gather(
     players = min(peers, game.seats)
     options["clock"] = network.clock
     host = _PatientHost(
-        game, players=players, ticks=ticks, transport=network.transport(), **options
+        game,
+        players=players,
+        ticks=ticks,
+        stand_in=options["bot"],
+        transport=network.transport(),
+        **options,
     )
     host.guests_expected = peers - 1
     sessions: list[Session] = [host]

@@ -5,6 +5,7 @@ import secrets
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Unpack
 
 from tickboard.core.checks import check_int, quoted
@@ -102,6 +103,7 @@ class Host(Session):
         self._members: dict[Hashable, Member] = {}
         self._dispute: _Dispute | None = None
         self._final_view: dict[str, int] | None = None
+        self._evidence: Path | None = None
         self._ended_at: float | None = None
         self._transport = Udp(listen) if transport is None else transport
 
@@ -258,7 +260,8 @@ class Host(Session):
         if member.seat is not None and wanted is not None and report.first_input <= wanted:
             for tick in range(wanted, last_input):
                 timeline.expect(tick, member.seat, report.inputs[tick - report.first_input])
-            member.next_input = max(wanted, last_input)
+            if last_input > wanted:
+                member.next_input, member.awaited_since = last_input, None
         if not self._dispute:
             self._compare(member, report)
 
@@ -287,7 +290,8 @@ class Host(Session):
         member.farewell = Bye(Why.DESYNC, tick, member.seat)
         self._seating.vacate(member, keep_for_token=True)
         cause = "the hash of a guest that was not playing differs from the host's"
-        error = desync(tick, cause, (), self._save_evidence())
+        self._evidence = self._evidence or self._save_evidence()  # one file, however many come
+        error = desync(tick, cause, (), self._evidence)
         warnings.warn(f"{error}; the match goes on", TickboardWarning, stacklevel=2)
 
     def _manage(self) -> None:

@@ -13,35 +13,36 @@ from tickboard.net.messages import Frame
 
 HASH = struct.Struct("<Q")
 
+
+class _Entry(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    frame: Frame
+    new_scores: list[int | float] | None = None
+
+
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(Frame).decode
+_decode = msgspec.msgpack.Decoder(_Entry).decode
 
 
 class InputLog:
-    """The ticks from `start` up to `end`."""
+    """The ticks from `start` up to `end`, packed: 18 bytes each, and their inputs."""
 
     def __init__(self, game: Simulation, start: int) -> None:
         self.start = self.end = start
-        self._first_state = game.clone()
-        self._frames = bytearray()
-        self._offsets = array("Q", [0])
         self.last_hash = game.state_hash()
+        self._last_scores = list(game.scores())
+        self._first_state = game.clone()
+        self._entries = bytearray()
+        self._offsets = array("Q", [0])
         self._hashes = bytearray(HASH.pack(self.last_hash))
-        self._scores = {start: list(game.scores())}
-        self._latest_scores = self._scores[start]
 
     def append(self, frame: Frame, state_hash: int, scores: list[Any]) -> None:
-        self.end += 1
-        self.last_hash = state_hash
-        self._frames += _encode(frame)
-        self._offsets.append(len(self._frames))
+        self._entries += _encode(_Entry(frame, None if scores == self._last_scores else scores))
+        self._offsets.append(len(self._entries))
         self._hashes += HASH.pack(state_hash)
-        if scores != self._latest_scores:
-            self._scores[self.end] = self._latest_scores = list(scores)
+        self.end, self.last_hash, self._last_scores = self.end + 1, state_hash, scores
 
     def frame(self, tick: int) -> Frame:
-        index = tick - self.start
-        return _decode(self._frames[self._offsets[index] : self._offsets[index + 1]])
+        return self._entry(tick).frame
 
     def hashes(self, first: int, count: int) -> bytes:
         """So many hashes from the one after `first` ticks, or as many as there are."""
@@ -62,20 +63,25 @@ class InputLog:
 
     def replay(self) -> Replay:
         recording = Recording(save_of(self._first_state))
-        recording.scores.append(ScoreChange(0, self._scores[self.start]))
+        recording.scores.append(ScoreChange(0, list(self._first_state.scores())))
         hashes = bytearray(self.hashes(self.start, 1))
         for tick in range(self.start, self.end):
-            frame, step = self.frame(tick), recording.steps
+            entry, step = self._entry(tick), recording.steps
+            frame = entry.frame
             recording.seat_changes += (SeatChange(step, *change) for change in frame.changes)
             if self.is_step(tick):
                 recording.steps += 1
                 recording.inputs += _inputs(step, frame)
                 hashes += self.hashes(tick + 1, 1)
-                if tick + 1 in self._scores:
-                    recording.scores.append(ScoreChange(step + 1, self._scores[tick + 1]))
+                if entry.new_scores is not None:
+                    recording.scores.append(ScoreChange(step + 1, entry.new_scores))
         recording.seat_changes = [c for c in recording.seat_changes if c.step < recording.steps]
         recording.hashes = bytes(hashes)
         return Replay(recording, self._first_state)
+
+    def _entry(self, tick: int) -> _Entry:
+        index = tick - self.start
+        return _decode(self._entries[self._offsets[index] : self._offsets[index + 1]])
 
 
 def _inputs(step: int, frame: Frame) -> Iterator[Input]:

@@ -260,7 +260,7 @@ class Timeline:
             joined=tuple(seat for seat, joined in changes if joined),
             left=tuple(seat for seat, joined in changes if not joined),
             hash=self.log.last_hash,
-            scores=run.scores,
+            scores=list(run.scores),
             over=run.over,
             effects=run.effects if moved else None,
         )
