@@ -23,10 +23,10 @@ from tickboard.net.identity import (
     identity_of,
     mismatch,
 )
-from tickboard.net.log import HASH
+from tickboard.net.member import Member
 from tickboard.net.messages import HORIZON, MAX_PLAYERS, MAX_SPECTATORS, Bye, Why
 from tickboard.net.packets import Dropped
-from tickboard.net.seating import Member, Seating
+from tickboard.net.seating import Seating
 from tickboard.net.session import (
     FAREWELL_COPIES,
     TURN_BASED_TICK_RATE,
@@ -38,10 +38,7 @@ from tickboard.net.session import (
 )
 from tickboard.net.transfer import MAX_STATE_BYTES, Upload
 from tickboard.net.transport import LOOPBACK, Transport, Udp
-from tickboard.net.updates import updates_for
 
-_LOADING_SECONDS = 90.0  # a guest may have to compile the game
-_FAREWELL_SECONDS = 1.0
 _ENDING_SECONDS = 60.0
 _CAUGHT_UP_SECONDS, _CAUGHT_UP_TICKS = 0.4, 4
 _UPLOAD_SHARED_SECONDS = 10
@@ -247,38 +244,9 @@ class Host(Session):
         return Upload(timeline.confirmed, save)
 
     def _hear_report(self, member: Member, report: messages.Report) -> None:
-        timeline = self._timeline
-        last_input = report.first_input + len(report.inputs)
-        if not timeline.log.start <= report.sealed <= timeline.sealed:
-            raise Dropped
-        if last_input > timeline.sealed + HORIZON or len(report.hashes) % HASH.size:
-            raise Dropped
-        member.upload = None
-        member.sealed = max(member.sealed or 0, report.sealed)
-        member.tick, member.done = max(member.tick, report.tick), member.done or report.done
-        wanted = member.next_input
-        if member.seat is not None and wanted is not None and report.first_input <= wanted:
-            for tick in range(wanted, last_input):
-                timeline.expect(tick, member.seat, report.inputs[tick - report.first_input])
-            if last_input > wanted:
-                member.next_input, member.awaited_since = last_input, None
-        if not self._dispute:
-            self._compare(member, report)
-
-    def _compare(self, member: Member, report: messages.Report) -> None:
-        """Any hashes that the host has yet to confirm itself will be sent again."""
-        if report.first_hash > member.agreed:
-            return
-        theirs = report.hashes[(member.agreed - report.first_hash) * HASH.size :]
-        ours = self._timeline.log.hashes(member.agreed, len(theirs) // HASH.size)
-        for our, their in zip(HASH.iter_unpack(ours), HASH.iter_unpack(theirs), strict=False):
-            if our != their:
-                self._disagree(member, member.agreed)
-                return
-            member.agreed += 1
-        ends_alike = self._timeline.finished and report.tick >= self._timeline.confirmed
-        if report.done and report.tick < member.agreed and not ends_alike:
-            self._disagree(member, report.tick)  # its game is over, for a cause that isn't hashed
+        member.hear(report, self._timeline)
+        if not self._dispute and (bad := member.first_bad_hash(report, self._timeline)) is not None:
+            self._disagree(member, bad)
 
     def _disagree(self, member: Member, after: int) -> None:
         """A player's desync ends the match. One who only watches is sent away."""
@@ -295,13 +263,8 @@ class Host(Session):
         warnings.warn(f"{error}; the match goes on", TickboardWarning, stacklevel=2)
 
     def _manage(self) -> None:
-        now = self._time.now
         for member in list(self._members.values()):
-            is_silent = now - member.link.heard_at > self._patience_with(member)
-            if is_silent or self._has_held_up_play(member):
-                self._part_with(member, Why.DROPPED)
-            elif member.upload:
-                member.upload.work()
+            self._check_on(member)
         if self._timeline.finished:
             self._see_guests_out()
             return
@@ -315,22 +278,17 @@ class Host(Session):
     def _has_quorum(self) -> bool:
         return len(self.players) >= self._players
 
-    def _has_held_up_play(self, member: Member) -> bool:
-        """A player who can't hear the host goes on talking, but gives no more inputs."""
+    def _check_on(self, member: Member) -> None:
         timeline, now = self._timeline, self._time.now
-        is_next = member.next_input == timeline.sealed != self._next_input
-        if not is_next or timeline.sealed >= timeline.limit or timeline.finished:
+        is_awaited = member.next_input == timeline.sealed != self._next_input
+        if not is_awaited or timeline.sealed >= timeline.limit or timeline.finished:
             member.awaited_since = None
         elif member.awaited_since is None:
             member.awaited_since = now
-        return member.awaited_since is not None and now - member.awaited_since > self._timeout
-
-    def _patience_with(self, member: Member) -> float:
-        if member.farewell and member.done:
-            return _FAREWELL_SECONDS + 2 * member.link.round_trip
-        if member.upload and member.link.answered and not self._timeline.finished:
-            return max(self._timeout, _LOADING_SECONDS)
-        return self._timeout
+        if member.is_gone(now, self._timeout, may_load=not timeline.finished):
+            self._part_with(member, Why.DROPPED)
+        elif member.upload:
+            member.upload.work()
 
     def _seat_if_caught_up(self, member: Member) -> None:
         """Its first tick is a round trip away, so that nobody has to wait for its input."""
@@ -372,7 +330,7 @@ class Host(Session):
             if member.farewell or member.sealed is None:
                 self._tell(member, member.farewell or member.welcome)
             else:
-                for update in updates_for(member, self._timeline, tick, ahead, self._end):
+                for update in member.updates(self._timeline, tick, ahead, self._end):
                     self._tell(member, update)
 
     def _tell(self, member: Member, message: messages.Message) -> None:

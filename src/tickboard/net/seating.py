@@ -1,45 +1,11 @@
-"""The host's record of its guests, and of who has which seat."""
+"""The host's record of who has which seat."""
 
 import hmac
-from collections.abc import Hashable
 from dataclasses import dataclass
 
 from tickboard.net.errors import Refused
 from tickboard.net.keys import token_proof
-from tickboard.net.messages import Bye, Welcome
-from tickboard.net.packets import Link
-from tickboard.net.transfer import Upload
-
-
-@dataclass(eq=False)
-class Member:
-    """One connection. A player who comes back is a new member."""
-
-    address: Hashable
-    challenged_ms: int
-    link: Link
-    welcome: Welcome
-    upload: Upload | None
-    """The state that it is fetching, until it first reports."""
-    agreed: int
-    """The first of its hashes that has yet to be compared."""
-    sealed: int | None = None
-    """The first frame that it lacks; None until it first reports."""
-    sent_up_to: int = 0
-    """Where to go on with a long backlog of frames."""
-    tick: int = 0
-    done: bool = False
-    first_input: int | None = None
-    next_input: int | None = None
-    """Both are None until it plays."""
-    awaited_since: float | None = None
-    """Set while the match can't go on for lack of its input."""
-    farewell: Bye | None = None
-    """Repeated until it answers, in place of anything else."""
-
-    @property
-    def seat(self) -> int | None:
-        return self.welcome.seat
+from tickboard.net.member import Member
 
 
 @dataclass
