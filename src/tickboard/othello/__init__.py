@@ -1,5 +1,6 @@
 """Othello: bitboards, an exact solver, an engine, and players' files."""
 
+from tickboard.othello.analysis import MoveReview, analyse
 from tickboard.othello.bitboard import Bitboard, Position, Stone
 from tickboard.othello.board import Board, BoardDisplay, Format
 from tickboard.othello.counting import perft, random_games
@@ -14,22 +15,38 @@ from tickboard.othello.errors import (
     OverlappingPieces,
     PositionError,
 )
+from tickboard.othello.formats.files import (
+    format_games,
+    iter_games,
+    parse_games,
+    read_game,
+    read_games,
+    write_games,
+)
+from tickboard.othello.formats.record import GameRecord
+from tickboard.othello.formats.wthor import read_names
 from tickboard.othello.game import Game, Status
+from tickboard.othello.notation import format_position, parse_position
 from tickboard.othello.registered import OthelloGame
 from tickboard.othello.rules import PASS
+from tickboard.othello.search.engine import Engine, Evaluation, solve
 
 __all__ = [
     "PASS",
     "Bitboard",
     "Board",
     "BoardDisplay",
+    "Engine",
+    "Evaluation",
     "ExpectedSingleBit",
     "Format",
     "Game",
     "GameError",
+    "GameRecord",
     "IllegalMove",
     "InvalidBoard",
     "InvalidNotation",
+    "MoveReview",
     "OthelloError",
     "OthelloGame",
     "OutOfRange",
@@ -38,6 +55,17 @@ __all__ = [
     "PositionError",
     "Status",
     "Stone",
+    "analyse",
+    "format_games",
+    "format_position",
+    "iter_games",
+    "parse_games",
+    "parse_position",
     "perft",
     "random_games",
+    "read_game",
+    "read_games",
+    "read_names",
+    "solve",
+    "write_games",
 ]

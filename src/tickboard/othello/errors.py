@@ -1,6 +1,6 @@
-"""The errors of positions, boards and games. Each has one fixed message."""
+"""The errors of positions, boards, games and files."""
 
-from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError
+from tickboard.core.errors import FormatError, IllegalAction, InvalidArgument, TickboardError
 
 
 class _Fixed(TickboardError):
@@ -44,3 +44,7 @@ class IllegalMove(GameError, IllegalAction):
 
 class InvalidBoard(GameError, InvalidArgument):
     message = "invalid board"
+
+
+class CutShort(FormatError):
+    """A game's text stops too soon. At the end of a file, that means the file is truncated."""

@@ -18,6 +18,7 @@ _VECTOR = ir.VectorType(_WORD, 4)
 _BINARY = {
     "and_": (operator.and_, operator.iand),
     "or_": (operator.or_, operator.ior),
+    "add": (operator.add, operator.iadd),
     "sub": (operator.sub, operator.isub),
     "shl": (operator.lshift, operator.ilshift),
     "lshr": (operator.rshift, operator.irshift),
@@ -29,6 +30,7 @@ class Lanes(Protocol):
 
     def __and__(self, other: Self, /) -> Self: ...
     def __or__(self, other: Self, /) -> Self: ...
+    def __add__(self, other: Self, /) -> Self: ...
     def __sub__(self, other: Self, /) -> Self: ...
     def __lshift__(self, other: Self, /) -> Self: ...
     def __rshift__(self, other: Self, /) -> Self: ...
@@ -87,13 +89,23 @@ def _splat(typing_context: Any, word: Any) -> Any:
     return _LanesType()(types.uint64), generate
 
 
-def _lanes_at(typing_context: Any, table: Any, row: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(table)(context, builder, args[0]).data
-        rows = builder.bitcast(data, _VECTOR.as_pointer())
-        return builder.load(builder.gep(rows, [args[1]]), align=8)
+def _vector_in(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [args[1]])
 
-    return _LanesType()(table, types.intp), generate
+
+def _lanes_at(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_vector_in(context, builder, signature, args), align=1)
+
+    return _LanesType()(array, types.intp), generate
+
+
+def _store_lanes(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _vector_in(context, builder, signature, args), align=1)
+
+    return types.void(array, types.intp, _LanesType()), generate
 
 
 def _where_greater(typing_context: Any, left: Any, right: Any) -> Any:
@@ -142,7 +154,10 @@ splat: Callable[[int], Lanes] = intrinsic(_splat)
 """The same word in every lane."""
 
 lanes_at: Callable[[Any, int], Lanes] = intrinsic(_lanes_at)
-"""`lanes_at(table, row)`: a row of a uint64 table that is four wide."""
+"""`lanes_at(array, index)`: the array's bytes from 32 * index on."""
+
+store_lanes: Callable[[Any, int, Lanes], None] = intrinsic(_store_lanes)
+"""`store_lanes(array, index, vector)`: the reverse of `lanes_at`."""
 
 where_greater: Callable[[Lanes, Lanes], Lanes] = intrinsic(_where_greater)
 """All ones in the lanes where the first is the greater, as signed numbers."""

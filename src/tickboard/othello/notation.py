@@ -7,7 +7,7 @@ from tickboard.core.checks import check_type, quoted
 from tickboard.core.errors import FormatError
 from tickboard.othello.bitboard import SQUARE_NAMES, STONES, Stone
 from tickboard.othello.board import Board
-from tickboard.othello.errors import IllegalMove
+from tickboard.othello.errors import CutShort, IllegalMove
 from tickboard.othello.game import Game
 from tickboard.othello.rules import PASS, SQUARES
 from tickboard.othello.state import act
@@ -17,8 +17,8 @@ ACTIONS = {name: action for action, name in enumerate(ACTION_NAMES)}
 ACTIONS |= {"pa": PASS, "ps": PASS, "--": PASS}
 
 _MOVE_TOKEN = re.compile(
-    r"(?P<move>[a-h][1-8]|pass|pa|ps|(?<!\S)--(?!\S))|\d{1,3} ?[.):]+|[\s,;.-]+|(?P<other>\S+)",
-    re.IGNORECASE,
+    r"(?P<move>[a-h][1-8]|pass|pa|ps|(?<!\S)--(?!\S))|\d{1,3} ?[.):]+|[\s,;.\"'-]|(?P<other>\S+)",
+    re.IGNORECASE | re.ASCII,
 )
 _BLACK_MARKS, _WHITE_MARKS, _EMPTY_MARKS = "X*B", "OW0", "-._"
 _MARKS = _BLACK_MARKS + _WHITE_MARKS + _EMPTY_MARKS
@@ -35,14 +35,20 @@ def parse_move(text: str) -> int:
 def parse_moves(text: str) -> list[int]:
     """The actions in a transcript. Spaces, commas and move numbers may stand between them."""
     actions = []
-    for token in _MOVE_TOKEN.finditer(check_type("a transcript", text, str)):
-        if token["move"]:
-            actions.append(parse_move(token["move"]))
+    text = " ".join(check_type("a transcript", text, str).split())
+    for token in _MOVE_TOKEN.finditer(text):
+        if move := token["move"]:
+            actions.append(ACTIONS[move.lower()])
         elif rest := token["other"]:
-            if len(rest) == 1 and not text[token.end() :].strip() and rest.lower() in "abcdefgh":
-                raise FormatError(f"it is truncated in the middle of move {len(actions) + 1}")
+            if re.fullmatch("[a-hp]|pas", rest.lower()) and token.end() == len(text):
+                raise CutShort(f"it stops in the middle of move {len(actions) + 1}")
             raise FormatError(f"expected a square as move {len(actions) + 1}, not {quoted(rest)}")
     return actions
+
+
+def short_name(action: int) -> str:
+    """An action as GGF, OBF and NBoard write it: "F5", or "PA"."""
+    return ACTION_NAMES[action][:2].upper()
 
 
 def format_moves(actions: Iterable[int]) -> str:
@@ -59,6 +65,18 @@ def play_action(game: Game, action: int) -> list[int]:
         game._state[:] = passed._state
         return [PASS, action]
     raise IllegalMove(why_illegal(game, action))
+
+
+def play_for(game: Game, stone: Stone, action: int) -> list[int]:
+    """`play_action`, where the record also says whose move it is."""
+    if action == PASS and game.is_over():
+        return []
+    trial = game.clone()
+    played = play_action(trial, action)
+    if trial.current_turn is stone:
+        raise IllegalMove(f"it is not {stone}'s turn to play {ACTION_NAMES[action]}")
+    game._state[:] = trial._state
+    return played
 
 
 def play_actions(game: Game, actions: Iterable[int]) -> list[int]:
@@ -86,9 +104,8 @@ def parse_position(text: str) -> Game:
     if stray := next((mark for mark in marks if mark not in _MARKS), None):
         raise FormatError(f"a position is made of X, O and -, not {quoted(stray)}")
     if len(marks) != SQUARES + 1:
-        fault = "truncated" if len(marks) <= SQUARES else "too long"
         raise FormatError(
-            f"the position is {fault}: it has {len(marks)} marks, not 64 squares and a side to move"
+            f"a position has 64 squares and then the side to move, but this has {len(marks)} marks"
         )
     cells, mover = marks[:SQUARES], marks[SQUARES]
     if mover in _EMPTY_MARKS:

@@ -17,6 +17,7 @@ from tickboard.core.records import Bytes
 from tickboard.othello import notation
 from tickboard.othello.bitboard import POSITIONS, squares_in, squares_in_bytes
 from tickboard.othello.errors import IllegalMove
+from tickboard.othello.formats.files import read_game
 from tickboard.othello.game import LEGAL, OVER, TURN, Game
 from tickboard.othello.rules import NO_MOVE, PASS, SQUARES
 from tickboard.othello.state import BLACK, KERNELS, WHITE, act, new_state, read_state
@@ -165,7 +166,9 @@ class OthelloGame(CompiledGame):
         return draw_board(self.view(seat))
 
     def bots(self) -> Mapping[str, Bot]:
-        return {}
+        from tickboard.othello.levels import BOTS  # the engine takes games of this class
+
+        return BOTS
 
     def action_name(self, action: int) -> str:
         return notation.ACTION_NAMES[self._check_action(action)]
@@ -221,7 +224,9 @@ class OthelloGame(CompiledGame):
 
 def _opening(position: str | None, file: FilePath | None, level: int | None) -> Game:
     if file is not None:
-        raise InvalidArgument("files are not read yet")
+        if position is not None:
+            raise InvalidArgument("give a position or a file, not both")
+        return read_game(file, 1 if level is None else level).end()
     if level is not None:
         raise InvalidArgument(
             f"level {quoted(level)} picks a game from a file, but no file was given; "

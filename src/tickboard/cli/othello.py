@@ -1,0 +1,266 @@
+"""`tickboard othello`."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tickboard import InvalidArgument
+from tickboard.cli import common
+from tickboard.cli.common import report
+from tickboard.core.checks import check_int, check_seconds, check_seed
+from tickboard.core.files import write_file
+
+if TYPE_CHECKING:
+    from tickboard.othello import Game, GameRecord
+
+group = common.command_group("Othello: solve positions, read and analyse games, serve the engine.")
+
+GamesFile = Annotated[
+    Path, typer.Argument(metavar="FILE", help="Transcripts, OBF, WTHOR, GGF or PGN.")
+]
+Names = Annotated[
+    Path | None, typer.Option(help="The folder of WTHOR's name files, if not beside the games.")
+]
+TimeLimit = Annotated[
+    float | None, typer.Option("--time-limit", metavar="SECONDS", help="The time allowed for each.")
+]
+Depth = Annotated[int | None, typer.Option(help="How many moves to look ahead.")]
+
+_SECONDS_A_MOVE = 1.0
+
+
+@group.command()
+def perft(depth: int, as_json: common.Json = False) -> None:
+    """Count the leaves of the move tree from the start."""
+    from tickboard import othello
+
+    othello.perft(1)  # load the kernel before the clock starts
+    began = time.perf_counter()
+    nodes = othello.perft(depth)
+    report([{"depth": depth, "nodes": nodes, "seconds": time.perf_counter() - began}], as_json)
+
+
+@group.command()
+def solve(
+    file: GamesFile,
+    level: Annotated[int | None, typer.Option(help="Only this position, from 1.")] = None,
+    time_limit: TimeLimit = None,
+    table_mb: Annotated[int, typer.Option(help="The table's size in MiB.")] = 128,
+    as_json: common.Json = False,
+) -> None:
+    """Find each position's exact score, for the side to move, and a best move."""
+    from tickboard import othello
+
+    records = othello.read_games(file) if level is None else [othello.read_game(file, level)]
+    engine = othello.Engine(table_mb)
+
+    def rows() -> Iterator[dict[str, Any]]:
+        with common.progress("Solving", len(records)) as show:
+            for done, record in enumerate(records, 1):
+                result = engine.solve(game := record.end(), seconds=time_limit)
+                show(done)
+                yield {
+                    "number": record.number,
+                    "empties": len(game.empty_squares()),
+                    "score": result.score,
+                    "best": result.move,
+                    "exact": result.exact,
+                    "nodes": result.nodes,
+                    "seconds": result.seconds,
+                }
+
+    report(rows(), as_json)
+
+
+@group.command()
+def games(file: GamesFile, names: Names = None, as_json: common.Json = False) -> None:
+    """List the games in a file. One that can't be read is reported, and the rest go on."""
+    from tickboard import othello
+
+    columns = ["number", "black", "white", "black_discs", "white_discs", "finished", "moves"]
+    report(map(_game_row, othello.iter_games(file, names=names)), as_json, columns)
+
+
+def _game_row(record: GameRecord) -> dict[str, Any]:
+    from tickboard.othello import Game, Stone, format_position
+
+    board = record.end().board()
+    return {
+        "number": record.number,
+        "moves": record.moves,
+        "black": record.black,
+        "white": record.white,
+        "finished": record.finished,
+        "black_discs": len(board.bits_for(Stone.BLACK)),
+        "white_discs": len(board.bits_for(Stone.WHITE)),
+        "margin": record.margin,
+        "event": record.event,
+        "date": record.date,
+        "start": None if record.start == Game() else format_position(record.start),
+    }
+
+
+@group.command()
+def convert(
+    file: GamesFile,
+    target: Annotated[Path | None, typer.Argument(metavar="[OUTPUT]", help="As -o.")] = None,
+    output: common.Output = None,
+    to: Annotated[
+        str | None, typer.Option(help="transcript, obf, ggf or pgn; else by the output's ending.")
+    ] = None,
+    empties: Annotated[
+        int | None, typer.Option(help="Stop each game at so many empty squares.")
+    ] = None,
+    names: Names = None,
+) -> None:
+    """Write a file's games in another format. OBF takes the last position of each."""
+    from tickboard.othello.formats import files
+
+    if target and output:
+        raise InvalidArgument("name the output once: as an argument, or with -o")
+    output = output or target
+    if output is None and to is None:
+        raise InvalidArgument("name an output with -o, or a format to print with --to")
+    common.check_writable(output)
+    format = to.lower() if to else files.format_of(output or "")
+    text, left_out = files.convert(file, format, names, empties)
+    if output is None:
+        print(common.printable(text), end="")
+    elif left_out and output.exists() and output.samefile(file):
+        raise InvalidArgument("it would lose the games that were left out; write to another file")
+    else:
+        write_file(output, text)
+
+
+@group.command()
+def analyse(
+    game: Annotated[str, typer.Argument(metavar="FILE_OR_MOVES", help="A file, or a transcript.")],
+    level: Annotated[int, typer.Option(help="Which game of the file, from 1.")] = 1,
+    depth: Depth = None,
+    exact: Annotated[int | None, typer.Option(help="Solve from so many empty squares.")] = None,
+    time_limit: TimeLimit = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Draw the plot in this .png.")
+    ] = None,
+    as_json: common.Json = False,
+) -> None:
+    """Go through a game, and show what each move lost and what was better."""
+    import io
+
+    from tickboard.othello import analysis, plot
+
+    if output and output.suffix.lower() != ".png":
+        raise InvalidArgument("the plot's name must end in .png", file=output)
+    common.check_writable(output)
+    record, reviews = _game_to_analyse(game, level), []
+    depth = analysis.DEPTH if depth is None else depth
+    exact = analysis.EXACT_EMPTIES if exact is None else exact
+
+    def rows() -> Iterator[dict[str, Any]]:
+        with common.progress("Analysing", len(record.moves) // 2) as show:
+            for review in analysis.reviews(record, depth, exact, time_limit):
+                reviews.append(review)
+                show(review.number)
+                row = {**vars(review), "player": str(review.player).lower(), "loss": review.loss}
+                yield {**row, "better": review.best if review.loss else None}
+
+    report(rows(), as_json, ["number", "player", "move", "score", "loss", "better", "exact"])
+    if not as_json:
+        print(f"\n{plot.text_chart(reviews)}")
+    if output:
+        plot.plot_analysis(reviews, record).save(png := io.BytesIO(), "PNG")
+        write_file(output, png.getvalue())
+
+
+def _game_to_analyse(game: str, level: int) -> GameRecord:
+    import os
+    import re
+
+    from tickboard import othello
+
+    like_moves = re.match(r"[\d\s.]*[a-h]\d", game, re.I) and not re.search(r"/|\.[a-z]{3}$", game, re.I)
+    is_moves = like_moves and not os.path.exists(game)
+    record = othello.GameRecord(game) if is_moves else othello.read_game(game, level)
+    if not record.moves:
+        raise InvalidArgument("it has no moves to analyse; for a position, use solve", file=game)
+    return record
+
+
+@group.command()
+def gtp(
+    level: Annotated[int | None, typer.Option(help="Play as this level, from 1 to 10.")] = None,
+    depth: Depth = None,
+    nodes: Annotated[int | None, typer.Option(help="How many positions to search.")] = None,
+    time_limit: TimeLimit = None,
+    seed: common.Seed = None,
+) -> None:
+    """Play by the Go Text Protocol. Without a limit or a clock, it takes a second a move."""
+    from tickboard.othello import Engine, levels
+    from tickboard.othello.protocols import gtp
+
+    _check_limits(depth, nodes, time_limit)
+    if level is not None and (depth or nodes or time_limit):
+        raise InvalidArgument("--level sets the strength, so it takes no other limit")
+    bot = None if level is None else levels.level(level)
+    engine, game_seed = Engine(), check_seed(seed or 0)
+
+    def player(game: Game, clock: float) -> int | None:
+        if bot:
+            return bot.choose(engine, game, game_seed, clock)
+        seconds = min(clock, time_limit or math.inf)
+        if seconds == math.inf and not (depth or nodes):
+            seconds = _SECONDS_A_MOVE
+        return engine.search(game, depth=depth, nodes=nodes, seconds=seconds).action
+
+    gtp.serve(_input_lines(), _say, player)
+
+
+@group.command()
+def nboard(depth: Depth = None, time_limit: TimeLimit = None) -> None:
+    """Play and give hints by the NBoard protocol."""
+    from tickboard.othello.protocols import nboard
+
+    _check_limits(depth, None, time_limit)
+    nboard.serve(_input_lines(), _say, depth or nboard.DEPTH, time_limit)
+
+
+def _check_limits(depth: int | None, nodes: int | None, seconds: float | None) -> None:
+    """Before a board connects, not at its first move."""
+    for name, limit in (("--depth", depth), ("--nodes", nodes)):
+        check_int(name, 1 if limit is None else limit, 1, 2**62)
+    check_seconds("--time-limit", 1 if seconds is None else seconds)
+
+
+def _input_lines() -> Iterator[str]:
+    # A reader of our own: Python aborts at exit if a thread is still waiting on `sys.stdin`.
+    with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as lines:
+        yield from lines
+
+
+def _say(line: str) -> None:
+    print(line, flush=True)
+
+
+@group.command()
+def train(
+    output: Annotated[Path, typer.Option("-o", "--output", help="Where to write the .npz.")],
+    games: Annotated[int | None, typer.Option(help="The games of the last round.")] = None,
+    seed: common.Seed = None,
+    threads: common.Threads = 1,
+) -> None:
+    """Learn the evaluation's weights by self-play. The defaults give the shipped ones."""
+    from tickboard.othello.search import training, weights
+
+    common.check_writable(output)
+    with common.progress("Training", 1) as show:
+        learned = training.train(
+            training.GAMES if games is None else games, seed or 0, threads, show
+        )
+    write_file(output, weights.pack(learned))

@@ -1,0 +1,1 @@
+"""Players' files. Each format splits its text into games, parses one, and writes one."""

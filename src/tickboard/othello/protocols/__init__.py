@@ -1,0 +1,1 @@
+"""The engine behind the line protocols that graphical boards speak."""

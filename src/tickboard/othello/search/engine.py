@@ -1,0 +1,215 @@
+"""The engine and the solver, for Python."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from tickboard.core.checks import check_int, check_seconds, quoted
+from tickboard.core.errors import InvalidArgument
+from tickboard.core.files import MIB
+from tickboard.othello.bitboard import squares_in
+from tickboard.othello.game import Game
+from tickboard.othello.notation import ACTION_NAMES
+from tickboard.othello.registered import OthelloGame
+from tickboard.othello.rules import PASS, SQUARES
+from tickboard.othello.search import weights
+from tickboard.othello.search.context import CERTAIN, NO_LIMIT, Workspace
+from tickboard.othello.search.patterns import DISC
+from tickboard.othello.search.root import Candidate, Root, Stopped, load_kernels, stages
+
+MAX_TABLE_MB = 16_384
+_DEFAULT_SECONDS = 1.0
+_UNWATCHED_SECONDS = 0.02
+_SLOWEST_NODES_A_SECOND = 10_000_000
+_POLL_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A move and what it is worth."""
+
+    action: int | None
+    """0 to 63, 64 for a forced pass, or None if the game is over."""
+    score: float
+    """The final margin, in discs, that the side to move can expect. An int if it is exact."""
+    exact: bool
+    depth: int
+    line: tuple[int, ...]
+    """The move and the expected replies, as far as they are known."""
+    nodes: int
+    seconds: float
+
+    @property
+    def move(self) -> str | None:
+        """The action's name, such as "g8" or "pass"."""
+        return None if self.action is None else ACTION_NAMES[self.action]
+
+
+Playable: TypeAlias = Game | OthelloGame
+Listener: TypeAlias = Callable[[list[Evaluation]], object]
+
+
+class Engine:
+    """Searches one position at a time, in a table of `table_mb` MiB.
+
+    No search depends on an earlier one, so by depth or nodes the result is always the same.
+    """
+
+    def __init__(self, table_mb: int = 64) -> None:
+        table_bytes = check_int("table_mb", table_mb, 1, MAX_TABLE_MB) * MIB
+        self._workspace = Workspace(weights.shipped(), table_bytes)
+        self._busy = threading.Lock()
+        load_kernels(self._workspace)
+
+    def search(
+        self,
+        game: Playable,
+        *,
+        depth: int | None = None,
+        nodes: int | None = None,
+        seconds: float | None = None,
+    ) -> Evaluation:
+        """The best move found within every limit given, or in a second if none is.
+
+        A depth that reaches the end of the game gives an exact result.
+        """
+        return self.rank(game, 1, depth=depth, nodes=nodes, seconds=seconds)[0]
+
+    def solve(self, game: Playable, *, seconds: float | None = None) -> Evaluation:
+        """The score under perfect play, and a best move. If time runs out, `exact` is false."""
+        return self.search(game, depth=SQUARES, seconds=seconds)
+
+    def rank(
+        self,
+        game: Playable,
+        count: int = SQUARES,
+        *,
+        depth: int | None = None,
+        nodes: int | None = None,
+        seconds: float | None = None,
+        also: int | None = None,
+        stop: threading.Event | None = None,
+        listener: Listener | None = None,
+    ) -> list[Evaluation]:
+        """The best `count` moves, best first, and then the legal action `also` if it is not one.
+
+        Another thread can end the search by setting `stop`. `listener` hears each deeper result.
+        """
+        position = position_of(game)
+        if also is not None and also not in (squares_in(position.moves().raw) or [PASS]):
+            raise InvalidArgument(f"also must be a legal action, not {quoted(also)}")
+        if depth is None and nodes is None and seconds is None:
+            seconds = _DEFAULT_SECONDS
+        job = _Job(
+            self._workspace,
+            position,
+            check_int("the number of moves", count, 1, NO_LIMIT),
+            also,
+            SQUARES if depth is None else check_int("the depth", depth, 1, NO_LIMIT),
+            NO_LIMIT if nodes is None else check_int("the number of nodes", nodes, 1, NO_LIMIT),
+            listener,
+        )
+        seconds = math.inf if seconds is None else check_seconds("the time limit", seconds)
+        if position.is_over():
+            margin = position.margin() * (-1 if position.current_turn.value else 1)
+            return [Evaluation(None, margin, True, 0, (), 0, 0.0)]
+        with self._busy:
+            return job.run(seconds, stop)
+
+
+def solve(game: Playable, *, seconds: float | None = None) -> Evaluation:
+    """`Engine().solve`. For many positions, keep an engine."""
+    return Engine().solve(game, seconds=seconds)
+
+
+def position_of(game: Playable) -> Game:
+    if isinstance(game, OthelloGame):
+        return game.position()
+    if not isinstance(game, Game):
+        raise InvalidArgument(f"expected an othello.Game or an OthelloGame, not {quoted(game)}")
+    return game.clone()
+
+
+class _Job:
+    """One search. If it proves long it moves to a thread, while the caller watches the clock."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        position: Game,
+        count: int,
+        also: int | None,
+        depth: int,
+        nodes: int,
+        listener: Listener | None,
+    ) -> None:
+        state = position._fields()
+        self._workspace, self._nodes, self._listener = workspace, nodes, listener
+        self._root = Root(workspace, state.own, state.other, count, also)
+        self._stages = stages(self._root.empties, depth)
+        self._began = 0.0
+
+    def run(self, seconds: float, stop: threading.Event | None) -> list[Evaluation]:
+        self._began = time.perf_counter()
+        self._workspace.begin()
+        self._next_stage()  # whatever the limits, every move gets a look
+        unwatched = int(min(seconds, _UNWATCHED_SECONDS) * _SLOWEST_NODES_A_SECOND)
+        self._workspace.search.node_limit = min(self._nodes, unwatched)
+        self._deepen()
+        if self._stages and self._nodes > unwatched:
+            self._deepen_while_watched(self._began + seconds, stop)
+        return self._results()
+
+    def _next_stage(self) -> None:
+        self._root.deepen(self._stages[0])
+        del self._stages[0]
+        if self._listener:
+            self._listener(self._results())
+
+    def _deepen(self) -> None:
+        with suppress(Stopped):
+            while self._stages:
+                self._next_stage()
+
+    def _deepen_while_watched(self, deadline: float, stop: threading.Event | None) -> None:
+        self._workspace.search.node_limit = self._nodes
+        outcome: Future[None] = Future()
+
+        def work() -> None:
+            try:
+                outcome.set_result(self._deepen())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        worker = threading.Thread(target=work, name="othello search", daemon=True)
+        try:
+            worker.start()
+            while worker.is_alive() and not (stop and stop.is_set()):
+                if (left := deadline - time.perf_counter()) <= 0:
+                    break
+                worker.join(min(left, _POLL_SECONDS))
+        finally:
+            self._workspace.search.node_limit = -1
+            worker.join()
+        outcome.result()
+
+    def _results(self) -> list[Evaluation]:
+        return [self._evaluation(candidate) for candidate in self._root.best()]
+
+    def _evaluation(self, candidate: Candidate) -> Evaluation:
+        assert candidate.stage
+        exact = not self._stages and candidate.stage.confidence == CERTAIN
+        return Evaluation(
+            candidate.action,
+            candidate.score // DISC if exact else candidate.score / DISC,
+            exact,
+            candidate.stage.depth,
+            tuple(self._root.line(candidate)),
+            self._workspace.nodes(),
+            time.perf_counter() - self._began,
+        )
