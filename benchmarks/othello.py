@@ -150,7 +150,11 @@ def ffo():
     for number, position in enumerate(othello.read_games(path)[:5], 40):
         solved = engine.solve(position.start)
         assert position.notes[solved.action] == f"{solved.score:+}" == [*position.notes.values()][0]
-        show(f"{number}: {solved.move} {solved.score:+}", f"{solved.seconds:.2f} s", f"{solved.nodes:,}")
+        show(
+            f"{number}: {solved.move} {solved.score:+}",
+            f"{solved.seconds:.2f} s",
+            f"{solved.nodes:,}",
+        )
         nodes += solved.nodes
     show("all five", f"{time.perf_counter() - began:.2f} s", f"{nodes:,} nodes; target 5 s")
 

@@ -67,7 +67,9 @@ def main():
 
     heading(f"{options.seconds} s a move against gtp-rhino -l {options.level}")
     engine, margins, pipe = othello.Engine(), [], subprocess.PIPE
-    with subprocess.Popen([program, "-l", options.level], stdin=pipe, stdout=pipe, text=True) as rhino:
+    with subprocess.Popen(
+        [program, "-l", options.level], stdin=pipe, stdout=pipe, text=True
+    ) as rhino:
         for seed in range(options.first, options.first + options.openings):
             squares = opening(seed, engine)
             pair = [play(rhino, engine, squares, ours, options.seconds) for ours in othello.Stone]

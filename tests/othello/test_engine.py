@@ -237,7 +237,9 @@ def test_analysis_finds_the_exact_losses(engine):
 
 def test_training_gives_the_same_weights_everywhere(cli, tmp_path):
     """If this changes, the command no longer reproduces the shipped weights."""
-    assert cli("othello", "train", "--games", 1100, "--threads", 2, "-o", tmp_path / "w.npz").code == 0
+    assert (
+        cli("othello", "train", "--games", 1100, "--threads", 2, "-o", tmp_path / "w.npz").code == 0
+    )
     learned = np.load(tmp_path / "w.npz")["weights"]
     assert weights.expand(learned).shape == (patterns.PHASES, patterns.WEIGHTS_A_PHASE)
     assert xxhash.xxh3_64_hexdigest(learned.tobytes()) == "b3d4b53ae8606c72"

@@ -50,7 +50,11 @@ def wthor_game(moves, black=1, white=2):
 
 @pytest.mark.parametrize("format", ["ggf", "pgn"])
 def test_what_is_written_reads_back(format):
-    games = [*sample_games(), GameRecord(PASSING + "c5"), GameRecord("c5", GameRecord("f5d6").end())]
+    games = [
+        *sample_games(),
+        GameRecord(PASSING + "c5"),
+        GameRecord("c5", GameRecord("f5d6").end()),
+    ]
     again = othello.parse_games(text := othello.format_games(games, format))
     assert essence(again) == essence(games)
     assert [game.margin for game in again] == [game.margin for game in games]
@@ -171,7 +175,14 @@ def test_a_bad_game_is_reported_by_number_and_loses_no_other(good, bad, reason):
         (WIPE_OUT, range(1, 18, 2)),
         (f"{START} X; D3:+0;", [*range(1, 66), *range(69, 73)]),
         (GGF, range(1, len(GGF))),
-        (PGN, [cut for cut in range(1, len(PGN) - 1) if not PGN[:cut].endswith(tuple(f"{n}\n" for n in "3456"))]),
+        (
+            PGN,
+            [
+                cut
+                for cut in range(1, len(PGN) - 1)
+                if not PGN[:cut].endswith(tuple(f"{n}\n" for n in "3456"))
+            ],
+        ),
     ],
 )
 def test_a_truncated_file_says_so_after_giving_its_whole_games(whole, cuts, tmp_path):
@@ -189,7 +200,9 @@ def test_a_pgn_that_stops_at_a_line_end_may_be_truncated_or_just_unfinished():
         assert othello.parse_games(text) == othello.parse_games(text + "\n")
 
 
-@pytest.mark.parametrize("contents", [b"", b"\n \n", b"Dear diary,\nno games.", b"\x89PNG\0\x81\x8d"])
+@pytest.mark.parametrize(
+    "contents", [b"", b"\n \n", b"Dear diary,\nno games.", b"\x89PNG\0\x81\x8d"]
+)
 def test_a_file_without_games_is_an_error(contents, tmp_path):
     (path := tmp_path / "notes.txt").write_bytes(contents)
     with pytest.raises(FormatError, match=r"notes\.txt: it (holds no games|is not text)"):
@@ -233,7 +246,9 @@ def test_what_is_wrong_with_a_wthor_file(contents, reason, tmp_path):
 def test_damaged_text_gives_legal_games_or_a_format_error(text, data):
     start = data.draw(st.integers(0, len(text)))
     end = data.draw(st.integers(start, start + 3))
-    text = text[:start] + data.draw(st.text('[]();"{}\\*-.:/ \nf5BX²\u017f', max_size=4)) + text[end:]
+    text = (
+        text[:start] + data.draw(st.text('[]();"{}\\*-.:/ \nf5BX²\u017f', max_size=4)) + text[end:]
+    )
     try:
         games, _ = parsed(text + "\n\n")
     except FormatError:

@@ -106,7 +106,14 @@ def test_gtp_takes_a_forced_pass_written_implied_or_generated():
 
 def test_gtp_after_the_end():
     after = ["final_score", "genmove w", "play b pass", "final_score", "clear_board", "genmove b"]
-    assert gtp_replies(*plays(WIPE_OUT), *after)[9:] == ["= B+64", "= pass", "=", "= B+64", "=", "= d3"]
+    assert gtp_replies(*plays(WIPE_OUT), *after)[9:] == [
+        "= B+64",
+        "= pass",
+        "=",
+        "= B+64",
+        "=",
+        "= d3",
+    ]
 
 
 def test_gtp_shares_out_the_clock():
@@ -135,13 +142,17 @@ def test_gtp_plays_a_whole_game_over_pipes():
         while not (game := othello.GameRecord(moves)).finished:
             turn = game.end().current_turn
             moves += ask(f"genmove {turn if game.end().moves() else turn.flip()}")
-        assert ask("final_score") == (f"{'BW'[game.margin < 0]}+{abs(game.margin)}" if game.margin else "0")
+        assert ask("final_score") == (
+            f"{'BW'[game.margin < 0]}+{abs(game.margin)}" if game.margin else "0"
+        )
         ask("quit")
 
 
 def test_nboard_goes_without_playing():
     game = set_game(othello.GameRecord(PASSING + "pa"))
-    first, second, third = nboard_replies("nboard 2", "what?", game, "go", "go", "move c5/1/2", "go")
+    first, second, third = nboard_replies(
+        "nboard 2", "what?", game, "go", "go", "move c5/1/2", "go"
+    )
     assert re.fullmatch(r"=== (C5|E7|F8)/-?\d+\.\d+/\d+\.\d+", first)
     assert first[:6] == second[:6]
     assert othello.GameRecord(PASSING + "c5" + third[4:6])

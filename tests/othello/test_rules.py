@@ -146,7 +146,10 @@ def test_an_invalid_board_makes_no_game():
     board = Board()
     board.place_stone_unchecked(Stone.BLACK, Position("d4"))
     stored = {**Game().to_dict(), "board": board.to_dict()}
-    for make in (lambda: Game.from_state(board, Stone.BLACK, False), lambda: Game.from_dict(stored)):
+    for make in (
+        lambda: Game.from_state(board, Stone.BLACK, False),
+        lambda: Game.from_dict(stored),
+    ):
         with pytest.raises(othello.GameError, match=r"^invalid board$") as caught:
             make()
         assert isinstance(caught.value.__cause__, othello.OthelloError)

@@ -185,7 +185,9 @@ def _game_to_analyse(game: str, level: int) -> GameRecord:
 
     from tickboard import othello
 
-    like_moves = re.match(r"[\d\s.]*[a-h]\d", game, re.I) and not re.search(r"/|\.[a-z]{3}$", game, re.I)
+    like_moves = re.match(r"[\d\s.]*[a-h]\d", game, re.I) and not re.search(
+        r"/|\.[a-z]{3}$", game, re.I
+    )
     is_moves = like_moves and not os.path.exists(game)
     record = othello.GameRecord(game) if is_moves else othello.read_game(game, level)
     if not record.moves:

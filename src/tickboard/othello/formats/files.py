@@ -1,5 +1,6 @@
 """Reading and writing files of games, in any of the formats."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -25,6 +26,8 @@ T = TypeVar("T")
 MAX_FILE_BYTES = 256 * MIB
 
 _TEXT_FORMATS: dict[str, Any] = {"transcript": transcript, "obf": obf, "ggf": ggf, "pgn": pgn}
+_INVISIBLE = re.compile("[\xa0\ufeff\x1a]")
+"""Spaces from web pages, the marks of files that were joined, and DOS's end of file."""
 _BY_SUFFIX = {".txt": "transcript", ".obf": "obf", ".ggf": "ggf", ".pgn": "pgn", ".wtb": "wthor"}
 
 Skipped: TypeAlias = Callable[[int, FormatError], object]
@@ -157,7 +160,7 @@ def _file_entries(path: FilePath, names: FilePath | None) -> Iterator[_Entry]:
 
 
 def _text_entries(text: str, named_format: str | None, path: FilePath | None) -> Iterator[_Entry]:
-    lines = split_lines(text.replace("\xa0", " ").rstrip("\x1a"))
+    lines = split_lines(_INVISIBLE.sub(" ", text))
     text = "\n".join(lines)
     signs = [(ggf.SIGN, "ggf"), (pgn.SIGN, "pgn"), (obf.SIGN, "obf")]
     found = [(match.start(), name) for sign, name in signs if (match := sign.search(text))]

@@ -7,7 +7,7 @@ from tickboard.othello import notation
 from tickboard.othello.errors import CutShort
 from tickboard.othello.formats.record import Chunk, GameRecord
 
-SIGN = re.compile(r"^[ \t\"]*(?=[-.\s]{0,128}[xo*])([-xo*.] ?){64}", re.IGNORECASE | re.MULTILINE)
+SIGN = re.compile(r"^[ \t\"]*+(?=[-.* ]*+[xo])([-xo*.] ?){64}", re.IGNORECASE | re.MULTILINE)
 _LIKE_A_POSITION = re.compile(r"[-xo*.]{8}", re.IGNORECASE)
 _RULE = re.compile(r"[-*=.]+")
 _AFTER_POSITION = re.compile(r"[;%#]")

@@ -158,7 +158,7 @@ class _Commands:
 
     def time_settings(self, main: str, period: str, moves: str) -> None:
         seconds, period_seconds, period_moves = _number(main), _number(period), _number(moves)
-        if period_seconds > 0 and period_moves < 1:  # the protocol's way to say "no limit"
+        if period_moves < 1 and (period_seconds > 0 or not seconds):  # ways to say "no limit"
             seconds = math.inf
         self._time_settings = seconds, 0, period_seconds, max(0, int(period_moves))
         self._clocks = {stone: _Clock(*self._time_settings) for stone in STONES}

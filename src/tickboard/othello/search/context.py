@@ -1,13 +1,13 @@
 """What one search carries down the tree, and its table of positions already searched."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
-from tickboard.core.records import I16, I64, U8, U16, U32, U64, Array, Bytes, i64, layout, u64
+from tickboard.core.records import I16, I64, U16, U32, U64, Bytes, i64, layout, u64
 from tickboard.othello.rules import NO_MOVE, SQUARES
 from tickboard.othello.search.memory import array_at, prefetch
 from tickboard.othello.search.patterns import DISC
@@ -31,10 +31,11 @@ class Search:
     bucket_shift: U64
     epoch: U64
     """Entries of another epoch count as empty, so that no search depends on those before it."""
-    p: Annotated[Array[I64], 24]
 
 
 class Entry:
+    """Bounds on a position's score, in eighths of a disc, and the search that found them."""
+
     own: U64
     other: U64
     epoch: U32
@@ -63,7 +64,6 @@ class Workspace:
         self.search.weights = weights.ctypes.data
         self.search.table = -(-self._table.ctypes.data // _BUCKET_BYTES) * _BUCKET_BYTES
         self.search.bucket_shift = 64 - bucket_bits
-        self.search.p[:] = P
 
     def begin(self) -> None:
         """Forget every earlier search."""
@@ -75,10 +75,6 @@ class Workspace:
 
     def is_stopped(self) -> bool:
         return bool(self.search.nodes > self.search.node_limit)
-
-
-P = [0] * 24
-P[:21] = 7, 9, 12, 12, 6, 20, 14, 0, 64, 16, 16, 4, 2, 0, 32, 4, 3, 64, 256, 0, 6
 
 
 @kernel.inline
@@ -120,7 +116,9 @@ def _worth_of(search: Search, entry: Entry) -> int:
 
 
 @kernel.inline
-def recall(search: Search, own: U64, other: U64, depth: int, confidence: int) -> tuple[int, ...]:
+def recall(
+    search: Search, own: U64, other: U64, depth: int, confidence: int
+) -> tuple[int, int, int]:
     """The known lower and upper bound, from a search at least this good, and any best move."""
     bucket = array_at(_bucket_address(search, own, other), 2, _ENTRY)
     entry = bucket[i64(_holds(search, bucket[1], own, other))]

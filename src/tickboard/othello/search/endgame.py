@@ -18,7 +18,6 @@ from tickboard.othello.rules import (
     flips,
     last_square,
     legal_moves,
-    without_last,
 )
 from tickboard.othello.search.context import CERTAIN, Search, expect, recall, remember
 from tickboard.othello.search.memory import stack_array
@@ -33,6 +32,9 @@ from tickboard.othello.search.ordering import (
 from tickboard.othello.search.patterns import DISC, evaluate
 from tickboard.othello.search.stability import score_ceiling
 
+MOST_EMPTIES = 12
+"""Above this, ordering moves by the evaluation pays for itself."""
+_FEW_EMPTIES = 6
 _NO_SCORE = -SQUARES - 1
 _FIRST = 2**20
 
@@ -50,6 +52,7 @@ def _last_one(own: U64, other: U64, square: int) -> int:
 
 @kernel.inline
 def _best_of_two(search: Search, own: U64, other: U64, alpha: int) -> int:
+    """`_NO_SCORE` if the mover can play neither of the last two squares."""
     empty, best = ~(own | other), _NO_SCORE
     first, second = leading_zeros(empty), last_square(empty)
     for square, left in ((first, second), (second, first)):
@@ -101,8 +104,9 @@ def _last_few(search: Search, own: U64, other: U64, alpha: int, odd: U64) -> int
 
 @kernel.inner
 def _last_dozen(search: Search, own: U64, other: U64, alpha: int, odd: U64) -> int:
+    """With the table, and with moves in order of the replies that they leave."""
     empties = count(~(own | other))
-    if empties < search.p[0]:
+    if empties <= _FEW_EMPTIES:
         return _last_few(search, own, other, alpha, odd)
     search.nodes += 1
     ceiling = score_ceiling(own, other, alpha, empties)
@@ -114,22 +118,18 @@ def _last_dozen(search: Search, own: U64, other: U64, alpha: int, odd: U64) -> i
             return final_score(own, other)
         return -_last_dozen(search, other, own, -alpha - 1, odd)
 
-    tabled, hint = empties >= search.p[1], NO_MOVE
-    if tabled:
-        lower, upper, hint = recall(search, own, other, empties, CERTAIN)
-        if lower > DISC * alpha:
-            return lower // DISC
-        if upper <= DISC * alpha:
-            return upper // DISC
+    lower, upper, hint = recall(search, own, other, empties, CERTAIN)
+    if lower > DISC * alpha:
+        return lower // DISC
+    if upper <= DISC * alpha:
+        return upper // DISC
     moves = stack_array(SQUARES, MOVE)
     total = list_moves(own, other, squares, moves)
     for index in range(total):
         move = moves[index]
-        if empties > search.p[1]:
+        if empties - 1 > _FEW_EMPTIES:
             expect(search, move.own, move.other)
-        move.promise = _FIRST if move.square == hint else quick_promise(search, move, odd)
-        if empties >= search.p[13] and search.p[13]:
-            move.promise -= evaluate(search.weights, move.own, move.other) * search.p[14] >> 6
+        move.promise = _FIRST if move.square == hint else quick_promise(move, odd)
 
     best, best_square = _NO_SCORE, NO_MOVE
     for _ in range(total):
@@ -140,9 +140,8 @@ def _last_dozen(search: Search, own: U64, other: U64, alpha: int, odd: U64) -> i
             best, best_square = score, move.square
             if best > alpha:
                 break
-    if tabled:
-        window = DISC * alpha, DISC * alpha + 1
-        remember(search, own, other, empties, CERTAIN, window, DISC * best, best_square)
+    window = DISC * alpha, DISC * alpha + 1
+    remember(search, own, other, empties, CERTAIN, window, DISC * best, best_square)
     return best
 
 

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -182,20 +182,20 @@ class _Job:
 
         def work() -> None:
             try:
-                outcome.set_result(self._deepen())
+                self._deepen()
+                outcome.set_result(None)
             except BaseException as error:
                 outcome.set_exception(error)
 
-        worker = threading.Thread(target=work, name="othello search", daemon=True)
+        threading.Thread(target=work, name="othello search", daemon=True).start()
         try:
-            worker.start()
-            while worker.is_alive() and not (stop and stop.is_set()):
+            while not (outcome.done() or (stop and stop.is_set())):
                 if (left := deadline - time.perf_counter()) <= 0:
                     break
-                worker.join(min(left, _POLL_SECONDS))
+                wait([outcome], min(left, _POLL_SECONDS))
         finally:
             self._workspace.search.node_limit = -1
-            worker.join()
+            wait([outcome])
         outcome.result()
 
     def _results(self) -> list[Evaluation]:

@@ -19,7 +19,6 @@ from tickboard.othello.rules import (
 from tickboard.othello.search.context import (
     CERTAIN,
     INFINITY,
-    WIN,
     Search,
     expect,
     is_stopped,
@@ -27,7 +26,7 @@ from tickboard.othello.search.context import (
     remember,
     search_in,
 )
-from tickboard.othello.search.endgame import solve
+from tickboard.othello.search.endgame import MOST_EMPTIES, solve
 from tickboard.othello.search.memory import stack_array
 from tickboard.othello.search.ordering import (
     BESIDE_CORNERS,
@@ -44,11 +43,15 @@ from tickboard.othello.search.patterns import BEST_GUESS, DISC, evaluate
 from tickboard.othello.search.stability import score_ceiling
 
 _GLANCE_DEPTH = 2
+_DEEPEST_RANKING_GLANCE = 3
+_LEAST_DEPTH_FOR_KNOWN_CUTS = 6
+_HOPELESS = 8 * DISC
+"""Moves that look this far below alpha need no order among themselves."""
 
 
 @kernel.inner
 def glance(search: Search, own: U64, other: U64, alpha: int, beta: int, depth: int) -> int:
-    """Plain alpha-beta, for depths at which the table and a sorted list cost more than they save."""
+    """Plain alpha-beta, for depths at which the table and a move list don't pay."""
     search.nodes += 1
     if depth == 0:
         return evaluate(search.weights, own, other)
@@ -72,22 +75,21 @@ def glance(search: Search, own: U64, other: U64, alpha: int, beta: int, depth: i
 
 
 @kernel.inner
-def _rank(search: Search, moves: Array[Move], total: int, alpha: int, depth: int) -> None:
+def _rank(
+    search: Search, moves: Array[Move], total: int, empty: U64, alpha: int, depth: int
+) -> None:
     """Give each untried move its promise, from a glance that is deeper where more is at stake."""
-    empties = count(~(moves[0].own | moves[0].other)) + 1
-    odd = odd_quadrants(~(moves[0].own | moves[0].other) | bit_of(moves[0].square))
-    solving = depth == empties
-    glance_depth = max(
-        0, min((depth - (search.p[6] if solving else search.p[15])) // search.p[16], 3)
-    )
+    # In a search to the end, a small tree counts for more, beside a good score.
+    shallowest, score_weight = (14, 2) if depth == count(empty) else (6, 4)
+    glance_depth = max(0, min((depth - shallowest) // 3, _DEEPEST_RANKING_GLANCE))
+    odd = odd_quadrants(empty)
     for index in range(total):
         move = moves[index]
         if move.promise != TRIED:
-            ceiling = -alpha + search.p[17]
-            score = -glance(search, move.own, move.other, -INFINITY, ceiling, glance_depth)
-            move.promise = (
-                score * (search.p[8] if solving else search.p[18]) >> 6
-            ) + quick_promise(search, move, odd)
+            score = -glance(
+                search, move.own, move.other, -INFINITY, _HOPELESS - alpha, glance_depth
+            )
+            move.promise = score_weight * score + quick_promise(move, odd)
 
 
 @kernel.inner
@@ -103,22 +105,26 @@ def _known_cut(search: Search, moves: Array[Move], total: int, beta: int, depth:
 
 @kernel.inline
 def _probe(search: Search, depth: int, empties: int) -> tuple[int, int]:
-    """A shallow depth that predicts this one, and by how much it must clear a bound to cut."""
+    """A shallow depth that predicts this one, and by how much it must clear a bound to cut.
+
+    The deviations are rough fits to the errors between full-width searches of real positions.
+    """
     if depth == empties:
-        shallow = depth // search.p[4] * 2 + depth % 2
-        deviation = 44 - 2 * shallow + (depth - 14)
+        shallow = depth // 6 * 2 + depth % 2
+        deviation = max(30, 72 - 5 * shallow)
     else:
-        shallow = depth // 4 * 2 + depth % 2 - 2 * (depth == 1)
-        deviation = max(8, 34 - empties // 2) + 2 * (depth - shallow) - shallow
-    return shallow, search.confidence * max(deviation, DISC) // 10
+        shallow = depth // 4 * 2 + depth % 2
+        deviation = max(12, 50 - 4 * empties // 5) * (8 + depth - shallow) // (10 + shallow // 2)
+    return shallow, search.confidence * deviation // 10
 
 
 @kernel.inner
 def search_node(search: Search, own: U64, other: U64, alpha: int, beta: int, depth: int) -> int:
+    """All that recurses is in this one function, as kernels can't call each other in a circle."""
     empties = count(~(own | other))
     depth = min(depth, empties)
     if depth == empties:
-        if empties <= search.p[2]:
+        if empties <= MOST_EMPTIES:
             return DISC * solve(search, own, other, alpha // DISC, -(-beta // DISC))
         ceiling = DISC * score_ceiling(own, other, alpha // DISC, empties)
         if ceiling <= alpha:
@@ -137,17 +143,17 @@ def search_node(search: Search, own: U64, other: U64, alpha: int, beta: int, dep
         return lower
     if upper <= alpha:
         return upper
-    grain = 2 * DISC if depth == empties else 1
 
     if confidence != CERTAIN and beta == alpha + 1:
         shallow, margin = _probe(search, depth, empties)
         guess = evaluate(search.weights, own, other)
-        high, low = beta + margin, alpha - margin
-        if guess >= beta + search.p[19] and high < BEST_GUESS:
-            if search_node(search, own, other, high - 1, high, shallow) >= high:
+        bar = beta + margin if guess >= beta else alpha - margin
+        if abs(guess - alpha) >= DISC and abs(bar) < BEST_GUESS:
+            above = search_node(search, own, other, bar, bar + 1, shallow) > bar
+            grain = 2 * DISC if depth == empties else 1  # final scores are even
+            if above and guess >= beta:
                 return -(-beta // grain) * grain
-        if guess <= alpha - search.p[19] and low > -BEST_GUESS:
-            if search_node(search, own, other, low, low + 1, shallow) <= low:
+            if not above and guess < beta:
                 return alpha // grain * grain
 
     moves = stack_array(SQUARES, MOVE)
@@ -155,15 +161,16 @@ def search_node(search: Search, own: U64, other: U64, alpha: int, beta: int, dep
     for index in range(total):
         expect(search, moves[index].own, moves[index].other)
         moves[index].promise = moves[index].square == hint
-    if depth >= search.p[20]:
+    if depth >= _LEAST_DEPTH_FOR_KNOWN_CUTS:
         known = _known_cut(search, moves, total, beta, depth)
         if known >= beta:
             return known
 
     best, best_square = -INFINITY, NO_MOVE
     for tried in range(total):
+        # The remembered move often cuts, so the others are ranked only once it has not.
         if tried == (hint != NO_MOVE) and total - tried > 1:
-            _rank(search, moves, total, alpha, depth)
+            _rank(search, moves, total, ~(own | other), alpha, depth)
         move, floor = take_best(moves, total), max(alpha, best)
         roof = floor + 1 if tried else beta
         score = -search_node(search, move.own, move.other, -roof, -floor, depth - 1)

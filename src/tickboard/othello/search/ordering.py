@@ -1,4 +1,4 @@
-"""Lists of moves, and the cheap signs of a good one. The sooner it is tried, the less is searched."""
+"""Lists of moves, and the cheap signs of a good one: tried first, it saves the rest."""
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from tickboard.othello.rules import (
     steps,
     without_last,
 )
-from tickboard.othello.search.context import Search
 
 CORNERS = u64(0x8100000000000081)
 BESIDE_CORNERS = u64(0x42C300000000C342)
@@ -25,6 +24,7 @@ _QUADRANTS = tuple(u64(0x0F0F0F0F << shift) for shift in (36, 32, 4, 0))
 _QUADRANT_OF = np.array([_QUADRANTS[at // 32 * 2 + at % 8 // 4] for at in range(SQUARES)])
 _CORNER_VALUES = np.array([[18, 4, 16, 12], [4, 2, 6, 8], [16, 6, 14, 10], [12, 8, 10, 0]], np.int8)
 _SQUARE_VALUES = np.pad(_CORNER_VALUES, (0, 4), "symmetric").ravel()
+_ODD_QUADRANT_BONUS, _REPLY_COST, _OPENING_COST = 16, 32, 2
 
 
 class Move:
@@ -68,7 +68,7 @@ def list_moves(own: U64, other: U64, squares: U64, moves: Array[Move]) -> int:
 
 @kernel.inline
 def take_best(moves: Array[Move], total: int) -> Move:
-    """The most promising of the moves not yet tried. Most lists are cut short, so none is sorted."""
+    """The most promising untried move. Most lists are cut short, so none is sorted."""
     best = TRIED * SQUARES
     for index in range(total):
         best = max(best, moves[index].promise * SQUARES + index)
@@ -84,14 +84,13 @@ def _beside(discs: U64) -> U64:
 
 
 @kernel.inline
-def quick_promise(search: Search, move: Move, odd: U64) -> int:
-    """Mostly, how few replies a move leaves, now and later: such lines are the quickest to prove."""
+def quick_promise(move: Move, odd: U64) -> int:
+    """Mostly, how few replies a move leaves, now and later: such lines are quickest to prove."""
     replies = legal_moves(move.own, move.other)
     openings = _beside(move.other) & ~(move.own | move.other)
     return (
         i64(_SQUARE_VALUES[move.square])
-        + search.p[11] * (odd & bit_of(move.square) != 0)
-        - search.p[9] * count(replies)
-        - search.p[10] * count(replies & CORNERS)
-        - search.p[12] * count(openings)
+        + _ODD_QUADRANT_BONUS * (odd & bit_of(move.square) != 0)
+        - _REPLY_COST * (count(replies) + count(replies & CORNERS))
+        - _OPENING_COST * count(openings)
     )

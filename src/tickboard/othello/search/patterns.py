@@ -101,17 +101,19 @@ def phase_of(empties: int) -> int:
 
 
 @kernel.inline
+def _row_entry(discs: U64, row: int) -> int:
+    return (256 * row + i64(discs >> u64(56 - 8 * row) & u64(255))) * _VECTORS
+
+
+@kernel.inline
 def find_features(own: U64, other: U64, moves: U64, replies: U64, features: Any) -> None:
     """Work out all the indices at once, sixteen to a vector. None can carry into its neighbour."""
     digits = _ROW_DIGITS
     for vector in range(_VECTORS):
         ones, twos = splat(0), splat(0)
         for row in range(8):
-            shift = u64(56 - 8 * row)
-            ones += lanes_at(digits, (256 * row + i64(own >> shift & u64(255))) * _VECTORS + vector)
-            twos += lanes_at(
-                digits, (256 * row + i64(other >> shift & u64(255))) * _VECTORS + vector
-            )
+            ones += lanes_at(digits, _row_entry(own, row) + vector)
+            twos += lanes_at(digits, _row_entry(other, row) + vector)
         store_lanes(features, vector, ones + twos + twos)
     ply = count(own | other) % PLIES_A_PHASE
     features[_PATTERNS] = ply * SQUARES + count(moves)

@@ -7,6 +7,7 @@ in one sweep. Only full-width minimax values are used: tuning the search changes
 """
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from tickboard.othello.counting import random_square
 from tickboard.othello.rules import SQUARES, START_BLACK, START_WHITE, after_move, legal_moves
 from tickboard.othello.search.context import CERTAIN, INFINITY, Search, Workspace, search_in
 from tickboard.othello.search.memory import stack_array
-from tickboard.othello.search.midgame import glance, search_position
+from tickboard.othello.search.midgame import glance, search_node
 from tickboard.othello.search.ordering import MOVE, list_moves, take_best
 from tickboard.othello.search.patterns import (
     FEATURE_STARTS,
@@ -39,6 +40,7 @@ GAMES = 240_000
 MAX_GAMES = 10_000_000
 _ROUND_DIVISORS = (24, 10, 1)
 """The early rounds are small: they only have to teach the players of the last."""
+_STEADYING_GAMES = 8000
 _PLAYING_DEPTH = 2
 _LABELLING_DEPTH = 3
 """Odd, or errors build up separately for odd and even plies."""
@@ -74,6 +76,7 @@ def train(games: int, seed: int, threads: int, show: Callable[[float], None]) ->
         for phase in range(PHASES):
             learner.learn(samples, phase)
             show((sum(sizes[:round_number]) + size * (phase + 1) / PHASES) / sum(sizes))
+    learner.steady(learner.play(min(games, _STEADYING_GAMES), derive_seed(seed, len(sizes))))
     return learner.shared
 
 
@@ -99,13 +102,39 @@ class _Learner:
             self._learned[:] = 0
         end, half = _PLIES - phase * PLIES_A_PHASE, PLIES_A_PHASE // 2
         for first, rates in ((end - half, _RATES[1:3]), (end - 2 * half, _RATES)):
-            self._in_batches(samples, lambda buffer, batch, _, ply=first: _label(buffer, batch, ply, half))
+            for ply in range(first, first + half):
+                solved = _PLIES - ply <= _EXACT_EMPTIES
+                self._label(samples[:, ply], SQUARES if solved else _LABELLING_DEPTH)
             labelled = samples[:, first:end].ravel()
-            for rate in rates:
-                for at in range(0, len(labelled), _SAMPLES_A_CALL):
-                    _descend(labelled[at : at + _SAMPLES_A_CALL], self._numbers, self._learned, rate)
-            self.shared[phase] = np.clip(np.rint(self._learned), -127, 127)
-            self._weights[phase] = self.shared[phase][self._numbers]
+            for rate, at in product(rates, range(0, len(labelled), _SAMPLES_A_CALL)):
+                _descend(labelled[at : at + _SAMPLES_A_CALL], self._numbers, self._learned, rate)
+            self._adopt(phase, self._learned)
+
+    def steady(self, samples: NDArray[Any]) -> None:
+        """Shift each ply's scores to agree, on average, with those one and three plies later.
+
+        Labels from three plies on, alone, leave a ripple of a disc or two. It changes no choice of move,
+        but it would show in a game's graph, and blur ProbCut.
+        """
+        for ply in reversed(range(_PLIES - _EXACT_EMPTIES)):
+            playing = samples[samples[:, ply]["own"] != 0][:, ply]
+            now, near, far = (self._label(playing, depth) for depth in (0, 1, _LABELLING_DEPTH))
+            phase = (_PLIES - 1 - ply) // PLIES_A_PHASE
+            mobility = FEATURE_STARTS[-1] + ply % PLIES_A_PHASE * SQUARES
+            shifted = self.shared[phase].astype(np.int64)
+            shifted[self._numbers[mobility : mobility + SQUARES]] += round(
+                ((near + far) / 2 - now) / max(1, len(playing))
+            )
+            self._adopt(phase, shifted)
+
+    def _adopt(self, phase: int, weights: NDArray[Any]) -> None:
+        self.shared[phase] = np.clip(np.rint(weights), -127, 127)
+        self._weights[phase] = self.shared[phase][self._numbers]
+
+    def _label(self, samples: NDArray[Any], depth: int) -> int:
+        """Returns the sum of the labels."""
+        self._in_batches(samples, lambda buffer, batch, first: _search_each(buffer, batch, depth))
+        return int(samples["label"].sum(dtype=np.int64))
 
     def _in_batches(self, samples: NDArray[Any], work: Callable[..., None]) -> None:
         def do(first: int) -> None:
@@ -160,13 +189,11 @@ def _play(buffer: Bytes, games: Any, seed: U64, first: int) -> None:
 
 
 @kernel
-def _label(buffer: Bytes, games: Any, first: int, plies: int) -> None:
-    for game in range(len(games)):
-        for ply in range(first, first + plies):
-            sample = games[game, ply]
-            depth = SQUARES if _PLIES - ply <= _EXACT_EMPTIES else _LABELLING_DEPTH
-            search_in(buffer).epoch += u64(1)
-            sample.label = search_position(buffer, sample.own, sample.other, -INFINITY, INFINITY, depth)
+def _search_each(buffer: Bytes, samples: Any, depth: int) -> None:
+    search = search_in(buffer)
+    for sample in samples:
+        search.epoch += u64(1)
+        sample.label = search_node(search, sample.own, sample.other, -INFINITY, INFINITY, depth)
 
 
 @kernel
