@@ -149,7 +149,11 @@ def ffo():
     engine, nodes, began = othello.Engine(), 0, time.perf_counter()
     for number, position in enumerate(othello.read_games(path)[:5], 40):
         solved = engine.solve(position.start)
-        assert position.notes[solved.action] == f"{solved.score:+}" == [*position.notes.values()][0]
+        assert (
+            solved.score
+            == int(position.notes[solved.action])
+            == max(map(int, position.notes.values()))
+        )
         show(
             f"{number}: {solved.move} {solved.score:+}",
             f"{solved.seconds:.2f} s",

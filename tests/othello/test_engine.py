@@ -242,7 +242,7 @@ def test_training_gives_the_same_weights_everywhere(cli, tmp_path):
     )
     learned = np.load(tmp_path / "w.npz")["weights"]
     assert weights.expand(learned).shape == (patterns.PHASES, patterns.WEIGHTS_A_PHASE)
-    assert xxhash.xxh3_64_hexdigest(learned.tobytes()) == "b3d4b53ae8606c72"
+    assert xxhash.xxh3_64_hexdigest(learned.tobytes()) == "289b7fc7f017528b"
 
 
 def test_the_shipped_weights_are_under_3_mb():

@@ -1,5 +1,6 @@
 """A game's analysis as a picture, and as a chart for the terminal."""
 
+import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -66,8 +67,14 @@ def _draw_heading(canvas: Canvas, reviews: Sequence[MoveReview], record: GameRec
         canvas.ellipse(
             (x + 12, 34), 12, (INK, "#ffffff")[stone.value], _PLAYER_COLOURS[stone.value], 2
         )
-        canvas.text((x + 34, 26), (name or str(stone))[:_LONGEST_NAME], 19, INK, "lm")
+        canvas.text((x + 34, 26), _drawable(name or "") or str(stone), 19, INK, "lm")
         canvas.text((x + 34, 47), f"{stone} lost {lost:.0f} discs in all", 13, _MUTED, "lm")
+
+
+def _drawable(name: str) -> str:
+    """Pillow's own font has no accents."""
+    plain = unicodedata.normalize("NFKD", name[:_LONGEST_NAME]).encode("ascii", "ignore")
+    return plain.decode().strip()
 
 
 def _draw_grid_line(canvas: Canvas, y: float, label: str) -> None:

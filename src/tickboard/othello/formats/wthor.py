@@ -63,7 +63,8 @@ def read_names(path: FilePath) -> list[str]:
 def _names_in(folder: Path, suffix: str) -> dict[int, str]:
     """Newer name files serve older years, and are longer."""
     found = [path for path in sorted(folder.glob("*.*")) if path.suffix.lower() == suffix]
-    return dict(enumerate(max(map(read_names, filter(Path.is_file, found)), key=len, default=[])))
+    lists = sorted((read_names(path) for path in found if path.is_file()), key=len)
+    return dict(enumerate(lists[-1] if lists else []))
 
 
 class Archive:
@@ -93,7 +94,7 @@ class Archive:
 
     def parse(self, data: bytes) -> GameRecord:
         event, black, white, discs, perfect_discs, moves = _GAME.unpack(data)
-        actions = []
+        actions: list[int] = []
         for byte in moves.rstrip(b"\0"):
             if byte not in _SQUARE_OF_BYTE:
                 raise FormatError(f"move {len(actions) + 1}: the byte {byte} names no square")

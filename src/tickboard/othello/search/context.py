@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
 from tickboard.core.records import I16, I64, U16, U32, U64, Bytes, i64, layout, u64
-from tickboard.othello.rules import NO_MOVE, SQUARES
+from tickboard.othello.rules import NO_MOVE, SQUARES, count
 from tickboard.othello.search.memory import array_at, prefetch
 from tickboard.othello.search.patterns import DISC
 
@@ -29,6 +29,7 @@ class Search:
     weights: U64
     table: U64
     bucket_shift: U64
+    late_bucket_shift: U64
     epoch: U64
     """Entries of another epoch count as empty, so that no search depends on those before it."""
 
@@ -50,6 +51,8 @@ SEARCH, _ENTRY = layout(Search), layout(Entry)
 _SEARCH_FOR_PYTHON: Any = np.ctypeslib.as_ctypes_type(SEARCH)
 _BUCKET_BYTES = 2 * _ENTRY.itemsize
 """One cache line."""
+_LATE_EMPTIES, _LATE_BUCKET_BITS = 9, 13
+"""Late positions are many and cheap, so they keep to a part small enough to stay in the cache."""
 
 
 class Workspace:
@@ -64,6 +67,7 @@ class Workspace:
         self.search.weights = weights.ctypes.data
         self.search.table = -(-self._table.ctypes.data // _BUCKET_BYTES) * _BUCKET_BYTES
         self.search.bucket_shift = 64 - bucket_bits
+        self.search.late_bucket_shift = 64 - min(bucket_bits, _LATE_BUCKET_BITS)
 
     def begin(self) -> None:
         """Forget every earlier search."""
@@ -91,7 +95,9 @@ def is_stopped(search: Search) -> bool:
 @kernel.inline
 def _bucket_address(search: Search, own: U64, other: U64) -> U64:
     mixed = own * u64(0x9E3779B97F4A7C15) + (other ^ other >> u64(29)) * u64(0xBF58476D1CE4E5B9)
-    return search.table + (mixed >> search.bucket_shift) * u64(_BUCKET_BYTES)
+    late = count(~(own | other)) <= _LATE_EMPTIES
+    shift = search.late_bucket_shift if late else search.bucket_shift
+    return search.table + (mixed >> shift) * u64(_BUCKET_BYTES)
 
 
 @kernel.inline

@@ -111,10 +111,10 @@ class _Learner:
             self._adopt(phase, self._learned)
 
     def steady(self, samples: NDArray[Any]) -> None:
-        """Shift each ply's scores to agree, on average, with those one and three plies later.
+        """Shift each ply's scores to agree, on average, with searches one and three deep.
 
-        Labels from three plies on, alone, leave a ripple of a disc or two. It changes no choice of move,
-        but it would show in a game's graph, and blur ProbCut.
+        Labels of one depth leave a ripple of a disc or two from ply to ply. It changes no choice
+        of move, but it would show in a game's graph, and blur ProbCut.
         """
         for ply in reversed(range(_PLIES - _EXACT_EMPTIES)):
             playing = samples[samples[:, ply]["own"] != 0][:, ply]
