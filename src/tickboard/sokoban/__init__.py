@@ -9,10 +9,13 @@ from tickboard.sokoban.files import (
     write_collection,
 )
 from tickboard.sokoban.game import SokobanGame
+from tickboard.sokoban.generator import generate
 from tickboard.sokoban.level import Collection, Level, LevelError, SavedGame
 from tickboard.sokoban.lurd import IllegalMove, WrongCase
 from tickboard.sokoban.pieces import BoardSyntaxError, Boxbox, Goal, Pusher, SokobanPlus, TileKind
 from tickboard.sokoban.play import Check, Play, check
+from tickboard.sokoban.solver.foresight import Deadlock
+from tickboard.sokoban.solver.solving import Solution, solve
 from tickboard.sokoban.tessellation import Direction, Point2D, Size2D, Tessellation
 
 __all__ = [
@@ -21,6 +24,7 @@ __all__ = [
     "Boxbox",
     "Check",
     "Collection",
+    "Deadlock",
     "Direction",
     "Goal",
     "IllegalMove",
@@ -33,14 +37,17 @@ __all__ = [
     "Size2D",
     "SokobanGame",
     "SokobanPlus",
+    "Solution",
     "StaticBoardAnalysis",
     "Tessellation",
     "TileKind",
     "WrongCase",
     "check",
     "format_collection",
+    "generate",
     "parse_collection",
     "read_collection",
+    "solve",
     "starter_pack",
     "write_collection",
 ]

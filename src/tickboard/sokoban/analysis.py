@@ -15,6 +15,7 @@ from tickboard.core.kernel import kernel
 from tickboard.core.records import Bytes
 from tickboard.sokoban.paths import Grid
 from tickboard.sokoban.pieces import BoardSyntaxError, Boxbox, Goal, Pusher, SokobanPlus, TileKind
+from tickboard.sokoban.solver.maze import UNREACHABLE, Maze
 from tickboard.sokoban.tessellation import (
     COLUMNS,
     MAX_CELLS,
@@ -203,6 +204,26 @@ class StaticBoardAnalysis:
     def is_playable_area_confined(self) -> bool:
         """Whether no playable cell lies in the first or last row or column."""
         return self._confined
+
+    def push_distances(self, goal: Place | None = None) -> dict[int, int]:
+        """By position, the fewest pushes that take a lone box to `goal`, or to the nearest goal.
+
+        The pusher starts on the best side. Cells from which there is no way are left out.
+        """
+        pushers, _, goals = self._in_play
+        targets = list(goals)
+        if goal is not None:
+            if (position := self._size.position(goal)) is None:
+                raise InvalidArgument(f"{quoted(goal)} is off the board")
+            targets = [position]
+        maze = Maze(self._tessellation, self._size, self.playable_area(), len(pushers))
+        pushes, _ = maze.trace(maze.board(), maze.numbered(targets))
+        found = zip(maze.positions, pushes.tolist(), strict=True)
+        return {position: count for position, count in found if count != UNREACHABLE}
+
+    def dead_cells(self) -> BoardArea:
+        """The playable cells from which even a lone box can reach no goal."""
+        return BoardArea(self.playable_area().difference(self.push_distances()), self._size)
 
     def problems(self) -> list[str]:
         """Why the level can't be played; nothing if it can. Decoration doesn't count."""

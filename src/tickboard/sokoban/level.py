@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
@@ -32,6 +31,9 @@ class SavedGame:
     title: str = ""
     solver: str = ""
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        vars(self).update(notes=_lines(self.notes))
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,8 +130,9 @@ class Level:
         return f"<Level {self.title!r}, {self.width} x {self.height} {self.tessellation}>"
 
     def _repr_png_(self) -> bytes:
-        self.picture().save(png := io.BytesIO(), "PNG")
-        return png.getvalue()
+        from tickboard.sokoban.picture import as_png
+
+        return as_png(self.picture())
 
     def _walled(self, tiles: Any, analysis: StaticBoardAnalysis, tags: SokobanPlus | None) -> Self:
         def widened(cells: Any) -> Any:

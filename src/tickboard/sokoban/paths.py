@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
-from tickboard.sokoban.tessellation import NOWHERE, Size2D, Tessellation, neighbours
+from tickboard.sokoban.tessellation import LETTERS, NOWHERE, Size2D, Tessellation, neighbours
 
 Obstacle: TypeAlias = Callable[[int], bool]
 Trail: TypeAlias = dict[int, tuple[int, int]]
@@ -48,6 +48,10 @@ class Grid:
     def walk(self, start: int, end: int, is_obstacle: Obstacle) -> list[int] | None:
         trail: Trail = {}
         return path_to(end, trail) if end in self.explore(start, is_obstacle, trail) else None
+
+    def letters_between(self, start: int, end: int) -> str:
+        """A shortest path through walls and pieces alike, as jumps and changes of pusher have."""
+        return "".join(LETTERS[column] for column in self.walk(start, end, lambda _: False) or ())
 
     def box_route(
         self, pusher: int, box: int, end: int, is_obstacle: Obstacle, pulling: bool

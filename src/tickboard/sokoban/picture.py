@@ -1,5 +1,6 @@
 """Pictures of a position, in true squares, hexagons, triangles and octagons."""
 
+import io
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -14,7 +15,7 @@ _WALL, _FLOOR, _GROUT = "#465569", "#ece3d0", "#d8ccb2"
 _BOX, _PLACED, _PUSHER = "#e69f00", "#009e73", "#0072b2"
 _DEAD, _CORNER, _FAINT = "#f0c3ae", "#d55e00", "#6b7686"
 _SCALE, _LONGEST_SIDE = 44, 2400
-_MARGIN, _CAPTION, _NARROWEST = 0.4, 0.75, 6.5
+_MARGIN, _CAPTION, _NARROWEST = 0.4, 0.75, 7.0
 
 _ROOT_3 = math.sqrt(3)
 _TRIANGLE = 1.6  # its side, chosen like the next so that pieces are as large as on squares
@@ -83,6 +84,11 @@ def draw(view: dict[str, Any], overlay: StaticBoardAnalysis | None) -> Image:
     return canvas.image()
 
 
+def as_png(image: Image) -> bytes:
+    image.save(png := io.BytesIO(), "PNG")
+    return png.getvalue()
+
+
 def _lay_out(view: dict[str, Any], captions: int) -> tuple[Canvas, dict[int, _Cell], float, float]:
     size, tiling = Size2D(view["width"], view["height"]), Tessellation(view["tessellation"])
     pieces = [piece["position"] for piece in view["boxes"] + view["goals"]]
@@ -97,8 +103,13 @@ def _lay_out(view: dict[str, Any], captions: int) -> tuple[Canvas, dict[int, _Ce
 
 
 def _draw_analysis(canvas: Canvas, cells: dict[int, _Cell], analysis: StaticBoardAnalysis) -> None:
+    for at in analysis.dead_cells():
+        canvas.polygon(cells[at].vertices, _DEAD, _GROUT, 0.025)
     for at in analysis.corners():
         _draw_cross(canvas, cells[at].centre, cells[at].apothem * 0.3)
+    for at, pushes in analysis.push_distances().items():
+        if pushes:
+            canvas.text(cells[at].centre, str(pushes), 0.34, _FAINT)
 
 
 def _draw_cross(canvas: Canvas, centre: Point, reach: float) -> None:
@@ -164,7 +175,7 @@ def _draw_captions(
         labels: Iterable[tuple[float, str]] = (
             (0.45, "dead"),
             (2.0, "corner"),
-            (3.4, "3  pushes to a goal"),
+            (3.2, "numbers: pushes to a goal"),
         )
         for x, label in labels:
             canvas.text((_MARGIN + x, y), label, 0.3, _FAINT, "lm")

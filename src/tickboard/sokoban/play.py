@@ -18,6 +18,7 @@ from tickboard.sokoban.levelset import Layout, LevelSet, layout_of
 from tickboard.sokoban.paths import Grid, Obstacle
 from tickboard.sokoban.pieces import Boxbox, Goal, Pusher, TileKind
 from tickboard.sokoban.rules import CELL, NOBODY, STATE, Outcome
+from tickboard.sokoban.solver.foresight import Deadlock, find_deadlock
 from tickboard.sokoban.tessellation import LETTERS, NOWHERE, Direction, Place, neighbours
 
 if TYPE_CHECKING:
@@ -171,8 +172,7 @@ class Play:
         levels, size, grid = self._levels, self.level.size, self._grid()
 
         def route(start: int, end: int) -> str:
-            ends = levels.position(start, size), levels.position(end, size)
-            return "".join(LETTERS[k] for k in grid.walk(*ends, lambda position: False) or ())
+            return grid.letters_between(levels.position(start, size), levels.position(end, size))
 
         history = [before for _, _, before in self._done] + [self._state.tobytes()]
         cells = [np.frombuffer(state, CELL, offset=STATE.itemsize) for state in history]
@@ -191,6 +191,13 @@ class Play:
                 parts.append(letter if box == NOBODY else letter.upper())
         whole = "".join(parts)
         return f"[]{whole}" if self.reverse and not whole.startswith("[") else whole
+
+    def deadlock(self) -> Deadlock | None:
+        """Why the position can no longer be solved, if that can be told at once.
+
+        None is no promise that it can.
+        """
+        return find_deadlock(self._layout, self.reverse, *self._positions())
 
     def picture(self, seat: int | None = None, *, overlay: bool = False) -> Image:
         """The position; with `overlay`, the static analysis is drawn over it."""

@@ -1,0 +1,302 @@
+"""`tickboard sokoban`."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tickboard.cli import common
+from tickboard.cli.common import BAD_INPUT, CHECK_FAILED, report
+from tickboard.core.checks import check_int
+from tickboard.core.errors import FormatError, InvalidArgument, reading
+from tickboard.core.files import MIB, read_text
+from tickboard.core.threads import check_threads, map_threads
+
+if TYPE_CHECKING:
+    from tickboard.sokoban import Collection, Level, Solution
+
+group = common.command_group("Analyse, solve, check, convert and generate Sokoban levels.")
+
+LevelFile = Annotated[Path, typer.Argument(metavar="FILE", help="A .sok, .xsb, .txt or .slc file.")]
+Tiling = Annotated[
+    str | None,
+    typer.Option(
+        "--tessellation", help="sokoban, hexoban, trioban or octoban, where the file doesn't say."
+    ),
+]
+
+_INTERRUPTED = 130
+_MOST_GENERATED = 100_000
+_MOST_MOVES_BYTES = 16 * MIB
+
+
+@group.command()
+def analyse(
+    file: LevelFile,
+    level: common.LevelNumber = None,
+    tessellation: Tiling = None,
+    picture: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Draw one level's analysis as a .png.")
+    ] = None,
+    as_json: common.Json = False,
+) -> None:
+    """Show each level's size, pieces and playable area."""
+    collection = _open(file, level, tessellation)
+    if picture:
+        from tickboard.core.files import write_file
+        from tickboard.sokoban.picture import as_png
+
+        if len(collection) != 1 or picture.suffix.lower() != ".png":
+            raise InvalidArgument("a picture needs one --level, and a name that ends in .png")
+        write_file(picture, as_png(collection[0].picture(overlay=True)))
+    report(map(_analysed, collection), as_json)
+    _finish(collection)
+
+
+def _analysed(level: Level) -> dict[str, Any]:
+    analysis = level.analysis()
+    return {
+        "level": level.number,
+        "title": level.title,
+        "tessellation": level.tessellation.value,
+        "width": level.width,
+        "height": level.height,
+        "pushers": len(analysis.pushers_positions()),
+        "boxes": len(analysis.boxes_positions()),
+        "goals": len(analysis.goals_positions()),
+        "playable_area": len(analysis.playable_area()),
+        "confined": analysis.is_playable_area_confined(),
+        "problems": analysis.problems(),
+    }
+
+
+@group.command()
+def solve(
+    file: LevelFile,
+    level: common.LevelNumber = None,
+    time_limit: common.TimeLimit = 10,
+    threads: common.Threads = 1,
+    optimal: Annotated[bool, typer.Option("--optimal", help="Find the fewest pushes.")] = False,
+    node_limit: Annotated[int | None, typer.Option(help="The positions allowed for each.")] = None,
+    memory_limit: Annotated[
+        int, typer.Option(metavar="MB", help="The memory allowed for each.")
+    ] = 1000,
+    tessellation: Tiling = None,
+    output: common.Output = None,
+    as_json: common.Json = False,
+) -> None:
+    """Solve levels. -o writes them with their solutions, even after Ctrl-C."""
+    from tickboard import sokoban
+
+    collection, threads = _open(file, level, tessellation), check_threads(threads)
+    _check_output(output, holds_games=True)
+    _spare_the_rest(file, output, collection, level)
+    memory = check_int("--memory-limit", memory_limit, 70, 2**32) * 10**6
+    found: dict[int, Solution] = {}
+    unprinted = [each.number for each in collection][::-1] if as_json else []
+    lock, stop = threading.Lock(), threading.Event()
+
+    def solve_one(each: Level) -> None:
+        try:
+            solution = sokoban.solve(
+                each,
+                time_limit=time_limit,
+                node_limit=node_limit,
+                memory_limit=memory,
+                optimal=optimal,
+                should_stop=stop.is_set,
+            )
+        except BaseException:
+            stop.set()
+            raise
+        with lock:
+            if solution or not stop.is_set():
+                found[each.number] = solution
+            show(len(found))
+            while unprinted and unprinted[-1] in found:  # in order, whichever thread ends first
+                number = unprinted.pop()
+                report([_solved(number, found[number])], as_json)
+
+    try:
+        with common.progress("Solving", len(collection)) as show:
+            map_threads(solve_one, collection.levels, threads)
+    except KeyboardInterrupt:
+        stop.set()
+        common.warn(f"{len(found)} of {len(collection)} levels were finished", "interrupted")
+        raise typer.Exit(_INTERRUPTED) from None
+    finally:
+        with lock:
+            _keep(collection, found, output)
+            left = [number for number in sorted(found) if not as_json or number in unprinted]
+            unprinted.clear()
+            columns = ["level", "result", "moves", "pushes", "seconds", "reason", "solution"]
+            rows = (_solved(number, found[number]) for number in left)
+            report(rows, as_json, columns if len(collection) == 1 else columns[:-1])
+    _finish(collection)
+
+
+def _solved(number: int, found: Solution) -> dict[str, Any]:
+    return {"level": number, **vars(found), "seconds": round(found.seconds, 4)}
+
+
+def _keep(collection: Collection, found: dict[int, Solution], output: Path | None) -> None:
+    from tickboard.sokoban import SavedGame, write_collection
+
+    def with_solution(level: Level) -> Level:
+        best = found.get(level.number)
+        if not best or not best.solution or best.solution in (g.moves for g in level.saved_games):
+            return level
+        game = SavedGame(best.solution, f"Solution {best.moves}/{best.pushes}", "Tickboard")
+        return replace(level, saved_games=(*level.saved_games, game))
+
+    if output and found:
+        write_collection(output, replace(collection, levels=tuple(map(with_solution, collection))))
+
+
+@group.command()
+def check(
+    file: LevelFile,
+    moves: Annotated[
+        str | None, typer.Argument(help="LURD for one level; without it, the file's saved games.")
+    ] = None,
+    level: common.LevelNumber = None,
+    solution: Annotated[Path | None, typer.Option(help="A file that holds only LURD.")] = None,
+    lenient: Annotated[bool, typer.Option("--lenient", help="Ignore letter case.")] = False,
+    tessellation: Tiling = None,
+    as_json: common.Json = False,
+) -> None:
+    """Replay solutions. It exits with 1 unless every one solves its level."""
+    from tickboard import sokoban
+
+    collection = _open(file, level, tessellation)
+    if solution and moves is not None:
+        raise InvalidArgument("give either the moves or --solution, not both")
+    if solution:
+        moves = read_text(solution, _MOST_MOVES_BYTES).removeprefix("\ufeff")
+    if moves is None:
+        rows = [row for each in collection for row in _checked_games(each, not lenient)]
+        if not rows:
+            raise InvalidArgument("it has no saved games; give the moves to check", file=file)
+    elif len(collection) == 1:
+        with reading(solution):
+            verdict = sokoban.check(collection[0], moves, strict=not lenient)
+        rows = [{"level": collection[0].number, **verdict._asdict()}]
+    else:
+        raise InvalidArgument("say with --level which level the moves are for")
+    report(rows, as_json, [key for key in rows[0] if key != "at_step"])
+    _finish(collection)
+    if any(row["result"] != "solved" for row in rows):
+        raise typer.Exit(CHECK_FAILED)
+
+
+def _checked_games(level: Level, strict: bool) -> Iterator[dict[str, Any]]:
+    from tickboard import sokoban
+
+    for number, game in enumerate(level.saved_games, 1):
+        try:
+            verdict = sokoban.check(level, game.moves, strict=strict)
+        except FormatError as error:
+            verdict = sokoban.Check("illegal", 0, 0, None, error.reason)
+        yield {"level": level.number, "game": number, "title": game.title, **verdict._asdict()}
+
+
+@group.command()
+def convert(
+    file: LevelFile,
+    target: Annotated[
+        Path | None, typer.Argument(metavar="[OUT]", help="The same as -o.", show_default=False)
+    ] = None,
+    output: common.Output = None,
+    level: common.LevelNumber = None,
+    rle: Annotated[bool, typer.Option("--rle", help="Run-length encode the boards.")] = False,
+    enclose: Annotated[bool, typer.Option("--enclose", help="Add missing walls.")] = False,
+    normalise: Annotated[
+        bool, typer.Option("--normalise", help="Drop decoration and spare walls.")
+    ] = False,
+    tessellation: Tiling = None,
+) -> None:
+    """Write levels in the format that the output's extension names, or print them as .sok."""
+    if target and output:
+        raise InvalidArgument("give the output once")
+    collection = _open(file, level, tessellation)
+    _check_output(output := output or target, holds_games=False)
+    _spare_the_rest(file, output, collection, level)
+    levels = [each.enclose() if enclose else each for each in collection]
+    levels = [each.normalised() if normalise else each for each in levels]
+    _write(replace(collection, levels=tuple(levels)), output, rle)
+    _finish(collection)
+
+
+@group.command()
+def generate(
+    count: Annotated[int, typer.Option(help="How many levels, from consecutive seeds.")] = 1,
+    seed: common.Seed = None,
+    tessellation: Annotated[
+        str, typer.Option(help="sokoban, hexoban, trioban or octoban.")
+    ] = "sokoban",
+    width: Annotated[int | None, typer.Option(help="With walls: 9, or 13 for trioban.")] = None,
+    height: Annotated[int, typer.Option(help="With walls.")] = 8,
+    boxes: Annotated[int, typer.Option(help="In each level.")] = 3,
+    output: common.Output = None,
+) -> None:
+    """Make solvable levels, and write or print them."""
+    from tickboard import sokoban
+
+    _check_output(output, holds_games=False)
+    shape: dict[str, Any] = {"width": width, "height": height, "boxes": boxes}
+    levels = []
+    with common.progress("Generating", check_int("--count", count, 1, _MOST_GENERATED)) as show:
+        for done in range(count):
+            levels.append(sokoban.generate((seed or 0) + done, tessellation=tessellation, **shape))
+            show(done + 1)
+    _write(sokoban.Collection(tuple(levels)), output, rle=False)
+
+
+def _open(file: Path, number: int | None, tessellation: str | None) -> Collection:
+    """A file's levels, or one of them. Those that can't be read are reported at once."""
+    from tickboard.sokoban import read_collection
+
+    collection = read_collection(file, tessellation)
+    if number is not None:
+        with reading(file):
+            return replace(collection, levels=(collection.level(number),), errors=())
+    for error in collection.errors:
+        common.warn(str(error), "error")
+    if not collection.levels:
+        raise typer.Exit(BAD_INPUT)
+    return collection
+
+
+def _finish(collection: Collection) -> None:
+    if collection.errors:
+        raise typer.Exit(BAD_INPUT)
+
+
+def _check_output(output: Path | None, holds_games: bool) -> None:
+    from tickboard.sokoban.files import FORMATS, format_of
+
+    allowed = [name for name in FORMATS if name != "slc" or not holds_games]
+    if output and format_of(output) not in allowed:
+        raise InvalidArgument(f"its name must end in .{', .'.join(allowed)}", file=output)
+    common.check_writable(output)
+
+
+def _spare_the_rest(file: Path, output: Path | None, kept: Collection, level: int | None) -> None:
+    if output and output.exists() and output.samefile(file) and (level or kept.errors):
+        raise InvalidArgument(
+            "it would lose levels if written over; choose another name", file=file
+        )
+
+
+def _write(collection: Collection, output: Path | None, rle: bool) -> None:
+    from tickboard.sokoban import format_collection, write_collection
+
+    if output:
+        write_collection(output, collection, rle=rle)
+    else:
+        print(common.printable(format_collection(collection, rle=rle)), end="")
