@@ -39,10 +39,6 @@ class GameSetup:
     def __init__(self, library: Library, start: Sequence[Deck] | Position) -> None:
         self.library = library
         self.decks = () if isinstance(start, Position) else tuple(start)
-        options = {"decks": self.decks} if self.decks else {"position": start}
-        self.key = msgspec.json.encode(
-            options | ({"cards": library._sources} if library._sources else {})
-        )
         setup = np.zeros(1, SETUP)
         setup[0]["tables"] = library._tables.record
         self.tables: Bytes = setup.view(np.uint8)
@@ -52,6 +48,10 @@ class GameSetup:
         else:
             arranger.lay_out(self.decks)
         setup[0]["opening"] = arranger.world
+        options = {"decks": self.decks} if self.decks else {"position": start}
+        self.key = msgspec.json.encode(
+            options | ({"cards": library._sources} if library._sources else {})
+        )
 
 
 def setup_for(

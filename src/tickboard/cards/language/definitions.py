@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -143,7 +144,7 @@ COMBO = Condition(Amount(measure=Measure.COMBO, selector=OWN_HERO))
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A name, less all that people vary when they type it."""
-    plain = re.sub("['\u2018\u2019`\u00b4,]", "", name.casefold())
+    plain = re.sub("['\u2018\u2019`\u00b4,]", "", unicodedata.normalize("NFKC", name).casefold())
     return " ".join(re.sub("[-_\u2010-\u2015]", " ", plain).split())
 
 

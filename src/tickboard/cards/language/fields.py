@@ -12,6 +12,7 @@ from tickboard.core.errors import FormatError, InvalidArgument
 T = TypeVar("T")
 
 MAX_NAME = 60
+_EMOJI_JOINER = "\u200d"
 
 
 def word(value: Any) -> str:
@@ -43,7 +44,7 @@ def switch(value: Any) -> bool:
 
 def name(value: Any) -> str:
     text = " ".join(value.split()) if isinstance(value, str) else ""
-    if not (name_key(text) and len(text) <= MAX_NAME and text.isprintable()):
+    if not (name_key(text) and len(text) <= MAX_NAME and text.replace(_EMOJI_JOINER, "").isprintable()):
         raise InvalidArgument(
             f"it must be a name of 1 to {MAX_NAME} printable characters, not {quoted(value)}"
         )
