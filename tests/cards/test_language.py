@@ -94,6 +94,8 @@ def nested(depth):
         (spell(), "at least one action"),
         (spell(do("draw"), name="wisp"), "replaces a minion"),
         (spell(do("draw"), name="a\nb\x1b"), "printable"),
+        (spell(do("freeze", "adjacent minions")), "has neighbours"),
+        (minion("A", on("death", do("draw"), subject="self")), "use deathrattle"),
         (minion("A", health=0), "from 1 to 9999"),
         (minion("A", attack=True), "whole number"),
         (minion("A", legendary="yes"), "true or false"),

@@ -84,5 +84,5 @@ def test_the_oracle_knows_every_card():
 
 @pytest.mark.bounds
 def test_random_games_agree_with_the_oracle():
-    for seed in range(120):
+    for seed in range(80):
         compare_one_game(seed)

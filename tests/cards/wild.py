@@ -23,8 +23,9 @@ def as_toml(*cards):
 
 def _action(rng, on, depth):
     def some(noun):
-        extra = ["it"] if on in ("death", "after_summon", "after_play", "damaged") else []
-        return rng.choice([area.format(noun) for area in AREAS] + ["adjacent minions", *extra])
+        has_subject = on in ("death", "after_summon", "after_play", "damaged")
+        extra = ["it", "minions adjacent to it"] * (has_subject and noun in ("minion", "character"))
+        return rng.choice([area.format(noun) for area in AREAS] + extra)
 
     amount, player = rng.choice(AMOUNTS), rng.choice(["own", "enemy"])
     minion = rng.choice(["Wild 0", "Wild 1", "Wild 2", "Leper Gnome"])

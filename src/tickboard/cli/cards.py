@@ -1,6 +1,7 @@
 """`tickboard cards`: check cards, run scenarios, and measure balance."""
 
 import io
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -108,7 +109,7 @@ def scenario(
             if explain:
                 heading = ": ".join(filter(None, [str(result.id), result.title]))
                 print(common.printable(f"== {heading}\n{result.explanation}\n"))
-            unchecked = "" if given.get("expect") else f"nothing expected; got {result.actual}"
+            unchecked = "" if given.get("expect") else json.dumps(result.actual, ensure_ascii=False)
             yield row | {"details": "; ".join(result.failures) or unchecked}
 
     common.report(rows(), as_json, ["id", "passed", "details"])

@@ -3,7 +3,7 @@
 from tickboard.cards.engine.aura import aura_total
 from tickboard.cards.engine.card import AuraKind, Keyword, Kind, On
 from tickboard.cards.engine.event import Note
-from tickboard.cards.engine.queue import Engine, Op, Task, note, schedule
+from tickboard.cards.engine.queue import Engine, Op, Task, note, raise_event, schedule
 from tickboard.cards.engine.world import (
     FIRST_HERO,
     NOBODY,
@@ -83,7 +83,7 @@ def resolve_hit(engine: Engine, task: Task) -> None:
         healing = schedule(engine, task, Op.HEAL, 0)
         healing.source, healing.side = task.other, world.entities[task.other].side
         healing.subject = FIRST_HERO + healing.side
-    schedule(engine, task, Op.EVENT, On.DAMAGED)
+    raise_event(engine, task, On.DAMAGED)
 
 
 @kernel.inner

@@ -90,7 +90,7 @@ def split_attack(action: int) -> tuple[int, int]:
     return OWN_HERO + attacker, ENEMY_HERO + target
 
 
-@kernel.inner
+@kernel.inline
 def character_at(world: World, slot: int) -> int:
     if slot == 0:
         return NOBODY
@@ -119,11 +119,13 @@ def _target_slots(world: World, tables: Tables, context: Task, card: CardRow) ->
     described = select(world, tables, context, card.target, world.in_play)
     barred = Keyword.ELUSIVE.value if card.kind & (SPELLS | Kind.HERO_POWER) else 0
     slots = 0
-    for slot in range(OWN_HERO, SLOTS):
-        index = character_at(world, slot)
-        hidden = Keyword.STEALTH.value if slot >= ENEMY_HERO else 0
-        if described >> index & 1 and not keywords_of(world.entities[index]) & (barred | hidden):
-            slots |= 1 << slot
+    for first in OWN_HERO, ENEMY_HERO:
+        size = world.players[world.active ^ (first == ENEMY_HERO)].board_size
+        for slot in range(first, first + 1 + size):
+            index = character_at(world, slot)
+            is_open = keywords_of(world.entities[index]) & barred == 0
+            slots |= (described >> index & is_open) << slot
+        barred |= Keyword.STEALTH  # the enemy's side comes second
     return slots
 
 

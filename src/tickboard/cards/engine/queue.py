@@ -88,6 +88,8 @@ class Progress:
     steps: I32
     boundaries: I32
     waiting: I32
+    older: I32
+    """How many of the waiting tasks the running one didn't schedule."""
     logged: I32
 
 
@@ -119,6 +121,14 @@ def schedule(engine: Engine, cause: Task, op: int, code: int) -> Task:
     copy_record(task, cause)
     task.op, task.code = op, code
     return task
+
+
+@kernel.inline
+def raise_event(engine: Engine, cause: Task, event: int) -> None:
+    """Queue an event, unless it would start at once and no card in play has a trigger for it."""
+    progress = engine.progress
+    if progress.features >> event & 1 or progress.waiting > progress.older:
+        schedule(engine, cause, Op.EVENT, event)
 
 
 @kernel.inline

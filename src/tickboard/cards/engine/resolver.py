@@ -15,6 +15,7 @@ from tickboard.cards.engine.queue import (
     Op,
     Task,
     note,
+    raise_event,
     schedule,
 )
 from tickboard.cards.engine.trigger import activate, queue_triggers, start_trigger
@@ -77,10 +78,12 @@ def _run_in_phase(engine: Engine, task: Task) -> None:
         damage.heal_all(engine, task, world.in_play & 1 << task.subject, task.amount)
     elif op == Op.HEALED:
         note(engine, task, Note.HEALED, task.subject, task.other, task.amount)
-        schedule(engine, task, Op.EVENT, On.HEALED).depth += 1
+        task.depth += 1
+        raise_event(engine, task, On.HEALED)
     elif op == Op.DEATH:
         note(engine, task, Note.DIED, task.subject, NOBODY, 0)
-        schedule(engine, task, Op.EVENT, On.DEATH).depth += 1
+        task.depth += 1
+        raise_event(engine, task, On.DEATH)
     elif op == Op.DRAW:
         zones.draw(engine, task)
     elif op == Op.SUMMON:
@@ -157,13 +160,13 @@ def resolve(engine: Engine) -> bool:
             return False
         progress.waiting -= 1
         progress.steps += 1
-        below = progress.waiting
-        copy_record(task, engine.work.stack[below])
+        progress.older = progress.waiting
+        copy_record(task, engine.work.stack[progress.waiting])
         if task.op < Op.MOVE:
             _run_in_phase(engine, task)
         else:
             _run_sequence_step(engine, task)
-        _turn_over(engine, below)
+        _turn_over(engine, progress.older)
         if _is_past_limits(engine):
             death.end_game(engine, task, Result.DRAW, Ending.RESOLUTION_LIMIT)
     _finish(engine)

@@ -17,7 +17,7 @@ from tickboard.cards.engine.moves import (
     split_attack,
     split_play,
 )
-from tickboard.cards.engine.queue import Engine, Op, Task, note, schedule
+from tickboard.cards.engine.queue import Engine, Op, Task, note, raise_event, schedule
 from tickboard.cards.engine.world import (
     FIRST_HERO,
     LAST_TURN,
@@ -37,11 +37,18 @@ from tickboard.core.intrinsics import popcount
 from tickboard.core.kernel import kernel
 
 
-@kernel.inner
+@kernel.inline
 def run_phase(engine: Engine, task: Task, phase: int, op: int, code: int) -> None:
     """Queue an outermost Phase, or the rest of one: a task, then the boundary."""
     task.phase = phase
     schedule(engine, task, op, code)
+    schedule(engine, task, Op.BOUNDARY, 0)
+
+
+@kernel.inline
+def _event_phase(engine: Engine, task: Task, phase: int, event: int) -> None:
+    task.phase = phase
+    raise_event(engine, task, event)
     schedule(engine, task, Op.BOUNDARY, 0)
 
 
@@ -77,7 +84,7 @@ def _play(engine: Engine, task: Task) -> None:
     if kind == Kind.MINION or kind == Kind.WEAPON:
         task.source = task.subject = place(engine, card, task.side, position)
         phase = Phase.PLAY if kind == Kind.MINION else Phase.EQUIP
-        run_phase(engine, task, phase, Op.EVENT, On.PLAYED)
+        _event_phase(engine, task, phase, On.PLAYED)
         what = Note.SUMMONED if kind == Kind.MINION else Note.EQUIPPED
         note(engine, task, what, task.source, NOBODY, True)
         _overload(engine, task, card)
@@ -85,7 +92,7 @@ def _play(engine: Engine, task: Task) -> None:
             _then(engine, task, Op.AFTER_PLAY)
     else:
         task.source = task.subject = create(engine, card, task.side)
-        run_phase(engine, task, Phase.CAST, Op.EVENT, On.CAST)
+        _event_phase(engine, task, Phase.CAST, On.CAST)
         note(engine, task, Note.SPELL_CAST, task.source, task.target, 0)
         _then(engine, task, Op.TEXT)
     _then(engine, task, Op.COUNT_PLAY)
@@ -95,8 +102,8 @@ def _play(engine: Engine, task: Task) -> None:
 def after_play(engine: Engine, task: Task) -> None:
     if is_in_play(engine.world, task.subject):
         task.phase = Phase.AFTER_PLAY
-        schedule(engine, task, Op.EVENT, On.AFTER_PLAY)
-        run_phase(engine, task, Phase.AFTER_PLAY, Op.EVENT, On.AFTER_SUMMON)
+        raise_event(engine, task, On.AFTER_PLAY)
+        _event_phase(engine, task, Phase.AFTER_PLAY, On.AFTER_SUMMON)
 
 
 @kernel.inner
@@ -116,7 +123,7 @@ def spell_text(engine: Engine, task: Task) -> None:
 def after_text(engine: Engine, task: Task) -> None:
     _overload(engine, task, engine.world.entities[task.source].card)
     _then(engine, task, Op.BOUNDARY)
-    run_phase(engine, task, Phase.AFTER_CAST, Op.EVENT, On.AFTER_CAST)
+    _event_phase(engine, task, Phase.AFTER_CAST, On.AFTER_CAST)
 
 
 @kernel.inner
@@ -137,7 +144,7 @@ def _declare_attack(engine: Engine, task: Task) -> None:
     task.other = engine.progress.attacked = character_at(engine.world, target)
     task.phase = Phase.PREPARATION
     note(engine, task, Note.ATTACKED, task.subject, task.other, 0)
-    schedule(engine, task, Op.EVENT, On.ATTACK_DECLARED)
+    raise_event(engine, task, On.ATTACK_DECLARED)
     _then(engine, task, Op.ATTACK)
     run_phase(engine, task, Phase.PREPARATION, Op.UNCOVER, 0)
     _then(engine, task, Op.CHECK)
@@ -147,7 +154,8 @@ def _declare_attack(engine: Engine, task: Task) -> None:
 @kernel.inline
 def raise_attack(engine: Engine, task: Task) -> None:
     if is_in_play(engine.world, task.subject):
-        schedule(engine, task, Op.EVENT, On.ATTACK).other = engine.progress.attacked
+        task.other = engine.progress.attacked
+        raise_event(engine, task, On.ATTACK)
 
 
 @kernel.inline
@@ -179,7 +187,7 @@ def wear_weapon(engine: Engine, task: Task) -> None:
 @kernel.inner
 def _end_turn(engine: Engine, task: Task) -> None:
     task.subject = FIRST_HERO + task.side
-    run_phase(engine, task, Phase.END, Op.EVENT, On.TURN_END)
+    _event_phase(engine, task, Phase.END, On.TURN_END)
     note(engine, task, Note.TURN_ENDED, NOBODY, NOBODY, engine.world.turn)
     _then(engine, task, Op.CHECK)
     _then(engine, task, Op.PASS_TURN)
@@ -214,7 +222,7 @@ def pass_turn(engine: Engine, task: Task) -> None:
     task.subject, task.phase = FIRST_HERO + task.side, Phase.NONE
     note(engine, task, Note.TURN_STARTED, NOBODY, NOBODY, world.turn)
     _then(engine, task, Op.BOUNDARY)
-    run_phase(engine, task, Phase.START, Op.EVENT, On.TURN_START)
+    _event_phase(engine, task, Phase.START, On.TURN_START)
     _then(engine, task, Op.CHECK)
     run_phase(engine, task, Phase.DRAW, Op.DRAW, 0)
 

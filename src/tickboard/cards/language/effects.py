@@ -105,6 +105,7 @@ _EVENTS = {
     On.HEALED: _Event(CHARACTERS, CHARACTERS, "by", "source"),
     On.DEATH: _Event(Kind.MINION, WITH_STATS | Kind.SECRET),
 }
+_OWN_FORM = {On.DEATH: "deathrattle", On.AFTER_PLAY: "battlecry", On.AFTER_SUMMON: "battlecry"}
 TURN_EVENTS = (On.TURN_START, On.TURN_END)
 TRIGGER_KINDS = {kind.name.lower(): kind for kind in On}
 _WRITTEN_KINDS = {name: on for name, on in TRIGGER_KINDS.items() if on != On.WEAPON_DEATHRATTLE}
@@ -260,6 +261,8 @@ def _watched(fields: Fields, on: On, scope: Scope) -> tuple[Selector | None, Sel
         lambda phrase: limited(read_filter(phrase, scope), event.possible),
         Selector(event.usual),
     )
+    if subject.role == Role.SELF and on in _OWN_FORM:
+        fields.fail("subject", f"no card answers its own {on.name.lower()}; use {_OWN_FORM[on]}")
     return subject, fields.get(event.other_field or "", partial(read_filter, scope=scope), None)
 
 

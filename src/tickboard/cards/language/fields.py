@@ -44,7 +44,9 @@ def switch(value: Any) -> bool:
 
 def name(value: Any) -> str:
     text = " ".join(value.split()) if isinstance(value, str) else ""
-    if not (name_key(text) and len(text) <= MAX_NAME and text.replace(_EMOJI_JOINER, "").isprintable()):
+    if not (
+        name_key(text) and len(text) <= MAX_NAME and text.replace(_EMOJI_JOINER, "").isprintable()
+    ):
         raise InvalidArgument(
             f"it must be a name of 1 to {MAX_NAME} printable characters, not {quoted(value)}"
         )

@@ -171,8 +171,6 @@ class CardFile:
 def _choice(phrase: Any, tribes: frozenset[str]) -> Selector:
     # A card is not in play while its target is chosen, so "other" is allowed but changes nothing.
     selector = read_filter(phrase, Scope(tribes, {"self": (Role.SELF, 0)}))
-    if selector.beside:
-        raise InvalidArgument("a card has no neighbours yet when its target is chosen")
     return limited(replace(selector, excluded=Role.NONE), CHARACTERS)
 
 

@@ -36,6 +36,7 @@ SIDES = {
     "friendly": Sides.FRIENDLY,
     "your": Sides.FRIENDLY,
     "enemy": Sides.ENEMY,
+    "opponent": Sides.ENEMY,
 }
 
 _ROLE_PLACES = {
@@ -176,7 +177,9 @@ class _SelectorReader:
             role, _ = self.scope.role("self" if word == "other" else self._following())
             self._set("excluded", role, "exception")
         elif word in ("adjacent", "adjacent_to"):
-            role, _ = self.scope.role("self" if word == "adjacent" else self._following())
+            role, kinds = self.scope.role("self" if word == "adjacent" else self._following())
+            if not kinds & Kind.MINION:
+                raise InvalidArgument("only a minion on the board has neighbours")
             self._set("beside", role, "neighbour")
             self._narrow(Kind.MINION, plural=True)
         elif word == "random":
