@@ -39,7 +39,7 @@ def step_batch(states, tables, masks, observations, rounds: int):
 
 def whole_games():
     heading("Whole games, through cards.balance")
-    for bots, games in ("random", 10_000), ("greedy", 2_000):
+    for bots, games in ("random", 5_000), ("greedy", 1_000):
         for pair in itertools.combinations(DECKS, 2):
             report = min((cards.balance(*pair, games, bots=bots) for _ in range(3)), key=seconds)
             rate, note = games / report.seconds, f"{report.mean_actions:.0f} actions a game"

@@ -65,7 +65,7 @@ def perform(engine: Engine, task: Task) -> None:
         schedule(engine, task, Op.PERFORM, task.code).extra -= 1
 
 
-@kernel.inline
+@kernel.pasted
 def _aim(engine: Engine, task: Task, action: ActionRow, amount: int) -> None:
     world, tables = engine.world, engine.tables
     targets = select(world, tables, task, action.selector, world.in_play)

@@ -90,7 +90,7 @@ def split_attack(action: int) -> tuple[int, int]:
     return OWN_HERO + attacker, ENEMY_HERO + target
 
 
-@kernel.inline
+@kernel.inner
 def character_at(world: World, slot: int) -> int:
     if slot == 0:
         return NOBODY

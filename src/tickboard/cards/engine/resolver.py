@@ -43,7 +43,7 @@ def begin(engine: Engine, op: int, code: int) -> Task:
     return task
 
 
-@kernel.inline
+@kernel.pasted
 def _finish(engine: Engine) -> None:
     engine.progress.waiting, engine.progress.attacked = 0, NOBODY
     compact(engine)
@@ -52,7 +52,7 @@ def _finish(engine: Engine) -> None:
         entity.newcomer, entity.former_side = False, entity.side
 
 
-@kernel.inline
+@kernel.pasted
 def _run_in_phase(engine: Engine, task: Task) -> None:
     op, world = task.op, engine.world
     if op == Op.EVENT:
@@ -93,7 +93,7 @@ def _run_in_phase(engine: Engine, task: Task) -> None:
         update_other_auras(engine)
 
 
-@kernel.inline
+@kernel.pasted
 def _run_sequence_step(engine: Engine, task: Task) -> None:
     op = task.op
     if op == Op.MOVE:
@@ -138,7 +138,7 @@ def _turn_over(engine: Engine, low: int) -> None:
         low, high = low + 1, high - 1
 
 
-@kernel.inline
+@kernel.pasted
 def _is_past_limits(engine: Engine) -> bool:
     world, progress = engine.world, engine.progress
     if world.entity_count == MAX_ENTITIES or world.grant_count == MAX_GRANTS:

@@ -37,7 +37,7 @@ from tickboard.core.intrinsics import popcount
 from tickboard.core.kernel import kernel
 
 
-@kernel.inline
+@kernel.inner
 def run_phase(engine: Engine, task: Task, phase: int, op: int, code: int) -> None:
     """Queue an outermost Phase, or the rest of one: a task, then the boundary."""
     task.phase = phase
@@ -45,7 +45,7 @@ def run_phase(engine: Engine, task: Task, phase: int, op: int, code: int) -> Non
     schedule(engine, task, Op.BOUNDARY, 0)
 
 
-@kernel.inline
+@kernel.inner
 def _event_phase(engine: Engine, task: Task, phase: int, event: int) -> None:
     task.phase = phase
     raise_event(engine, task, event)
@@ -240,7 +240,7 @@ def _mulligan(engine: Engine, task: Task) -> None:
     _then(engine, task, Op.PASS_TURN)
 
 
-@kernel.inline
+@kernel.pasted
 def start_move(engine: Engine, task: Task) -> None:
     """Begin the Sequence of a legal action."""
     engine.world.ticks += 1
