@@ -64,6 +64,10 @@ class CompiledGame(Game):
     def _adopt(self, buffer: Bytes) -> None:
         """Take over a buffer that this game's kernels wrote."""
 
+    def _take_over(self, other: Game) -> None:
+        """Become a copy of another game, or raise `InvalidArgument` if it doesn't fit the tables."""
+        self.restore(other.snapshot())
+
     def to_act(self) -> list[int]:
         seats = self._kernels.to_act(self._buffer, self._tables)
         return [seat for seat in range(self.seats) if seats >> seat & 1]

@@ -1,0 +1,1 @@
+from tickboard.lab.batch import Batch

@@ -1,0 +1,207 @@
+"""The arrays of a batch, and the driver that steps them on any game's kernels."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tickboard.core.compiled import IDLE, Kernels, Status
+from tickboard.core.kernel import kernel
+from tickboard.core.pcg import mix
+from tickboard.core.records import U64, Bytes
+from tickboard.play.interpreted import INTERPRETED, inliner
+from tickboard.play.intrinsics import borrowed
+
+NOBODY = -1
+
+
+class Order(IntEnum):
+    """What to do with a row."""
+
+    LEAVE = 0
+    LOOK = 1
+    """Only fill in what its seats see."""
+    START = 2
+    RESTART = 3
+    """Start with its next seed."""
+    WAIT = 4
+    """Count a step in which nothing happens."""
+    PLAY = 5
+
+
+class Rows(NamedTuple):
+    """A game a row. A second axis of views holds the seat to act, or each seat in turn."""
+
+    states: Any
+    seeds: NDArray[np.uint64]
+    steps: NDArray[np.int64]
+    ticks_done: NDArray[np.int32]
+    """Of the step under way, so that it can go on once the states have more room."""
+    live: NDArray[np.bool_]
+    actions: NDArray[np.int64]
+    observations: NDArray[Any]
+    final_observations: NDArray[Any]
+    legal_mask: NDArray[np.bool_]
+    to_act: NDArray[Any]
+    rewards: NDArray[np.float32]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+
+
+class Pace(NamedTuple):
+    ticks_per_step: int
+    max_steps: int
+    autoreset: bool
+
+
+class Scratch(NamedTuple):
+    """One thread's arguments for `Kernels.tick`."""
+
+    moves: NDArray[np.int32]
+    gained: NDArray[np.float32]
+
+
+Driver = Callable[[Rows, Any, Pace, Scratch, Bytes, int, int], int]
+"""`(rows, tables, pace, scratch, orders, first, stop)`: `stop`, or a row that needs more room."""
+
+
+@kernel
+def next_seed(seed: U64) -> U64:
+    """The seed of the game that follows the one with this seed."""
+    return mix(seed, 0)
+
+
+@kernel
+def first_seeds(seed: U64, seeds: NDArray[np.uint64]) -> None:
+    for row in range(len(seeds)):
+        seeds[row] = mix(mix(seed, 1), row)
+
+
+@kernel
+def first_seat(acting: int) -> int:
+    seat = 0
+    while acting >> seat and not acting >> seat & 1:
+        seat += 1
+    return seat
+
+
+@kernel
+def first_refused(
+    actions: NDArray[np.int64],
+    masks: NDArray[np.bool_],
+    needed: NDArray[np.bool_],
+    strict: bool,
+    first: int,
+    stop: int,
+) -> int:
+    """The first of these flat actions that is illegal, or if not `strict` unknown; or `stop`."""
+    count = masks.shape[1]
+    for index in range(first, stop):
+        action = actions[index]
+        if not strict:
+            if not IDLE <= action < count:
+                return index
+        elif needed[index] and not (0 <= action < count and masks[index, action]):
+            return index
+    return stop
+
+
+@cache
+def driver(kernels: Kernels, together: bool) -> Driver:
+    """With `together` each seat has an action and a view; without, the first seat to act has."""
+    start, tick, to_act = kernels.start, kernels.tick, kernels.to_act
+    inline = inliner(kernels)
+    look, look_back = _lookers(kernels, together)
+
+    @inline
+    def play(rows: Rows, tables: Any, pace: Pace, scratch: Scratch, row: int) -> bool:
+        state, moves, gained = rows.states[row], scratch.moves, scratch.gained
+        while rows.ticks_done[row] < pace.ticks_per_step and to_act(state, tables):
+            for seat in range(len(moves)):
+                acts = rows.to_act[row, seat] if together else rows.to_act[row, 0] == seat
+                action = rows.actions[row, seat if together else 0]
+                moves[seat] = action if acts and rows.ticks_done[row] == 0 else IDLE
+            if tick(state, tables, moves, gained) == Status.NEEDS_ROOM:
+                return False
+            for seat in range(len(moves)):
+                rows.rewards[row, seat] += gained[seat]
+            rows.ticks_done[row] += 1
+        return True
+
+    @inline
+    def obey(rows: Rows, tables: Any, pace: Pace, scratch: Scratch, order: int, row: int) -> bool:
+        """Stopped for lack of room, it can be called again."""
+        state, steps, stepping = rows.states[row], rows.steps[row], order >= Order.WAIT
+        if rows.ticks_done[row] == 0:
+            for seat in range(rows.rewards.shape[1]):
+                rows.rewards[row, seat] = 0
+        if stepping and rows.live[row]:
+            if order == Order.PLAY and not play(rows, tables, pace, scratch, row):
+                return False
+            steps += 1
+        over = stepping and to_act(state, tables) == 0
+        cut_short = stepping and not over and steps >= pace.max_steps
+        rows.terminated[row], rows.truncated[row] = over, cut_short
+        if (over or cut_short) and (rows.live[row] or pace.autoreset):
+            look_back(rows, tables, row)
+            if pace.autoreset:
+                order = Order.RESTART.value
+        if Order.START <= order <= Order.RESTART:
+            seed = rows.seeds[row] if order == Order.START else next_seed(rows.seeds[row])
+            if start(state, tables, seed) == Status.NEEDS_ROOM:
+                return False
+            rows.seeds[row], steps = seed, 0
+        rows.steps[row], rows.ticks_done[row] = steps, 0
+        rows.live[row] = look(rows, tables, row) and steps < pace.max_steps
+        return True
+
+    @inline
+    def drive(
+        rows: Rows, tables: Any, pace: Pace, scratch: Scratch, orders: Bytes, first: int, stop: int
+    ) -> int:
+        for row in range(first, stop):
+            order = orders[row]
+            if order != Order.LEAVE and not obey(rows, tables, pace, scratch, order, row):
+                return row
+        return stop
+
+    @kernel
+    def enter(
+        rows: Rows, tables: Any, pace: Pace, scratch: Scratch, orders: Bytes, first: int, stop: int
+    ) -> int:
+        return drive(borrowed(rows), borrowed(tables), pace, borrowed(scratch), orders, first, stop)
+
+    return drive if kernels is INTERPRETED else enter
+
+
+def _lookers(kernels: Kernels, together: bool) -> tuple[Callable[..., bool], Callable[..., None]]:
+    to_act, legal_mask, observe = kernels.to_act, kernels.legal_mask, kernels.observe
+    inline = inliner(kernels)
+
+    @inline
+    def look(rows: Rows, tables: Any, row: int) -> bool:
+        """Fill in what the seats see, and say whether any may act."""
+        state = rows.states[row]
+        acting: int = to_act(state, tables)
+        for view in range(rows.to_act.shape[1] if together else 1):
+            if together:
+                seat = view
+                rows.to_act[row, view] = acting >> seat & 1
+            else:
+                seat = first_seat(acting)
+                rows.to_act[row, view] = seat if acting else NOBODY
+            observe(state, tables, seat, rows.observations[row, view])
+            legal_mask(state, tables, seat, rows.legal_mask[row, view])
+        return acting != 0
+
+    @inline
+    def look_back(rows: Rows, tables: Any, row: int) -> None:
+        """Keep the end of a game, as those who have just acted see it."""
+        for view in range(rows.to_act.shape[1]):
+            seat = view if together else max(0, rows.to_act[row, view])
+            observe(rows.states[row], tables, seat, rows.final_observations[row, view])
+
+    return look, look_back

@@ -1,0 +1,88 @@
+"""Independent jobs, on local threads or on a cluster, with the same results either way."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from tickboard.core.checks import check_type
+from tickboard.core.errors import TickboardError
+from tickboard.core.threads import check_threads, map_threads
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_cancelled: ContextVar[Callable[[], bool]] = ContextVar("cancelled", default=lambda: False)
+
+
+class Cancelled(BaseException):
+    """It ends a job whose result is no longer wanted. Like Ctrl-C, it is not an `Exception`."""
+
+
+def run_jobs(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    deliver: Callable[[Item, Result], None],
+    *,
+    threads: int | None = 1,
+    cluster: str | None = None,
+) -> None:
+    """`deliver(item, work(item))` for every item: once each, one at a time, as they finish.
+
+    `cluster` is the address of a Dask scheduler. There `work`, the items and the results are
+    pickled, and an item may be worked on twice, so `work` must depend on nothing else.
+    """
+    threads = check_threads(threads)
+    if cluster is None:
+        _run_on_threads(work, items, deliver, threads)
+        return
+    try:
+        from tickboard.play.cluster import run_on_cluster
+    except ImportError as error:
+        raise TickboardError("a cluster needs Dask: install tickboard[cluster]") from error
+    run_on_cluster(work, items, deliver, check_type("the cluster's address", cluster, str))
+
+
+def stop_if_cancelled() -> None:
+    """A long job calls this often, so that an error elsewhere or Ctrl-C ends it too."""
+    if _cancelled.get()():
+        raise Cancelled
+
+
+@contextmanager
+def cancelled_when(is_unwanted: Callable[[], bool]) -> Iterator[None]:
+    token = _cancelled.set(is_unwanted)
+    try:
+        yield
+    finally:
+        _cancelled.reset(token)
+
+
+def _run_on_threads(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    deliver: Callable[[Item, Result], None],
+    threads: int,
+) -> None:
+    stop, turn = threading.Event(), threading.Lock()
+
+    def run(item: Item) -> None:
+        try:
+            with cancelled_when(stop.is_set):
+                stop_if_cancelled()
+                result = work(item)
+            with turn:
+                if not stop.is_set():
+                    deliver(item, result)
+        except Cancelled:
+            pass
+        except BaseException:
+            stop.set()
+            raise
+
+    try:
+        map_threads(run, items, threads)
+    finally:
+        with turn:
+            stop.set()
