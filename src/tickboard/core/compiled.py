@@ -42,6 +42,12 @@ class Kernels(NamedTuple):
     """`(state, tables, seat, out)`: overwrite the flattened observation."""
     resample: Callable[..., None] | None = None
     """`(state, tables, seat, seed)`: `Game.resample` in place, if anything is hidden."""
+    # These only save time: without them, the kernels above do the same work.
+    random_action: Callable[..., int] | None = None
+    """`(state, tables, seat, bits)`: for a seat that is to act, the legal action that 64 random
+    bits pick, each with equal chance."""
+    show_all: Callable[..., None] | None = None
+    """`(state, tables, observations, masks)`: `observe` and `legal_mask`, a row for each seat."""
 
 
 def grown(state: Bytes) -> Bytes:
@@ -65,7 +71,7 @@ class CompiledGame(Game):
         """Take over a buffer that this game's kernels wrote."""
 
     def _take_over(self, other: Game) -> None:
-        """Become a copy of another game, or raise `InvalidArgument` if it doesn't fit the tables."""
+        """Become a copy of another game. Raises `InvalidArgument` unless it fits the tables."""
         self.restore(other.snapshot())
 
     def to_act(self) -> list[int]:

@@ -94,7 +94,7 @@ class Batch:
     def step(self, actions: ArrayLike) -> None:
         """Play an action in every row. If any is refused, nothing changes."""
         self._take_actions(actions)
-        self._check_legal()
+        self._check_actions()
         self._obey(self._play_all)
 
     def reset(self, seed: int | None = None, rows: ArrayLike | None = None) -> None:
@@ -104,8 +104,9 @@ class Batch:
         """
         orders = np.zeros(self.size, np.uint8)
         try:
-            chosen = slice(None) if rows is None else np.asarray(rows) if np.size(rows) else []
-            orders[chosen] = Order.RESTART if seed is None else Order.START
+            if rows is None or np.size(rows):
+                chosen = slice(None) if rows is None else np.asarray(rows)
+                orders[chosen] = Order.RESTART if seed is None else Order.START
         except (IndexError, ValueError) as error:
             raise InvalidArgument(f"rows must index {self.size} games: {error}") from None
         if seed is not None:
@@ -188,7 +189,7 @@ class Batch:
     def __setstate__(self, stored: dict[str, Any]) -> None:
         vars(self).update(stored)
         # Arrays that were unpickled out of band may be read-only, or shared with another batch.
-        self._rows = Rows(*(array.copy() for array in self._rows))
+        self._rows = Rows._make(array.copy() for array in self._rows)
         self._link()
 
     def _link(self) -> None:
@@ -199,14 +200,17 @@ class Batch:
         views = (size, first.seats) if self._together else (size,)
         self.observations = rows.observations.reshape(views + first.info.observation_shape)
         self.final_observations = rows.final_observations.reshape(self.observations.shape)
-        self.rewards, self.terminated, self.truncated = rows.rewards, rows.terminated, rows.truncated
+        self.rewards, self.terminated, self.truncated = (
+            rows.rewards,
+            rows.terminated,
+            rows.truncated,
+        )
         self.legal_mask = _read_only(rows.legal_mask.reshape((*views, self.num_actions)))
         self.to_act, self.seeds = _read_only(rows.to_act.reshape(views)), _read_only(rows.seeds)
         self._actions = rows.actions.reshape(views)
-        strict = first.info.turn_based
         needed = rows.to_act.reshape(-1) if self._together else rows.live
         masks = rows.legal_mask.reshape(-1, self.num_actions)
-        self._to_check = rows.actions.reshape(-1), masks, needed, strict
+        self._to_check = rows.actions.reshape(-1), masks, needed
         self._play_all = np.full(size, Order.PLAY, np.uint8)
         self._look_all = np.full(size, Order.LOOK, np.uint8)
         calls = math.ceil(size * self._pace.ticks_per_step / _TICKS_PER_CALL)
@@ -231,9 +235,9 @@ class Batch:
             raise IllegalAction(f"{given.max()} is not an action")
         np.copyto(self._actions, given, casting="unsafe")
 
-    def _check_legal(self) -> None:
+    def _check_actions(self) -> None:
         flat, views = self._to_check[0], self._rows.actions.shape[1]
-        index = first_refused(*self._to_check, 0, len(flat))
+        index = first_refused(*self._to_check, self._first.info.turn_based)
         if index == len(flat):
             return
         (row, view), action = divmod(index, views), int(flat[index])

@@ -13,7 +13,7 @@ from tickboard.core.kernel import kernel
 from tickboard.core.pcg import mix
 from tickboard.core.records import U64, Bytes
 from tickboard.play.interpreted import INTERPRETED, inliner
-from tickboard.play.intrinsics import borrowed
+from tickboard.play.borrowing import borrowed
 
 NOBODY = -1
 
@@ -94,19 +94,16 @@ def first_refused(
     masks: NDArray[np.bool_],
     needed: NDArray[np.bool_],
     strict: bool,
-    first: int,
-    stop: int,
 ) -> int:
-    """The first of these flat actions that is illegal, or if not `strict` unknown; or `stop`."""
+    """The first of these flat actions that is illegal, or if not `strict` unknown; or the end."""
     count = masks.shape[1]
-    for index in range(first, stop):
-        action = actions[index]
+    for index, action in enumerate(actions):
         if not strict:
             if not IDLE <= action < count:
                 return index
         elif needed[index] and not (0 <= action < count and masks[index, action]):
             return index
-    return stop
+    return len(actions)
 
 
 @cache
@@ -182,19 +179,30 @@ def _lookers(kernels: Kernels, together: bool) -> tuple[Callable[..., bool], Cal
     inline = inliner(kernels)
 
     @inline
-    def look(rows: Rows, tables: Any, row: int) -> bool:
-        """Fill in what the seats see, and say whether any may act."""
+    def look_as_one(rows: Rows, tables: Any, row: int) -> bool:
+        """Fill in what the seat to act sees, and say whether there is one."""
         state = rows.states[row]
         acting: int = to_act(state, tables)
-        for view in range(rows.to_act.shape[1] if together else 1):
-            if together:
-                seat = view
-                rows.to_act[row, view] = acting >> seat & 1
-            else:
-                seat = first_seat(acting)
-                rows.to_act[row, view] = seat if acting else NOBODY
-            observe(state, tables, seat, rows.observations[row, view])
-            legal_mask(state, tables, seat, rows.legal_mask[row, view])
+        seat = first_seat(acting)
+        rows.to_act[row, 0] = seat if acting else NOBODY
+        observe(state, tables, seat, rows.observations[row, 0])
+        legal_mask(state, tables, seat, rows.legal_mask[row, 0])
+        return acting != 0
+
+    @inline
+    def show_each(state: Any, tables: Any, observations: Any, masks: Any) -> None:
+        for seat in range(len(masks)):
+            observe(state, tables, seat, observations[seat])
+            legal_mask(state, tables, seat, masks[seat])
+
+    show = kernels.show_all or show_each
+
+    @inline
+    def look_as_all(rows: Rows, tables: Any, row: int) -> bool:
+        acting: int = to_act(rows.states[row], tables)
+        for seat in range(rows.to_act.shape[1]):
+            rows.to_act[row, seat] = acting >> seat & 1
+        show(rows.states[row], tables, rows.observations[row], rows.legal_mask[row])
         return acting != 0
 
     @inline
@@ -204,4 +212,4 @@ def _lookers(kernels: Kernels, together: bool) -> tuple[Callable[..., bool], Cal
             seat = view if together else max(0, rows.to_act[row, view])
             observe(rows.states[row], tables, seat, rows.final_observations[row, view])
 
-    return look, look_back
+    return look_as_all if together else look_as_one, look_back

@@ -1,12 +1,16 @@
 """Bots by name: those that serve every game, each game's own, and users'."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 from tickboard.core.checks import check_seed, look_up, quoted
 from tickboard.core.errors import InvalidArgument
-from tickboard.core.interfaces import Bot, Simulation
+from tickboard.core.interfaces import Bot, Game, Simulation
 from tickboard.core.registry import GameSpec, import_object, new
 from tickboard.core.rng import Rng, derive_seed
+
+_MCTS_WITH_SIMULATIONS = re.compile(r"mcts-([0-9]{1,18})")
 
 
 def random_bot(game: Simulation, seat: int, seed: int) -> Any:
@@ -19,18 +23,37 @@ def idle_bot(game: Simulation, seat: int, seed: int) -> None:
     """It never acts."""
 
 
+def mcts_bot(game: Game, seat: int, seed: int) -> int | None:
+    """Monte Carlo tree search with random rollouts."""
+    return _search(None)(game, seat, seed)
+
+
+def _search(simulations: int | None) -> Callable[[Game, int, int], int | None]:
+    from tickboard.play.search import MCTS  # not before it is needed, as it imports Numba
+
+    return MCTS(simulations)
+
+
 def bots_of(game: Simulation) -> dict[str, Bot]:
     general: dict[str, Bot] = {"random": random_bot}
     if not game.info.turn_based:
         general["idle"] = idle_bot
+    elif isinstance(game, Game):
+        general["mcts"] = mcts_bot
     return {**general, **game.bots()}
 
 
 def bot(game: GameSpec, name: str) -> Bot:
-    """A game's bot by name, or a function of your own as `FILE.py:name` or `module:name`."""
+    """A game's bot by name, or a function of your own as `FILE.py:name` or `module:name`.
+
+    `mcts-5000` is `mcts` with so many simulations for each action.
+    """
     if isinstance(name, str) and ":" in name:
         found: Bot = import_object(name)
         if not callable(found):
             raise InvalidArgument(f"the bot {quoted(name)} is not a function")
         return found
-    return look_up("bot", name, bots_of(game if isinstance(game, Simulation) else new(game)))
+    bots = bots_of(game if isinstance(game, Simulation) else new(game))
+    if (sized := _MCTS_WITH_SIMULATIONS.fullmatch(str(name))) and "mcts" in bots:
+        return bots.get(name) or _search(int(sized[1]))
+    return look_up("bot", name, bots)

@@ -73,5 +73,5 @@ def rules_of(game: Game) -> tuple[Kernels, Any]:
 
 
 def inliner(kernels: Kernels) -> Callable[[F], F]:
-    """The decorator for the parts of a driver."""
-    return (lambda function: function) if kernels is INTERPRETED else kernel.inline
+    """The decorator for the parts of a driver. Pasted, the game's code is optimised only once."""
+    return (lambda function: function) if kernels is INTERPRETED else kernel.pasted

@@ -1,8 +1,7 @@
 """Independent jobs, on local threads or on a cluster, with the same results either way."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -13,7 +12,7 @@ from tickboard.core.threads import check_threads, map_threads
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_cancelled: ContextVar[Callable[[], bool]] = ContextVar("cancelled", default=lambda: False)
+_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
 class Cancelled(BaseException):
@@ -46,17 +45,8 @@ def run_jobs(
 
 def stop_if_cancelled() -> None:
     """A long job calls this often, so that an error elsewhere or Ctrl-C ends it too."""
-    if _cancelled.get()():
+    if (stop := _stop.get()) and stop.is_set():
         raise Cancelled
-
-
-@contextmanager
-def cancelled_when(is_unwanted: Callable[[], bool]) -> Iterator[None]:
-    token = _cancelled.set(is_unwanted)
-    try:
-        yield
-    finally:
-        _cancelled.reset(token)
 
 
 def _run_on_threads(
@@ -68,10 +58,10 @@ def _run_on_threads(
     stop, turn = threading.Event(), threading.Lock()
 
     def run(item: Item) -> None:
+        outer = _stop.set(stop)
         try:
-            with cancelled_when(stop.is_set):
-                stop_if_cancelled()
-                result = work(item)
+            stop_if_cancelled()
+            result = work(item)
             with turn:
                 if not stop.is_set():
                     deliver(item, result)
@@ -80,6 +70,8 @@ def _run_on_threads(
         except BaseException:
             stop.set()
             raise
+        finally:
+            _stop.reset(outer)
 
     try:
         map_threads(run, items, threads)

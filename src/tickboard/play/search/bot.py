@@ -93,7 +93,8 @@ class MCTS:
             check_seconds("the time limit", self.time_limit)
 
     def __call__(self, game: Game, seat: int, seed: int) -> int | None:
-        legal = _turn_based(game).legal_actions(seat) if seat in game.to_act() else []
+        seat = _turn_based(game)._check_seat(seat)
+        legal = game.legal_actions(seat) if seat in game.to_act() else []
         if len(legal) > 1:
             return self.search(game, seat, seed).action
         return int(legal[0]) if len(legal) else None
@@ -157,7 +158,11 @@ class MCTS:
         masks = work.masks[:count]
         observations = work.observations[:count].reshape(count, *game.info.observation_shape)
         policies, values = _two_arrays(self.evaluate(observations.copy(), masks.copy()))
-        if policies.shape != masks.shape or values.shape not in ((count,), (count, 1), (count, seats)):
+        if policies.shape != masks.shape or values.shape not in (
+            (count,),
+            (count, 1),
+            (count, seats),
+        ):
             raise InvalidArgument(
                 f"evaluate must give policies of shape {masks.shape} and values of shape "
                 f"{(count,)} or {(count, seats)}, not {policies.shape} and {values.shape}"

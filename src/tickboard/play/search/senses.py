@@ -10,15 +10,15 @@ from xxhash import xxh3_64_intdigest
 
 from tickboard.core.compiled import IDLE, CompiledGame, Kernels
 from tickboard.core.interfaces import Game
-from tickboard.core.intrinsics import popcount, trailing_zeros
 from tickboard.core.kernel import kernel
 from tickboard.core.pcg import mix
 from tickboard.core.plain import PlainSimulation
 from tickboard.core.records import U64, Bytes, u64
 from tickboard.core.rng import Rng, derive_seed
 from tickboard.play.interpreted import INTERPRETED, Slot
-from tickboard.play.intrinsics import FLAGS_PER_WORD, flags_at
 from tickboard.play.search.tree import below
+
+_WORD_BYTES = 8
 
 
 class Work(NamedTuple):
@@ -59,7 +59,7 @@ def new_work(game: Game, walks: int) -> Work:
 
 
 def _padded(size: int) -> int:
-    return -(-size // FLAGS_PER_WORD) * FLAGS_PER_WORD
+    return -(-size // _WORD_BYTES) * _WORD_BYTES
 
 
 class Senses(NamedTuple):
@@ -77,15 +77,16 @@ def senses_of(kernels: Kernels) -> Senses:
     if kernels is INTERPRETED:
         return Senses(_plain_deal, _plain_sight, _plain_pick, _plain_judge)
     legal_mask, observe = kernels.legal_mask, kernels.observe
+    random_action: Any = kernels.random_action
     hidden, resample = kernels.resample is not None, kernels.resample or _hide_nothing
 
-    @kernel.inline
+    @kernel.pasted
     def deal(work: Work, root: Bytes, tables: Bytes, seat: int, seed: U64) -> None:
         for index in range(len(root)):
             work.state[index] = root[index]
         resample(work.state, tables, seat, seed)
 
-    @kernel.inline
+    @kernel.pasted
     def sight(work: Work, tables: Bytes, seat: int) -> U64:
         digest = u64(0)
         if hidden:
@@ -95,28 +96,29 @@ def senses_of(kernels: Kernels) -> Senses:
                 digest += mix(work.words[index], index)
         return digest
 
-    @kernel.inline
-    def pick(work: Work, tables: Bytes, seat: int, bits: U64) -> int:
+    @kernel.pasted
+    def pick_from_mask(work: Work, tables: Bytes, seat: int, bits: U64) -> int:
         legal_mask(work.state, tables, seat, work.mask)
-        return _any_flag(work.words, (len(work.mask) - 1) // FLAGS_PER_WORD + 1, bits)
+        return _any_flag(work.mask, bits)
 
-    return Senses(deal, sight, pick, _rewards_decide)
+    @kernel.pasted
+    def pick_directly(work: Work, tables: Bytes, seat: int, bits: U64) -> int:
+        action: int = random_action(work.state, tables, seat, bits)
+        return action
+
+    return Senses(deal, sight, pick_directly if random_action else pick_from_mask, _rewards_decide)
 
 
 @kernel.inline
-def _any_flag(flags: NDArray[np.uint64], runs: int, bits: U64) -> int:
+def _any_flag(mask: NDArray[np.bool_], bits: U64) -> int:
     count = 0
-    for run in range(runs):
-        count += popcount(flags_at(flags, run))
-    skipped = below(bits, count)
-    for run in range(runs):
-        found = flags_at(flags, run)
-        if skipped < popcount(found):
-            for _ in range(skipped):
-                found &= found - u64(1)
-            action: int = run * FLAGS_PER_WORD + trailing_zeros(found)
+    for flag in mask:
+        count += flag
+    left = below(bits, count)
+    for action in range(len(mask)):
+        left -= mask[action]
+        if left < 0:
             return action
-        skipped -= popcount(found)
     return IDLE
 
 

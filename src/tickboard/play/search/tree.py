@@ -97,7 +97,9 @@ class Tree(NamedTuple):
     edges: Array[Edge]
 
 
-def new_tree(*, seats: int, most_nodes: int, walk_slots: int, most_steps: int, **head: Any) -> Bytes:
+def new_tree(
+    *, seats: int, most_nodes: int, walk_slots: int, most_steps: int, **head: Any
+) -> Bytes:
     node_slots = 1 << (most_nodes * 5 // 4).bit_length()
     nodes_at = _HEAD_BYTES + seats * _TRAIL.itemsize
     walks_at = nodes_at + node_slots * NODE.itemsize

@@ -1,12 +1,10 @@
-"""What the drivers of batches and search need that Numba lacks."""
+"""Arrays without reference counts, which would cost an atomic operation for every row taken."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
-
-FLAGS_PER_WORD = 64
 
 
 def _without_owner(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -28,22 +26,8 @@ def _borrowed(typing_context: Any, arrays: Any) -> Any:
     return arrays(arrays), generate
 
 
-def _flags_at(typing_context: Any, words: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        flags = ir.VectorType(ir.IntType(8), FLAGS_PER_WORD)
-        data = context.make_array(words)(context, builder, args[0]).data
-        run = builder.gep(builder.bitcast(data, flags.as_pointer()), [args[1]])
-        are_set = builder.icmp_unsigned("!=", builder.load(run, align=1), ir.Constant(flags, None))
-        return builder.bitcast(are_set, ir.IntType(FLAGS_PER_WORD))
-
-    return types.uint64(words, types.intp), generate
-
-
 borrowed: Any = intrinsic(_borrowed)
 """An array, or a tuple of them, whose references are no longer counted.
 
 Only for a kernel's own arguments, which its caller keeps alive.
 """
-
-flags_at: Any = intrinsic(_flags_at)
-"""`flags_at(array, index)`: a bit for each byte that is set, in that run of 64 bytes."""
