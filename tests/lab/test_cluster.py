@@ -6,7 +6,6 @@ import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
 import pytest
@@ -122,7 +121,9 @@ def test_a_worker_killed_in_mid_run_loses_nothing(cluster, tmp_path):
             cluster.kill_a_worker()
 
     bots, here, there = ["random", f"{OWN}:slow"], tmp_path / "here", tmp_path / "there"
-    report = lab.match("othello", bots, 40, output=there, cluster=cluster.address, progress=progress)
+    report = lab.match(
+        "othello", bots, 40, output=there, cluster=cluster.address, progress=progress
+    )
     assert cluster.workers[0].returncode < 0
     assert report == lab.match("othello", bots, 40, output=here, threads=8)
     assert there.read_bytes() == here.read_bytes()

@@ -155,7 +155,9 @@ def test_a_match_can_be_extended_and_its_file_saved_again_by_an_editor(tmp_path)
     lines = path.read_text().splitlines()
     edited = [json.dumps(json.loads(line)) for line in (*lines[::-1], lines[0])]
     path.write_bytes(("\ufeff" + "\r\n\r\n".join(edited)).encode())
-    assert lab.match("othello", THREE, 12, output=path, threads=2) == lab.match("othello", THREE, 12)
+    assert lab.match("othello", THREE, 12, output=path, threads=2) == lab.match(
+        "othello", THREE, 12
+    )
     assert lab.match("othello", THREE, 6, output=path) == lab.match("othello", THREE, 6)
     assert numbers(path) == list(range(1, 13))
 

@@ -56,7 +56,12 @@ class BeachGame(CompiledGame):
 
     info = GameInfo("beach", "Real-time crab routing for up to six seats", tick_rate=TICK_RATE)
     _kernels = Kernels(
-        kernels.start, kernels.tick, kernels.to_act, kernels.legal_mask, observation.observe
+        kernels.start,
+        kernels.tick,
+        kernels.to_act,
+        kernels.legal_mask,
+        observation.observe,
+        show_all=observation.show_all,
     )
 
     def __init__(

@@ -10,13 +10,13 @@ from tickboard.beach.rules import tick as rules
 from tickboard.beach.rules.clock import outcome, round_over
 from tickboard.beach.rules.creatures import hatch, settle_crab
 from tickboard.beach.rules.grid import set_wrap
-from tickboard.beach.rules.signposts import may_place, owns_post
+from tickboard.beach.rules.signposts import is_free, is_spent, owns_post
 from tickboard.beach.state import Beach, Head, open_beach, reseed
 from tickboard.beach.values import Goal
 from tickboard.core.compiled import IDLE, Status
 from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
-from tickboard.core.records import I32, I64, U32, U64, Array, Bytes, layout
+from tickboard.core.records import I32, I64, U32, U64, Array, Bytes, layout, u64
 
 
 class Setup:
@@ -130,10 +130,11 @@ def to_act(state: Bytes, tables: Bytes) -> int:
 def legal_mask(state: Bytes, tables: Bytes, seat: int, mask: Array[bool]) -> None:
     beach = open_beach(state)
     playing = not has_ended(beach.head, open_setup(tables))
+    placing = playing and not is_spent(beach.head, seat)
     for index in range(len(beach.tiles)):
-        tile = beach.tiles[index]
-        placeable = playing and may_place(beach.head, seat, tile)
+        tile = beach.tiles[u64(index)]
+        placeable, removable = placing & is_free(tile), playing & owns_post(seat, tile)
         for direction in range(4):
-            mask[OPS_PER_TILE * index + direction] = placeable
-        mask[OPS_PER_TILE * index + REMOVE] = playing and owns_post(seat, tile)
+            mask[u64(OPS_PER_TILE * index + direction)] = placeable
+        mask[u64(OPS_PER_TILE * index + REMOVE)] = removable
     mask[OPS_PER_TILE * len(beach.tiles)] = playing

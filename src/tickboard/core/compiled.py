@@ -42,7 +42,7 @@ class Kernels(NamedTuple):
     """`(state, tables, seat, out)`: overwrite the flattened observation."""
     resample: Callable[..., None] | None = None
     """`(state, tables, seat, seed)`: `Game.resample` in place, if anything is hidden."""
-    # These only save time: without them, the kernels above do the same work.
+    # These only save time, and may be inner kernels: without them, those above do the work.
     random_action: Callable[..., int] | None = None
     """`(state, tables, seat, bits)`: for a seat that is to act, the legal action that 64 random
     bits pick, each with equal chance."""

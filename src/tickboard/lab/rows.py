@@ -12,8 +12,8 @@ from tickboard.core.compiled import IDLE, Kernels, Status
 from tickboard.core.kernel import kernel
 from tickboard.core.pcg import mix
 from tickboard.core.records import U64, Bytes
-from tickboard.play.interpreted import INTERPRETED, inliner
 from tickboard.play.borrowing import borrowed
+from tickboard.play.interpreted import INTERPRETED, inliner
 
 NOBODY = -1
 

@@ -17,7 +17,7 @@ from tickboard.core.records import Array, i64
 
 @kernel.inline
 def is_free(tile: Tile) -> bool:
-    return tile.terrain == Terrain.SAND and tile.post == Post.NONE
+    return (tile.terrain == Terrain.SAND) & (tile.post == Post.NONE)
 
 
 @kernel.inline
@@ -33,7 +33,7 @@ def may_place(head: Head, seat: int, tile: Tile) -> bool:
 
 @kernel.inline
 def owns_post(seat: int, tile: Tile) -> bool:
-    return tile.post != Post.NONE and tile.post_owner == seat
+    return (tile.post != Post.NONE) & (tile.post_owner == seat)
 
 
 @kernel.inner
