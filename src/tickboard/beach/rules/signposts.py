@@ -12,7 +12,9 @@ from tickboard.beach.kinds import (
 from tickboard.beach.rules.grid import NEVER
 from tickboard.beach.state import NOWHERE, Beach, Head, Tile
 from tickboard.core.kernel import kernel
-from tickboard.core.records import Array, i64
+from tickboard.core.records import Array, i64, u64
+
+_LAST_RANK = 2**63 - 1
 
 
 @kernel.inline
@@ -39,15 +41,13 @@ def owns_post(seat: int, tile: Tile) -> bool:
 @kernel.inner
 def find_post(beach: Beach, seat: int, newest: bool) -> int:
     """The tile of a seat's newest or oldest signpost, or NOWHERE."""
-    found, left = NOWHERE, i64(beach.head.post_counts[seat])
-    for index in range(len(beach.tiles)):
-        if left == 0:
-            break
-        tile = beach.tiles[index]
-        if owns_post(seat, tile):
-            left -= 1
-            if found == NOWHERE or (tile.post_seq > beach.tiles[found].post_seq) == newest:
-                found = index
+    found, lowest = NOWHERE, _LAST_RANK
+    for index in range(len(beach.tiles) if beach.head.post_counts[seat] else 0):
+        tile = beach.tiles[u64(index)]
+        rank = _LAST_RANK - 1 - tile.post_seq if newest else tile.post_seq
+        rank |= _LAST_RANK * (not owns_post(seat, tile))  # a branch here would mispredict
+        if rank < lowest:
+            found, lowest = index, rank
     return found
 
 
