@@ -69,7 +69,7 @@ def train(rounds: int) -> Agent:
 
 if __name__ == "__main__":
     began = time.perf_counter()
-    agent = train(rounds=int(sys.argv[1]) if sys.argv[1:] else 400)
+    agent = train(rounds=int(sys.argv[1]) if sys.argv[1:] else 200)
     print(f"Trained in {time.perf_counter() - began:.0f} s.")
     report = lab.match("othello", {"agent": agent, "random": "random"}, games=1000)
     won = next(standing for standing in report.standings if standing.bot == "agent")

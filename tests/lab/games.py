@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 import tickboard
+from tickboard.core.compiled import Status
+from tickboard.othello import OthelloGame
+from tickboard.othello.state import offset_of
+from tickboard.othello.state import tick as othello_tick
 
+_TICKS = offset_of("ticks")
 LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
 # Levels of different sizes; the last takes a detour.
@@ -191,3 +196,16 @@ Uncompiled.__abstractmethods__ = frozenset()
 
 def random_actions(masks, rng):
     return (rng.integers(1, 256, masks.shape, np.uint8) * masks).argmax(-1)
+
+
+@tickboard.kernel
+def _tick_in_more_room(state, tables, actions, rewards):
+    if len(state) < 32 + 4 * state[_TICKS]:
+        return Status.NEEDS_ROOM.value
+    return othello_tick(state, tables, actions, rewards)
+
+
+class GrowingOthello(OthelloGame):
+    """Its kernels ask for more room as the game goes on."""
+
+    _kernels = OthelloGame._kernels._replace(tick=_tick_in_more_room)

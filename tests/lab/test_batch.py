@@ -4,12 +4,25 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from lab.games import LEVELS, Corridor, Higher, Noughts, random_actions
+from lab.games import LEVELS, Corridor, GrowingOthello, Higher, Noughts, random_actions
 
 import tickboard
 from tickboard import IllegalAction, InvalidArgument, lab
 
 ARRAYS = "observations legal_mask rewards terminated truncated to_act final_observations seeds"
+CROWDED = """\
+name: Crowded
+posts: 1
+kind: arena
+spawner: 0,0 R 1
+gull_period: 2
+map:
++-+-+-+-+
+|. . . .|
++ + +-+ +
+|. . # 0|
++-+-+-+-+
+"""
 CASES = {
     "othello": ("othello", {}, {}),
     "sokoban": ("sokoban", {"levels": LEVELS}, {"max_steps": 9}),
@@ -89,6 +102,25 @@ def test_each_row_is_the_same_game_played_alone(case):
 def test_threads_change_nothing(case):
     one, *more = (contents(play(make(case, 7, threads=count), 90)) for count in (1, 2, 16))
     assert more == [one, one]
+
+
+@pytest.mark.bounds
+def test_states_grow_when_a_game_needs_room():
+    growing, fixed = lab.Batch(GrowingOthello, 9, threads=2), lab.Batch("othello", 9)
+    assert contents(play(growing, 100)) == contents(play(fixed, 100))
+    assert growing.nbytes > fixed.nbytes
+
+
+@pytest.mark.bounds
+def test_a_crowded_beach_grows_in_mid_step():
+    batch = lab.Batch("beach", 2, text=CROWDED, ticks_per_step=400)
+    game, small, before = batch[1], lab.Batch("beach", 2, text=CROWDED), batch.nbytes
+    batch.step(np.full(batch.to_act.shape, -1))
+    game.advance(400)
+    small[0] = game
+    assert batch.nbytes == small.nbytes > before
+    assert_shows(batch, 1, game)
+    assert_shows(small, 0, game)
 
 
 def test_a_row_depends_on_the_seed_but_not_on_the_size():

@@ -2,7 +2,17 @@ import time
 
 import numpy as np
 import pytest
-from lab.games import LEVELS, Corridor, Dice, Glimpse, Guess, Higher, Noughts, Uncompiled
+from lab.games import (
+    LEVELS,
+    Corridor,
+    Dice,
+    Glimpse,
+    GrowingOthello,
+    Guess,
+    Higher,
+    Noughts,
+    Uncompiled,
+)
 
 import tickboard
 from tickboard import InvalidArgument, TickboardError, lab
@@ -88,6 +98,14 @@ def test_compiled_and_interpreted_search_are_one():
         compiled, interpreted = mcts.search(game), mcts.search(Uncompiled(game))
         assert compiled.visits.tolist() == interpreted.visits.tolist()
         assert compiled.value == pytest.approx(interpreted.value)
+
+
+@pytest.mark.bounds
+def test_a_state_that_needs_room_changes_nothing():
+    growing, fixed = (
+        MCTS(99).search(game) for game in (GrowingOthello(), tickboard.new("othello"))
+    )
+    assert np.array_equal(growing.values, fixed.values, equal_nan=True)
 
 
 @pytest.mark.parametrize("evaluate", [None, knows_nothing])
