@@ -1,6 +1,7 @@
 """The solver and the engine, against plain minimax."""
 
 import _thread
+import copy
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
@@ -167,7 +168,7 @@ def test_a_search_by_depth_or_nodes_is_the_same_whatever_came_before(engine):
     for limit in ({"depth": 9}, {"nodes": 3000}, {"nodes": 400_000}):
         first = engine.search(game, **limit)
         engine.search(game, depth=10)
-        again = othello.Engine(table_mb=1).search(game, **limit), engine.search(game, **limit)
+        again = copy.deepcopy(engine).search(game, **limit), engine.search(game, **limit)
         assert {(each.line, each.score, each.nodes) for each in again} == {
             (first.line, first.score, first.nodes)
         }

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import math
+import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -34,6 +37,8 @@ TimeLimit = Annotated[
 Depth = Annotated[int | None, typer.Option(help="How many moves to look ahead.")]
 
 _SECONDS_A_MOVE = 1.0
+_LIKE_MOVES = re.compile(r"(?!.*(/|\.[a-z]{3}$))[\d\s.]*[a-h]\d", re.IGNORECASE)
+"""It starts with a square, and has neither a folder nor a file's ending."""
 
 
 @group.command()
@@ -152,8 +157,6 @@ def analyse(
     as_json: common.Json = False,
 ) -> None:
     """Go through a game, and show what each move lost and what was better."""
-    import io
-
     from tickboard.othello import analysis, plot
 
     if output and output.suffix.lower() != ".png":
@@ -180,15 +183,9 @@ def analyse(
 
 
 def _game_to_analyse(game: str, level: int) -> GameRecord:
-    import os
-    import re
-
     from tickboard import othello
 
-    like_moves = re.match(r"[\d\s.]*[a-h]\d", game, re.I) and not re.search(
-        r"/|\.[a-z]{3}$", game, re.I
-    )
-    is_moves = like_moves and not os.path.exists(game)
+    is_moves = _LIKE_MOVES.match(game) and not os.path.exists(game)
     record = othello.GameRecord(game) if is_moves else othello.read_game(game, level)
     if not record.moves:
         raise InvalidArgument("it has no moves to analyse; for a position, use solve", file=game)

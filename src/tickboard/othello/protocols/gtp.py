@@ -14,7 +14,6 @@ from tickboard.othello import notation
 from tickboard.othello.bitboard import STONES, Stone
 from tickboard.othello.errors import IllegalMove
 from tickboard.othello.game import Game
-from tickboard.othello.rules import PASS
 
 Player: TypeAlias = Callable[[Game, float], int | None]
 """Chooses an action, in at most so many seconds."""
@@ -139,8 +138,11 @@ class _Commands:
             if game.moves():
                 raise _Refusal(f"it is {game.current_turn}'s turn")
             game.pass_turn()
+        if len(moves := game.moves()) < 2:
+            return str(next(iter(moves), "pass"))
         action = self._player(game, self._clocks[stone].allowance(len(game.empty_squares())))
-        return notation.ACTION_NAMES[PASS if action is None else action]
+        assert action is not None
+        return notation.ACTION_NAMES[action]
 
     def undo(self) -> None:
         if len(self._games) == 1:

@@ -55,16 +55,19 @@ Listener: TypeAlias = Callable[[list[Evaluation]], object]
 
 
 class Engine:
-    """Searches one position at a time, in a table of `table_mb` MiB.
+    """Searches one position at a time, in a table of `table_mb` MiB, rounded down to a power of 2.
 
     No search depends on an earlier one, so by depth or nodes the result is always the same.
     """
 
     def __init__(self, table_mb: int = 64) -> None:
-        table_bytes = check_int("table_mb", table_mb, 1, MAX_TABLE_MB) * MIB
-        self._workspace = Workspace(weights.shipped(), table_bytes)
+        self._table_mb = check_int("table_mb", table_mb, 1, MAX_TABLE_MB)
+        self._workspace = Workspace(weights.shipped(), self._table_mb * MIB)
         self._busy = threading.Lock()
         load_kernels(self._workspace)
+
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return type(self), (self._table_mb,)
 
     def search(
         self,

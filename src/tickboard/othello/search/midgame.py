@@ -82,13 +82,11 @@ def _rank(
     # In a search to the end, a small tree counts for more, beside a good score.
     shallowest, score_weight = (14, 2) if depth == count(empty) else (6, 4)
     glance_depth = max(0, min((depth - shallowest) // 3, _DEEPEST_RANKING_GLANCE))
-    odd = odd_quadrants(empty)
+    odd, floor = odd_quadrants(empty), alpha - _HOPELESS
     for index in range(total):
         move = moves[index]
         if move.promise != TRIED:
-            score = -glance(
-                search, move.own, move.other, -INFINITY, _HOPELESS - alpha, glance_depth
-            )
+            score = -glance(search, move.own, move.other, -INFINITY, -floor, glance_depth)
             move.promise = score_weight * score + quick_promise(move, odd)
 
 
