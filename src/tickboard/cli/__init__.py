@@ -1,6 +1,7 @@
 """The `tickboard` command. Commands import the library only when they run, so --help is quick."""
 
 import importlib
+import io
 import pkgutil
 import sys
 import warnings
@@ -45,6 +46,8 @@ def _build() -> typer.Typer:
 
 def main(args: list[str] | None = None) -> None:
     """Run a command and exit: with 0 for success, 1 for a failed check, 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a title may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("always", tickboard.TickboardWarning)
         warnings.showwarning = lambda message, *details, **more: warn(str(message))
