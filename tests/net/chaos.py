@@ -56,7 +56,8 @@ class _Storm:
         game = tickboard.new(self.spec, seed, seats=self.seats, **options)
         early = draw.randint(1, min(peers, self.seats))
         stand_in = "random" if game.info.turn_based else draw.choice(["random", None])
-        self.table = Table(game, self.network, players=early, stand_in=stand_in, **self.options())
+        hosting = {"players": early, "stand_in": stand_in, "held_inputs": draw.random() < 0.2}
+        self.table = Table(game, self.network, **hosting, **self.options())
         self.free_seats, self.late = self.seats - 1, peers - early
         self.tokens, self.gone = [], []
         for _ in range(early - 1):
@@ -69,7 +70,6 @@ class _Storm:
             "seed": draw.getrandbits(32),
             "delay": draw.randint(0, 4),
             "window": draw.choice([0, 2, 8, 8, 8, 16]),
-            "held_inputs": draw.random() < 0.2,
             "timeout": _TIMEOUT,
         }
 

@@ -59,7 +59,7 @@ def test_an_action_between_ticks_is_kept_for_the_next_and_played_once():
 @pytest.mark.parametrize("held", [False, True])
 def test_held_inputs_are_guessed_to_go_on(held):
     table = Table(network=net.Network(latency=0.1), held_inputs=held)
-    guest = table.start(held_inputs=held, delay=0)
+    guest = table.start(delay=0)
     for _ in range(60):
         table.frame({guest: 1})
     table.run(1)

@@ -155,7 +155,8 @@ class Guest(Session):
             attempt.download, self._agreed = Download(), welcome.start
 
     def _hear_piece(self, attempt: _Attempt, download: Download, piece: messages.Piece) -> None:
-        assert attempt.welcome
+        welcome = attempt.welcome
+        assert welcome
         try:
             download.add(piece)
             if not download.complete:
@@ -167,11 +168,11 @@ class Guest(Session):
         except FormatError as error:
             self._leave(Refused(f"the host's game can't be opened here: {error}"))
             return
-        if reason := mismatch(attempt.welcome.identity, identity_of(game)):
+        if reason := mismatch(welcome.identity, identity_of(game)):
             self._leave(Refused(reason))
             return
         attempt.download = None
-        self._open_match(game, attempt.welcome.start, attempt.welcome.tick_rate)
+        self._open_match(game, welcome.start, welcome.tick_rate, welcome.held_inputs)
 
     def _hear_update(self, match: Match, update: messages.Update) -> None:
         timeline = match.timeline

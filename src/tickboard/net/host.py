@@ -58,7 +58,8 @@ class Host(Session):
     """Opens a match of `game`, which the session then owns. Guests need `address` and `code`.
 
     It takes seat 0 unless it is to `spectate`, starts once so many `players` are there, and ends
-    with the game or after so many `ticks`. `stand_in` bots play the vacant seats.
+    with the game or after so many `ticks`. `stand_in` bots play the vacant seats. `held_inputs`
+    says that an action is a state, such as a key that is down, and not a single command.
     """
 
     def __init__(
@@ -71,6 +72,7 @@ class Host(Session):
         ticks: int | None = None,
         spectate: bool = False,
         stand_in: Bots | None = None,
+        held_inputs: bool = False,
         tick_rate: int | None = None,
         transport: Transport | None = None,
         **options: Unpack[Options],
@@ -90,7 +92,7 @@ class Host(Session):
         self._keys = keys.code_keys(self._code)
         self._identity = identity_of(game)
         self._stand_ins = self._rehearse(game, stand_in)
-        self._timeline = self._open_match(game, game.ticks, self._rate).timeline
+        self._timeline = self._open_match(game, game.ticks, self._rate, bool(held_inputs)).timeline
         self._timeline.limit = self._end or self._timeline.limit
         self._seat = None if spectate or not seats else 0
         self._next_input = game.ticks
@@ -204,7 +206,7 @@ class Host(Session):
             address,
             challenge.issued_ms,
             packets.Link(link_keys.host, link_keys.guest, self._time.now),
-            messages.Welcome(self._match_id, identity, seat, self._rate, start),
+            messages.Welcome(self._match_id, identity, seat, self._rate, self._held_inputs, start),
             upload,
             agreed=start,
         )

@@ -93,6 +93,7 @@ class Welcome(_Compact, frozen=True, tag=4):
     identity: Identity
     seat: Seat | None
     tick_rate: Annotated[int, Meta(ge=1, le=MAX_TICK_RATE)]
+    held_inputs: bool
     start: Count
     """The tick of the state that the guest is to fetch."""
 

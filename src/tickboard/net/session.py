@@ -51,7 +51,6 @@ class Options(TypedDict, total=False):
 
     delay: int
     window: int
-    held_inputs: bool
     timeout: float
     bot: Bots | None
     seed: int
@@ -80,7 +79,6 @@ class Session(ABC):
         *,
         delay: int = DEFAULT_DELAY,
         window: int = DEFAULT_WINDOW,
-        held_inputs: bool = False,
         timeout: float = DEFAULT_TIMEOUT,
         bot: Bots | None = None,
         seed: int = 0,
@@ -93,7 +91,8 @@ class Session(ABC):
         self._window = check_int("the window", window, 0, MAX_WINDOW)
         self._timeout = check_seconds("the timeout", timeout)
         self._seed = check_seed(seed)
-        self._held_inputs, self._bot, self._effects = held_inputs, bot, effects
+        self._bot, self._effects = bot, effects
+        self._held_inputs = False
         self._record = None if record is None else Path(record)
         self._time = Stopwatch(clock)
         self._match: Match | None = None
@@ -230,8 +229,8 @@ class Session(ABC):
         self.stats.bytes_sent += len(data)
         self._transport.send(data, to)
 
-    def _open_match(self, game: Simulation, start: int, tick_rate: int) -> Match:
-        self._held_inputs &= not game.info.turn_based
+    def _open_match(self, game: Simulation, start: int, tick_rate: int, held_inputs: bool) -> Match:
+        self._held_inputs = held_inputs and not game.info.turn_based
         bots = self._rehearse(game, self._bot)
         timeline = Timeline(game, start, self.stats, self._held_inputs, self._effects)
         self._match = Match(timeline, Pacer(tick_rate), bots)
