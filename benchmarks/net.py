@@ -62,10 +62,10 @@ def seated(game, network, peers, **options):
     return sessions
 
 
-def play(sessions, network, until_tick):
+def play(sessions, network, until_tick, frames_a_second=60):
     while sessions[0].confirmed_tick < until_tick:
         for session in sessions:
-            network.advance(1 / 60 / len(sessions))
+            network.advance(1 / frames_a_second / len(sessions))
             session.update()
 
 
@@ -102,7 +102,7 @@ def memory():
     sessions = seated(game, network, 2, bot="hard")
     tracemalloc.start()
     for ticks in (10_000, 50_000, 100_000):
-        play(sessions, network, ticks)
+        play(sessions, network, ticks, frames_a_second=15)
         gc.collect()
         files = tracemalloc.take_snapshot().statistics("filename")
         log = sum(file.size for file in files if file.traceback[0].filename.endswith("log.py"))

@@ -21,11 +21,12 @@ from tickboard.world.sand import Brush, Material, Sand
 TILE = 60
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e6b800", "#56b4e9"]
 FEATURES = {Terrain.ROCK: "#85807a", Terrain.KELP: "#5c8a4a", Terrain.POOL: "#7cc4dc"}
-# Outlines around the centre of a tile, facing up.
-ARROW = [(0, -22), (18, 0), (7, 0), (7, 20), (-7, 20), (-7, 0), (-18, 0)]
-WALL = [(-32, -32), (32, -32), (32, -27), (-32, -27)]
-CRAB = [(-9, -12), (0, -5), (9, -12), (13, 2), (6, 9), (-6, 9), (-13, 2)]
-GULL = [(0, -17), (5, -5), (24, 4), (4, 6), (0, 15), (-4, 6), (-24, 4), (-5, -5)]
+# The right halves of outlines, around the centre of a tile and facing up.
+ARROW = [(0, -22), (18, 0), (7, 0), (7, 20)]
+WALL = [(32, -32), (32, -27)]
+CASTLE = [(5, -25), (5, -15), (14, -15), (14, -25), (24, -25), (24, 24), (8, 24), (8, 8), (0, 2)]
+CRAB = [(7, -7), (6, -17), (16, -13), (11, -3), (20, 0), (12, 3), (18, 11), (9, 7), (4, 10)]
+GULL = [(0, -17), (4, -5), (15, -10), (28, 4), (14, -1), (4, 6), (6, 16)]
 SIGNPOSTS = {"up": "U", "right": "R", "down": "D", "left": "L", "space": "remove"}
 SIGNPOSTS |= {"w": "U", "d": "R", "s": "D", "a": "L"}
 PAINTS = {"1": Material.SAND, "2": Material.WATER, "3": Material.WALL, "4": Material.EMPTY}
@@ -43,11 +44,11 @@ class BeachScreen:
         for x, y, kind in board.tiles():
             square = pygame.Rect(x * TILE, y * TILE, TILE, TILE)
             self.surface.fill("#e8d2a0" if (x + y) % 2 else "#f0dcae", square)
-            if kind.terrain != Terrain.SAND:
-                castle = kind.terrain == Terrain.CASTLE
-                colour = COLOURS[kind.owner] if castle else FEATURES.get(kind.terrain, "#a58a5a")
-                radius = 6 if castle else 20
-                pygame.draw.rect(self.surface, colour, square.inflate(-8, -8), 0, radius)
+            if kind.terrain == Terrain.CASTLE:
+                self.shape(COLOURS[kind.owner], (x, y), Direction.UP, CASTLE)
+            elif kind.terrain != Terrain.SAND:
+                colour = FEATURES.get(kind.terrain, "#a58a5a")
+                pygame.draw.rect(self.surface, colour, square.inflate(-8, -8), border_radius=20)
             if post := board.signpost_at(x, y):
                 self.shape(COLOURS[post.owner], (x, y), post.dir, ARROW)
             for side in Direction:
@@ -59,7 +60,8 @@ class BeachScreen:
                 self.shape(colour, step + board.coords(one.tile), one.dir, outline)
         return self.surface
 
-    def shape(self, colour: str, tile: Vector2 | tuple, facing: int, outline: list) -> None:
+    def shape(self, colour: str, tile: Vector2 | tuple, facing: int, half: list) -> None:
+        outline = half + [(-x, y) for x, y in reversed(half)]
         centre = (Vector2(tile) + Vector2(0.5)) * TILE
         corners = [centre + Vector2(corner).rotate(90 * facing) for corner in outline]
         pygame.draw.polygon(self.surface, colour, corners)
