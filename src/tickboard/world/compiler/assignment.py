@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tickboard.world.compiler import arithmetic, cells, flow, records, sequences
 from tickboard.world.compiler.context import Compiler
-from tickboard.world.compiler.conversions import choose, convert, load, pointer_of, store
+from tickboard.world.compiler.conversions import choose, convert, store
 from tickboard.world.compiler.values import (
     Compound,
     GridRef,
@@ -145,12 +145,9 @@ def _item(c: Compiler, owner: Place, node: ast.Subscript) -> Place:
             is_cell=True,
         )
     if isinstance(holder, Number) and holder.kind.target:
-        kind, address = records.element(c, holder, key)
-        if kind.target:
-            return Place(lambda: arithmetic.cast(c.code, address, kind), owner.set)
-        pointer = pointer_of(c.code, address)
+        kind, pointer = records.element(c, holder, key)
         return Place(
-            lambda: load(c.code, kind, pointer),
+            lambda: records.read_element(c, kind, pointer),
             lambda value: store(c.code, kind, convert(c.code, value, kind), pointer),
         )
     return Place(lambda: sequences.index(c, owner.get(), key), _item_setter(c, owner, node, key))

@@ -11,7 +11,6 @@ from tickboard.core.checks import unknown_name
 from tickboard.world.compiler import arithmetic, cells, flow, operators, records, sequences
 from tickboard.world.compiler.assignment import bind
 from tickboard.world.compiler.context import Compiler, compiles
-from tickboard.world.compiler.conversions import load, pointer_of
 from tickboard.world.compiler.helpers import inline
 from tickboard.world.compiler.library import METHODS
 from tickboard.world.compiler.values import (
@@ -173,10 +172,7 @@ def _subscript(c: Compiler, node: ast.Subscript) -> Value:
     if isinstance(holder, GridRef):
         return cells.read(c, holder, cells.position_of(c, holder, key))
     if isinstance(holder, Number) and holder.kind.target:
-        kind, address = records.element(c, holder, key)
-        if kind.target:
-            return arithmetic.cast(c.code, address, kind)
-        return load(c.code, kind, pointer_of(c.code, address))
+        return records.read_element(c, *records.element(c, holder, key))
     generic = isinstance(holder, Static) and isinstance(holder.object, type)
     if generic and isinstance(holder, Static) and hasattr(holder.object, "__class_getitem__"):
         return Static(holder.object[getattr(key, "object", None)])

@@ -10,7 +10,7 @@ from tickboard.world.compiler.assignment import assign
 from tickboard.world.compiler.context import Compiler, Edge, stands_for
 from tickboard.world.compiler.conversions import pointer_of
 from tickboard.world.compiler.native import call_native
-from tickboard.world.compiler.steps import Offset, Step
+from tickboard.world.compiler.steps import Mode, Offset, Step
 from tickboard.world.compiler.values import (
     Compound,
     GridRef,
@@ -79,7 +79,9 @@ def parallel_loop(c: Compiler, node: ast.For) -> None:
     block = _block_size(c, grid, given.get("by"))
     offset = c.evaluate(given["offset"]) if "offset" in given else constant(0)
     start = cells.point(_per_axis(grid, offset, "the offset"))
-    _steps(c, node, grid, block, automatic=False).run(start)
+    step = _steps(c, node, grid, block, Mode.PLAIN)
+    small = step.gains_from_small_cells
+    step.run(start, _steps(c, node, grid, block, Mode.SMALL_CELLS) if small else None)
     c.effects.parallel_loops.add((node.lineno, node.col_offset))
 
 
@@ -158,7 +160,7 @@ def _early_exits(statements: Iterable[ast.AST], in_loop: bool = False) -> Iterat
             yield from _early_exits(ast.iter_child_nodes(node), in_loop)
 
 
-def _steps(c: Compiler, node: ast.For, grid: GridRef, block: Offset, automatic: bool) -> Step:
+def _steps(c: Compiler, node: ast.For, grid: GridRef, block: Offset, mode: Mode) -> Step:
     """Compile a loop's body as the steps of a parallel loop, in a function of their own."""
     frame, names = c.frame, _position_names(c, node, grid)
     for statement in _early_exits(node.body):
@@ -166,7 +168,7 @@ def _steps(c: Compiler, node: ast.For, grid: GridRef, block: Offset, automatic: 
             f"a parallel step can't {type(statement).__name__.lower()}: all steps run at once",
             "end the step with continue; only an ordered loop can stop early",
         ).at(frame.function.__code__.co_filename, statement.lineno)
-    step, assigned = Step(c, grid, block, names, automatic), flow.assigned_in([node])
+    step, assigned = Step(c, grid, block, names, mode), flow.assigned_in([node])
     used = {n.id for line in node.body for n in ast.walk(line) if isinstance(n, ast.Name)}
     outer = c.code, c.walks, c.copies, frame.variables, frame.fixed, set(frame.spent)
     frame.fixed = frame.fixed | {name: _outer_variable(name) for name in _live(c) - names - {"_"}}
@@ -182,7 +184,7 @@ def _steps(c: Compiler, node: ast.For, grid: GridRef, block: Offset, automatic: 
     finally:
         c.code, c.walks, c.copies, frame.variables, frame.fixed, frame.spent = outer
         c.step, c.reachable = None, True
-    gone = assigned - (_live(c) - names)
+    frame.spent -= (gone := assigned - (_live(c) - names))
     frame.variables = {n: value for n, value in frame.variables.items() if n not in gone}
     return step
 
@@ -219,7 +221,7 @@ def ordered_loop(c: Compiler, node: ast.For, grid: GridRef) -> list[Edge]:
     if c.step is None and grid.owner.writable:
         undo = _checkpoint(c)
         with suppress(RuleError):  # a real fault will show again below
-            step = _steps(c, node, grid, (1, 1, 1), automatic=True)
+            step = _steps(c, node, grid, (1, 1, 1), Mode.ON_TRIAL)
             if step.writes:
                 c.will_write(grid.owner, f"write to {grid.name}")
                 step.run(lift((0, 0, 0)))
@@ -248,7 +250,7 @@ def in_order(
 ) -> list[Edge]:
     """Run `body` at each cell, by z, then y, then x. Gives the paths that break."""
     if c.step is not None:
-        c.step.refuse_if_automatic()
+        c.step.refuse_on_trial()
     size = layout_of(Walk).size
     c.walks.append(walk := c.code.reserve(size))
     c.code.entry.lines.append(f"store [{size} x i8] zeroinitializer, ptr {walk}")

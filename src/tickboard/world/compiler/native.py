@@ -103,13 +103,6 @@ def _memcmp(c: Compiler, first: Number, second: Number, size: Number) -> Value:
     return unknown(INT, c.code.call("i32", "memcmp", *arguments))
 
 
-@_primitive(dialect.prefetch)
-def _prefetch(c: Compiler, address: Number) -> None:
-    for_reading, into_second_level, data = "i32 0", "i32 2", "i32 1"
-    arguments = _pointer(c, address), for_reading, into_second_level, data
-    c.code.call("void", "llvm.prefetch.p0", *arguments)
-
-
 @_primitive(dialect.out_of_memory)
 def _out_of_memory(c: Compiler) -> None:
     c.code.call("void", "tickboard.fatal_error", f"ptr {c.module.table(_NO_MEMORY)}")

@@ -3,7 +3,7 @@
 from tickboard.core.checks import unknown_name
 from tickboard.world.compiler import arithmetic, cells
 from tickboard.world.compiler.context import Compiler
-from tickboard.world.compiler.conversions import convert, load, pointer_of, store, whole
+from tickboard.world.compiler.conversions import address_of, convert, load, pointer_of, store, whole
 from tickboard.world.compiler.values import (
     Compound,
     GridRef,
@@ -11,12 +11,11 @@ from tickboard.world.compiler.values import (
     Number,
     Record,
     Value,
-    constant,
 )
 from tickboard.world.errors import RuleError
 from tickboard.world.kinds import Field, GridKind, Struct
 from tickboard.world.runtime.dialect import layout_of, native_kind
-from tickboard.world.scalars import INT64, Scalar
+from tickboard.world.scalars import Scalar
 
 
 def field_of(kind: Struct, name: str) -> Field:
@@ -71,12 +70,16 @@ def pointee(c: Compiler, address: Number) -> Record:
     return Record(kind, pointer_of(c.code, address), kind.name, writable=True)
 
 
-def element(c: Compiler, array: Number, index: Value) -> tuple[Scalar, Number]:
-    """The type and address of an item of an array in the runtime."""
+def element(c: Compiler, array: Number, index: Value) -> tuple[Scalar, str]:
+    """The type of an item of an array in the runtime, and a pointer to it."""
     (item,) = array.kind.target.__args__
     kind = native_kind(item)
     assert isinstance(kind, Scalar)
     size = layout_of(item).size if kind.target else kind.size
-    position = arithmetic.cast(c.code, whole(index, "an index"), INT64)
-    offset = arithmetic.binary(c.code, "*", position, constant(size))
-    return kind, arithmetic.binary(c.code, "+", array, offset)
+    offset = c.code.value(f"mul i64 {arithmetic.wide(c.code, whole(index, 'an index'))}, {size}")
+    return kind, c.code.offset(pointer_of(c.code, array), offset)
+
+
+def read_element(c: Compiler, kind: Scalar, pointer: str) -> Value:
+    """A structure stays where it is, so reading one gives its address."""
+    return address_of(c.code, pointer, kind) if kind.target else load(c.code, kind, pointer)

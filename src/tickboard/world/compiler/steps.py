@@ -1,6 +1,7 @@
 """The steps of a parallel loop, compiled into a dense loop over one tile."""
 
 import ast
+import enum
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,7 +10,14 @@ from math import prod
 from tickboard.world.compiler import arithmetic, cells
 from tickboard.world.compiler.cells import Position, put
 from tickboard.world.compiler.context import Compiler
-from tickboard.world.compiler.conversions import address_of, bits_of, load, load_number, store
+from tickboard.world.compiler.conversions import (
+    address_of,
+    bits_of,
+    choose,
+    load,
+    load_number,
+    store,
+)
 from tickboard.world.compiler.ir import Function
 from tickboard.world.compiler.native import call_native
 from tickboard.world.compiler.values import (
@@ -22,61 +30,68 @@ from tickboard.world.compiler.values import (
     map_numbers,
     unknown,
 )
-from tickboard.world.compiler.windows import Window, round_up
+from tickboard.world.compiler.windows import Window, address, round_up
 from tickboard.world.errors import RuleError
 from tickboard.world.runtime import layouts, tiles
 from tickboard.world.runtime.chunks import CACHE_LINE
 from tickboard.world.runtime.dialect import layout_of
 from tickboard.world.runtime.layouts import Dense, Loop
-from tickboard.world.scalars import INT, INT64
+from tickboard.world.scalars import BOOL, INT, INT64, UINT8, Scalar
 
 Offset = tuple[int, ...]
 
-_BOX = "i64 %x, i64 %y, i64 %z, i64 {}, i64 %count.y, i64 %count.z"
-_VECTOR_NS, _SCALAR_NS = 0.01, 0.1  # guesses at one instruction of one step
+_BOX = "ptr %ahead, i64 %x, i64 %y, i64 %z, i64 {}, i64 %extent.y, i64 %extent.z"
+_VECTOR_NS, _SCALAR_NS = 0.001, 0.05  # guesses at one instruction of one step
 _LEAST_TILE_NS = 600
 # Rows are short, so interleaving or unrolling them early would leave the vector loop unused.
 _ROW_LOOP = """!0 = distinct !{!0, !1, !2}
 !1 = !{!"llvm.loop.interleave.count", i32 1}
 !2 = !{!"llvm.loop.unroll.disable"}"""
+_INTO_L2 = "i32 0", "i32 2", "i32 1"
+_MOST_PREFETCHED = 1024
 _WIDE = '"prefer-vector-width"="512"'
 
 
-class Step:
-    """A loop's body while it is being compiled.
+class Mode(enum.Enum):
+    PLAIN = enum.auto()
+    ON_TRIAL = enum.auto()
+    """An ordered loop's body. It may touch only its own cell, and sees its own writes."""
+    SMALL_CELLS = enum.auto()
+    """A second copy, for the tiles in which no cell is above `SMALL_CELL`."""
 
-    An `automatic` step is an ordered loop's body on trial: it may touch only its own cell, and
-    sees its own writes.
-    """
+
+class Step:
+    """A loop's body while it is being compiled."""
 
     def __init__(
-        self, c: Compiler, grid: GridRef, block: Offset, names: set[str], automatic: bool
+        self, c: Compiler, grid: GridRef, block: Offset, names: set[str], mode: Mode
     ) -> None:
         self._c, self._outer, self._frame = c, c.code, c.frame
         self._grid, self._block, self._position_names = grid, block, names
-        self.automatic = automatic
+        self._mode = mode
         self._tile = tuple(map(round_up, grid.kind.shape, block))
         self._name = f"steps{c.hidden_name()[1:]}"
         pointers = "ptr noalias %captured, ptr noalias %scratch, ptr noalias %output"
-        header = f"@{self._name}.box({pointers}, {_BOX.format('%count.x')})"
+        header = f"@{self._name}.box({pointers}, {_BOX.format('%extent.x')})"
         self.code = Function(c.module, f"define internal void {header} alwaysinline {_WIDE}")
         self._captured: dict[Hashable, Value] = {}
         self._captured_count = 0
         self._captured_pointer = self._outer.new_name()
-        self._windows = {grid.key: Window(grid, "%window0")}
+        self._windows: dict[Hashable, Window] = {}
+        self._windows[grid.key] = self._new_window(grid)
         self._reads: dict[tuple[Hashable, Offset], Value] = {}
         self._outputs: dict[Offset, str] = {}
-        self._corner: list[str] = []
-        self._top = self.code.entry
-        self._may_skip = self._vectorises = True
+        self._corner = ["0"] * 3
+        """The block's offset within the tile."""
+        self._top = self._row = self.code.entry
+        self._in_place = prod(block) == 1
+        self._may_skip = self._vectorises = self._constant_offsets = True
 
     @contextmanager
     def each_block(self) -> Iterator[Position]:
         """Around the body: loops over the tile's blocks, giving the position of each."""
         code, kind = self.code, self._grid.kind
-        with self._counting("z") as z, self._counting("y") as y, self._counting("x") as x:
-            pairs = zip((x, y, z), self._block, strict=True)
-            self._corner = [code.value(f"mul nsw i64 {index}, {side}") for index, side in pairs]
+        with self._counting(2), self._counting(1), self._prefetching(), self._counting(0):
             at = []
             for axis, name in enumerate("xyz"[: kind.dimensions]):
                 start, way = (
@@ -89,31 +104,37 @@ class Step:
             yield tuple(at)
             strides = kind.cell.size, *self._output_layout(0)[1:]
             for offset, held in self._outputs.items():
-                target = self._address("%output", strides, list(map(constant, offset)))
+                target = address(code, "%output", self._corner, [*map(constant, offset)], strides)
                 store(code, kind.cell, load(code, kind.cell, held), target)
 
     @contextmanager
-    def _counting(self, axis: str) -> Iterator[str]:
-        code = self.code
+    def _prefetching(self) -> Iterator[None]:
+        """Ask for a row of a later tile's chunk with each row of steps, so the waits overlap."""
+        code, kind = self.code, self._grid.kind
+        row, self._row = kind.shape[0] * kind.cell.size, code.block
+        _, y, z = self._corner
+        rows = code.value(f"add i64 {code.value(f'mul i64 {z}, {kind.shape[1]}')}, {y}")
+        first = code.offset("%ahead", code.value(f"mul i64 {rows}, {row}"))
+        for line in range(0, min(row * self._block[1], _MOST_PREFETCHED), CACHE_LINE):
+            code.call("void", "llvm.prefetch.p0", f"ptr {code.offset(first, line)}", *_INTO_L2)
+        yield
+
+    @contextmanager
+    def _counting(self, number: int) -> Iterator[None]:
+        code, axis, side = self.code, "xyz"[number], self._block[number]
+        count = code.value(f"udiv i64 %extent.{axis}, {side}")
         before, header, index = code.block, code.new_block(), f"%index.{axis}"
         code.jump(header)
         code.jump(code.new_block())
-        yield index
+        self._corner[number] = code.value(f"mul nuw nsw i64 {index}, {side}")
+        yield
         following = code.value(f"add nuw nsw i64 {index}, 1")
         last = code.block
         header.lines.append(f"{index} = phi i64 [0, {before.label}], [{following}, {last.label}]")
-        more = code.value(f"icmp slt i64 {following}, %count.{axis}")
+        more = code.value(f"icmp slt i64 {following}, {count}")
         code.block = code.new_block()
         hints = ", !llvm.loop !0" if axis == "x" else ""
         last.end = f"br i1 {more}, label {header.label}, label {code.block.label}{hints}"
-
-    def _address(self, base: str, strides: tuple[int | str, ...], deltas: list[Number]) -> str:
-        code = self.code
-        for corner, delta, stride in zip(self._corner, deltas, strides, strict=True):
-            index = code.value(f"add nsw i64 {corner}, {arithmetic.wide(code, delta)}")
-            distance = code.value(f"mul nsw i64 {index}, {stride}")
-            base = code.value(f"getelementptr inbounds i8, ptr {base}, i64 {distance}")
-        return base
 
     def capture(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """Work a value out before the loop, and hand it to the steps."""
@@ -143,11 +164,11 @@ class Step:
         self._may_skip = self._vectorises = False
 
     def calls_c(self) -> None:
-        self.refuse_if_automatic()
+        self.refuse_on_trial()
         self.reads_anywhere()
 
-    def refuse_if_automatic(self) -> None:
-        if self.automatic:
+    def refuse_on_trial(self) -> None:
+        if self._mode is Mode.ON_TRIAL:
             raise RuleError("the order of steps could show")
 
     def _deltas(self, at: Position) -> list[Number] | None:
@@ -160,30 +181,37 @@ class Step:
         """A cell from a window, if it is near enough."""
         deltas = self._deltas(at) if len(at) == self._grid.kind.dimensions else None
         offset = tuple(delta.constant for delta in deltas or ())
-        if self.automatic and grid.key == self._grid.key:
+        if self._mode is Mode.ON_TRIAL and grid.key == self._grid.key:
             if offset != (0, 0, 0):
-                self.refuse_if_automatic()
+                self.refuse_on_trial()
             return load(self.code, grid.kind.cell, self._output(offset))
         if deltas is None:
             return None
-        window = self._windows.get(grid.key) or Window(grid, f"%window{len(self._windows)}")
-        lows, highs = [delta.low for delta in deltas], [delta.high for delta in deltas]
-        if not window.widen(lows, highs, self._block, self._tile):
+        window = self._windows.get(grid.key) or self._new_window(grid)
+        if not window.widen(deltas):
             return None
         self._windows[grid.key] = window
-        return self._load(window, deltas) if None in offset else self._old(window, offset)
+        if None not in offset:
+            return self._old(window, offset)
+        self._in_place = self._constant_offsets = False
+        return window.read(self.code, self._corner, deltas)
 
-    def _load(self, window: Window, deltas: list[Number]) -> Value:
-        cell = window.grid.kind.cell
-        strides = cell.size, f"{window.name}.row", f"{window.name}.plane"
-        return load(self.code, cell, self._address(window.name, strides, deltas))
+    def _new_window(self, grid: GridRef) -> Window:
+        return Window(grid, f"%window{len(self._windows)}", self._block, self._tile)
 
     def _old(self, window: Window, offset: Offset) -> Value:
         """A cell at a constant offset. It is loaded before any branch, which helps vectorising."""
-        key = window.grid.key, offset
+        code, key = self.code, (window.grid.key, offset)
         if key not in self._reads:
-            with self.code.inside(self._top):
-                self._reads[key] = self._load(window, list(map(constant, offset)))
+            self._in_place &= window.can_read_in_place(offset)
+            with code.inside(self._top):
+                value = window.read(code, self._corner, list(map(constant, offset)))
+                if self._in_place:  # a later read may rule that out, so LLVM drops one of the two
+                    near = window.read_in_place(code, self._row, self._corner, offset)
+                    value = choose(code, unknown(BOOL, "%in.place"), near, value)
+                if self._mode is Mode.SMALL_CELLS and isinstance(value, Number):
+                    value = arithmetic.bounded(code, value, 0, tiles.SMALL_CELL)
+            self._reads[key] = value
         return self._reads[key]
 
     def _output(self, offset: Offset) -> str:
@@ -232,18 +260,31 @@ class Step:
         row = self._tile[0] * self._grid.kind.cell.size
         return Dense(round_up(start, CACHE_LINE), row, row * self._tile[1])
 
-    def run(self, offset: Value) -> None:
-        """Finish the steps' function, and have the outer code run the loop."""
+    @property
+    def gains_from_small_cells(self) -> bool:
+        """Whether it is likely to add bytes up, which is twice as fast if no sum leaves a byte."""
+        cells = [window.grid.kind.cell for window in self._windows.values()]
+        bytes_only = all(isinstance(cell, Scalar) and cell.code == UINT8.code for cell in cells)
+        plain = self._vectorises and self._constant_offsets and not self._in_place
+        return bytes_only and plain and len(self._reads) > prod(self._block) + 3
+
+    def _lay_out(self) -> tuple[list[Dense], Dense]:
+        """Where the windows and the output lie in scratch memory."""
+        self._in_place &= self.writes
+        self.code.entry.lines.append(f"%in.place = add i1 0, {int(self._in_place)}")
+        end, found = 0, []
+        for window in self._windows.values():
+            layout, end = window.lay_out(self.code, end, self._in_place)
+            found.append(layout)
+        return found, self._output_layout(end)
+
+    def run(self, offset: Value, twin: "Step | None" = None) -> None:
+        """Have the outer code run the loop. `twin` is the same steps, for small cells."""
         c, code = self._c, self._outer
-        window_size, end = layout_of(layouts.Window).size, 0
-        windows = code.reserve(window_size * len(self._windows))
-        for index, window in enumerate(self._windows.values()):
-            layout, end = window.lay_out(self._tile, end)
-            self.code.entry.lines += [
-                f"{window.name} = getelementptr inbounds i8, ptr %scratch, i64 {layout.start}",
-                f"{window.name}.row = add i64 0, {layout.row}",
-                f"{window.name}.plane = add i64 0, {layout.plane}",
-            ]
+        places, output = self._lay_out()
+        window_size = layout_of(layouts.Window).size
+        windows = code.reserve(window_size * len(places))
+        for index, (window, layout) in enumerate(zip(self._windows.values(), places, strict=True)):
             put(
                 c,
                 layouts.Window,
@@ -252,43 +293,46 @@ class Step:
                 below=lift(window.below),
                 above=lift(window.above),
                 layout=lift(layout),
+                neighbours=constant(sum(1 << index for index in window.neighbours)),
             )
-        output, loop = self._output_layout(end), code.reserve(layout_of(Loop).size)
-        code.entry.lines.insert(
-            0, f"{self._captured_pointer} = alloca [{self._captured_count} x i64]"
-        )
+        if twin is not None:
+            twin._lay_out()
         steps = prod(self._tile) // prod(self._block)
         effort = steps * self.code.names * (_VECTOR_NS if self._vectorises else _SCALAR_NS)
         put(
             c,
             Loop,
-            loop,
+            loop := code.reserve(layout_of(Loop).size),
             run_steps=address_of(code, self._define(), INT64),
+            run_small_steps=address_of(code, twin._define() if twin else "null", INT64),
             captured=address_of(code, self._captured_pointer, INT64),
             captured_count=constant(self._captured_count),
             windows=address_of(code, windows, INT64),
-            window_count=constant(len(self._windows)),
+            window_count=constant(len(places)),
             block=lift(self._block),
             offset=offset,
             output=lift(output),
             scratch_bytes=constant(output.start + output.plane * self._tile[2]),
             writes_whole_block=constant(len(self._outputs) == prod(self._block)),
+            reads_in_place=constant(self._in_place),
             may_skip=constant(self._may_skip),
-            effort=constant(_LEAST_TILE_NS + int(effort) // 8),
+            effort=constant(_LEAST_TILE_NS + int(effort)),
         )
         call_native(c, tiles.run_loop, "%context", cells.field_pointer(c, self._grid), loop)
         cells.replaced(c, self._grid)
 
     def _define(self) -> str:
         """The function that the runtime calls. Full rows get a copy with a constant length."""
+        slots = f"alloca [{self._captured_count} x i64]"
+        self._outer.entry.lines.insert(0, f"{self._captured_pointer} = {slots}")
         module, pointers = self._c.module, "ptr %captured, ptr %scratch, ptr %output"
-        header = f"@{self._name}({pointers}, {_BOX.format('%count.x')})"
+        header = f"@{self._name}({pointers}, {_BOX.format('%extent.x')})"
         entry = Function(module, f"define internal void {header} {_WIDE}")
-        lengths, full = ["%count.x"], self._tile[0] // self._block[0]
+        lengths, full = ["%extent.x"], self._tile[0]
         blocks = [entry.block]
         if self._vectorises:
             lengths.insert(0, str(full))
-            blocks = list(entry.fork(entry.value(f"icmp eq i64 %count.x, {full}")))
+            blocks = list(entry.fork(entry.value(f"icmp eq i64 %extent.x, {full}")))
         for block, length in zip(blocks, lengths, strict=True):
             block.lines.append(f"call void @{self._name}.box({pointers}, {_BOX.format(length)})")
             block.end = "ret void"

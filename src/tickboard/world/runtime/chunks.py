@@ -21,6 +21,8 @@ from tickboard.world.runtime.dialect import (
 from tickboard.world.runtime.layouts import Chunk
 
 CACHE_LINE = 64
+MARGIN = 64
+"""Steps may load, and then discard, what lies so many bytes before or after a chunk."""
 
 _PAGE = 4096
 _MOST_PAGES = CHUNK_BYTES // _PAGE
@@ -62,7 +64,7 @@ def unlock(guard: object) -> None:
 
 def blank_cells() -> int:
     """The cells of every chunk that doesn't exist."""
-    return cast(int, shared(Blank, CHUNK_BYTES // size_of(Blank)))
+    return cast(int, shared(Blank, (CHUNK_BYTES + 2 * MARGIN) // size_of(Blank))) + MARGIN
 
 
 def is_blank(cells: int, size: int) -> bool:
@@ -109,9 +111,9 @@ def new_chunk(size: int) -> Chunk:
     pool().pages_in_use += pages
     unlock(pool())
     if not chunk.allocation:
-        chunk.allocation = allocate(pages * _PAGE + CACHE_LINE)
-        chunk.cells, chunk.pages = aligned(chunk.allocation), pages
-    chunk.holders, chunk.stamp, chunk.hash = 1, 0, 0
+        chunk.allocation = allocate(pages * _PAGE + 2 * MARGIN + CACHE_LINE)
+        chunk.cells, chunk.pages = aligned(chunk.allocation + MARGIN), pages
+    chunk.holders, chunk.stamp, chunk.hash, chunk.calm = 1, 0, 0, 0
     return chunk
 
 

@@ -101,11 +101,6 @@ def memcmp(first: object, second: object, size: int) -> int:
 
 
 @primitive
-def prefetch(address: int) -> None:
-    raise NotImplementedError
-
-
-@primitive
 def out_of_memory() -> None:
     """End the process with a message, as there is no way to unwind."""
     raise NotImplementedError

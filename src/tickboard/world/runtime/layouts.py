@@ -34,6 +34,8 @@ class Chunk(Structure):
     """Unique to these contents, which are not all zero; or 0 if it was written since."""
     hash: U64
     """0 until it is worked out."""
+    calm: int
+    """Whether a loop has left it unchanged, which makes it worth asking if the next would."""
     cells: int
     allocation: int
     pages: int
@@ -84,13 +86,17 @@ class Window(Structure):
     """How far it reaches before the tile's first cell, and past its last."""
     above: Point
     layout: Dense
-    """With `start` the offset of the tile's first cell."""
+    """With `start` the offset of the tile's first cell, or of the neighbours' addresses."""
+    neighbours: int
+    """A bit for each of the chunks around a tile that is read in place."""
 
 
 class Loop(Structure):
     """A parallel loop. The rule fills in the fields up to `effort`, and the runtime the rest."""
 
     run_steps: int
+    run_small_steps: int
+    """Quicker steps for windows of small bytes, or 0."""
     captured: Array[int]
     """The values from outside the loop that steps use."""
     captured_count: int
@@ -102,6 +108,7 @@ class Loop(Structure):
     output: Dense
     scratch_bytes: int
     writes_whole_block: int
+    reads_in_place: int
     may_skip: int
     """Whether a tile's result depends on its windows and the captured values alone."""
     effort: int

@@ -59,11 +59,17 @@ from tickboard.world.runtime.layouts import (
     GridField,
     Loop,
     Point,
+    Window,
 )
 from tickboard.world.scalars import INT
 
+NEIGHBOURS = 27
+SMALL_CELL = 7
+"""So small that a cell and its 26 neighbours add up within a byte."""
+
 _BATCHES_A_THREAD = 16
 _STILL_TILES_KEPT = 1 << 17
+_WORD, _EVERY_BYTE = 8, 0x0101010101010101
 _STIR = 0x9E3779B97F4A7C15
 
 
@@ -150,7 +156,9 @@ def _list_tiles(loop: Loop) -> None:
 def work(loop: Loop) -> None:
     """Run tiles until none is left. Any number of threads may do so at once."""
     worker = cast(Worker, allocate(size_of(Worker) + CACHE_LINE + loop.scratch_bytes))
-    worker.spare = cast(Chunk, 0)
+    memset(
+        worker, 0, size_of(Worker) + CACHE_LINE + loop.output.start * (loop.run_small_steps != 0)
+    )
     while (first := atomic_add(loop.tickets, loop.batch)) < loop.tiles:
         for index in range(first, min(first + loop.batch, loop.tiles)):
             _run_tile(loop, worker, _place_of(loop, index))
@@ -163,7 +171,8 @@ def _place_of(loop: Loop, index: int) -> Point:
     if loop.places:
         return loop.places[index].place
     span = _span(loop.grid)
-    return Point(index % span.x, index // span.x % span.y, index // span.x // span.y)
+    row, x = divmod(index, span.x)
+    return Point(x, row, 0) if row < span.y else Point(x, row % span.y, row // span.y)
 
 
 def _run_tile(loop: Loop, worker: Worker, place: Point) -> None:
@@ -172,9 +181,9 @@ def _run_tile(loop: Loop, worker: Worker, place: Point) -> None:
     lowest = Point(*[0 if side else INT.low for side in size])
     end = Point(*[side or INT.high + 1 for side in size])
     low = max(corner, lowest)
-    low += (loop.offset - low) % block
+    low += _modulo(loop.offset - low, block)
     starts_before = min(corner + chunk_shape(directory), end - block + 1)
-    high = low + (starts_before - low + block - 1) // block * block
+    high = starts_before + _modulo(low - starts_before, block)
     if not is_open(size) or index_of(directory, place) != ABSENT:
         run_box(loop, worker, low, high)
         return
@@ -188,6 +197,12 @@ def _run_tile(loop: Loop, worker: Worker, place: Point) -> None:
             each_piece(directory, part_low, part_high, _note_chunk, (directory, worker))
         if worker.changed:
             run_box(loop, worker, part_low, part_high)
+
+
+def _modulo(point: Point, block: Point) -> Point:
+    """Most blocks are powers of two, for which a division would be the slowest part of a tile."""
+    rest: Point = point & block - 1 if block & block - 1 == Point(0) else point % block
+    return rest
 
 
 def _has_cells(low: Point, high: Point) -> bool:
@@ -204,15 +219,21 @@ def run_box(loop: Loop, worker: Worker, low: Point, high: Point) -> None:
     """Run the blocks that fill a box, unless they are known to change nothing."""
     if not _has_cells(low, high):
         return
-    signature = _signature(loop, low, high) if loop.may_skip else 0
+    own_chunk = chunk_at(loop.grid, low >> loop.grid.shifts)
+    may_skip = loop.may_skip and (not own_chunk or own_chunk.calm)
+    signature = _signature(loop, low, high) if may_skip else 0
     still = shared(StillTile, _STILL_TILES_KEPT)[signature % _STILL_TILES_KEPT]
     if signature and still.signature == signature:
         return
     scratch = aligned(cast(int, worker) + size_of(Worker))
     for index in range(loop.window_count):
         window = loop.windows[index]
-        cells = moved(_within(scratch, window.layout), -window.below, window.directory.cell_bytes)
-        gather(window.directory, low - window.below, high + window.above, cells)
+        layout = _within(scratch, window.layout)
+        if loop.reads_in_place:
+            _find_neighbours(window, low, cast(Array[int], layout.start))
+        else:
+            cells = moved(layout, -window.below, window.directory.cell_bytes)
+            gather(window.directory, low - window.below, high + window.above, cells)
     worker.changed = 0
     shape = chunk_shape(loop.grid)
     if high - low == shape and low & shape - 1 == Point(0):
@@ -223,6 +244,23 @@ def run_box(loop: Loop, worker: Worker, low: Point, high: Point) -> None:
         each_piece(loop.grid, low, high, _paste_piece, (loop, worker, low, output))
     if signature and not worker.changed:
         still.signature = signature
+    if own_chunk and not worker.changed:
+        own_chunk.calm = 1
+
+
+def neighbour_index(x: int, y: int, z: int) -> int:
+    """The place in a table of the chunk that is -1, 0 or 1 away on each axis."""
+    return (z + 1) * 9 + (y + 1) * 3 + x + 1
+
+
+def _find_neighbours(window: Window, low: Point, table: Array[int]) -> None:
+    directory, shifts = window.directory, window.directory.shifts
+    for z in (-1, 0, 1):
+        for y in (-1, 0, 1):
+            for x in (-1, 0, 1):
+                if window.neighbours >> neighbour_index(x, y, z) & 1:
+                    place = wrapped((low >> shifts) + Point(x, y, z), shifts)
+                    table[neighbour_index(x, y, z)] = cells_at(directory, place)
 
 
 def _within(scratch: int, layout: Dense) -> Dense:
@@ -258,8 +296,18 @@ def _run_steps(loop: Loop, scratch: int, output: Dense, low: Point, high: Point)
     if not loop.writes_whole_block:
         old = _within(scratch, loop.windows[0].layout)
         copy_box(output, old, high - low, loop.grid.cell_bytes)
-    counts = (high - low) // loop.block
-    call_address(loop.run_steps, loop.captured, scratch, output.start, *low, *counts)
+    # The next tile reads the chunk to the right, and the edge of the one after that.
+    ahead = cells_at(loop.grid, (low >> loop.grid.shifts) + Point(2, 0, 0))
+    small = loop.run_small_steps and _all_small(scratch, loop.output.start)
+    steps = loop.run_small_steps if small else loop.run_steps
+    call_address(steps, loop.captured, scratch, output.start, ahead, *low, *(high - low))
+
+
+def _all_small(start: int, size: int) -> bool:
+    words, bits = cast(Array[int], start), 0
+    for index in range(size // _WORD):
+        bits |= words[index]
+    return bits & ~(SMALL_CELL * _EVERY_BYTE) == 0
 
 
 def _run_into_chunk(loop: Loop, worker: Worker, scratch: int, low: Point, high: Point) -> None:
