@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import re
 import enum
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -157,7 +158,9 @@ class _RuleDecorator:
         with suppress(RuleError):  # read now, as the file may be edited before a world is made
             definition_of(function)
         lists = map(_several, (before, after, with_, without))
-        vars(function)["__declaration__"] = Declaration(self._stage, scope, *lists)
+        words = set(re.findall(r"\w+", repr(list(function.__annotations__.values()))))
+        needed = {name: scope[name] for name in words & scope.keys()}
+        vars(function)["__declaration__"] = Declaration(self._stage, needed, *lists)
         return function
 
 

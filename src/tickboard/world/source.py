@@ -6,6 +6,7 @@ import linecache
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
@@ -42,11 +43,18 @@ def definition_of(function: FunctionType) -> Definition:
 def _find(function: FunctionType) -> Definition | None:
     code = function.__code__
     text = _text_of(code.co_filename, function.__globals__)
-    for node, twin in _functions_in(text).get((code.co_name, code.co_firstlineno), ()):
-        rewritten = any(name.startswith("@") for name in code.co_names)  # pytest's asserts
-        if rewritten or _outline(twin) == _outline(code):
-            return node
-    return None
+    nodes, twins = _functions_in(text).get((code.co_name, code.co_firstlineno), ([], []))
+    rewritten = any(name.startswith("@") for name in code.co_names)  # pytest's asserts
+    if not rewritten and _outline(code) not in map(_outline, twins):
+        return None
+    # Of lambdas that share a line, it is the innermost that holds all of the code.
+    return next((node for node in reversed(nodes) if len(nodes) == 1 or _holds(node, code)), None)
+
+
+def _holds(node: Definition, code: CodeType) -> bool:
+    start, end = (node.lineno, node.col_offset), (node.end_lineno or 0, node.end_col_offset or 0)
+    places = [(line or 0, column) for line, _, column, _ in code.co_positions() if column]
+    return bool(places) and all(start < place < end for place in places)
 
 
 def _outline(code: CodeType) -> tuple[Any, ...]:
@@ -70,23 +78,17 @@ def _parse(text: str) -> ast.Module:
 
 
 @lru_cache(64)
-def _functions_in(text: str) -> dict[tuple[str, int], list[tuple[Definition, CodeType]]]:
-    """The functions of a source text, each with its bytecode, by name and first line."""
-    nodes: dict[tuple[str, int], list[Definition]] = {}
+def _functions_in(text: str) -> dict[tuple[str, int], tuple[list[Definition], list[CodeType]]]:
+    """The functions of a source text, and their bytecode, by name and first line."""
+    found: dict[tuple[str, int], tuple[list[Definition], list[CodeType]]] = {}
     for node in ast.walk(tree := _parse(text)):
         if isinstance(node, Definition):
             key = getattr(node, "name", "<lambda>"), _first_line(node)
-            nodes.setdefault(key, []).append(node)
-    codes: dict[tuple[str, int], list[CodeType]] = {}
-    with warnings.catch_warnings(action="ignore"):
+            found.setdefault(key, ([], []))[0].append(node)
+    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError):
         for code in _nested(compile(tree, "", "exec", _TOP_LEVEL_AWAIT, dont_inherit=True)):
-            codes.setdefault((code.co_name, code.co_firstlineno), []).append(code)
-    # Lambdas that share a line can't be told apart for certain.
-    return {
-        key: [(found[0], code) for code in codes.get(key, ())]
-        for key, found in nodes.items()
-        if len(found) == 1
-    }
+            found.get((code.co_name, code.co_firstlineno), ([], []))[1].append(code)
+    return found
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -11,6 +11,8 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from tickboard.core.errors import InvalidArgument
 from tickboard.world.maths import cos, sin
 from tickboard.world.scalars import FLOAT, INT, UINT8, Scalar
@@ -21,9 +23,10 @@ def _partwise(operation: Callable[[Any, Any], Any], swapped: bool = False) -> An
         others = other if isinstance(other, tuple | list) else [other] * len(self)
         if len(others) != len(self):
             return NotImplemented
-        pairs = zip(others, self, strict=True) if swapped else zip(self, others, strict=True)
-        parts = [operation(first, second) for first, second in pairs]
-        floating = any(isinstance(part, float) for part in parts)
+        parts = list(map(operation, others, self) if swapped else map(operation, self, others))
+        if self.part is INT and type(total := sum(map(abs, parts))) is int and total <= INT.high:
+            return tuple.__new__(type(self), parts)  # the usual case, which needs no wrapping
+        floating = any(isinstance(part, float | np.floating) for part in parts)
         return (self.floating() if floating else type(self))(*parts)
 
     return apply
@@ -51,7 +54,7 @@ class Vector(tuple[Any, ...]):
         if not isinstance(kind, Scalar):
             return super().__new__(cls, map(kind, parts))
         if not kind.is_float:
-            parts = tuple(int(p) if isinstance(p, float) else p for p in parts)
+            parts = tuple(int(p) if isinstance(p, float | np.floating) else p for p in parts)
         return super().__new__(cls, map(kind.coerce, parts))
 
     @classmethod

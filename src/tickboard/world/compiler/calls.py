@@ -18,6 +18,7 @@ from tickboard.world.compiler.conversions import convert, whole
 from tickboard.world.compiler.expressions import evaluate_all
 from tickboard.world.compiler.helpers import inline
 from tickboard.world.compiler.native import call_native
+from tickboard.world.compiler.operators import own_method
 from tickboard.world.compiler.values import (
     Compound,
     Method,
@@ -177,8 +178,11 @@ def _struct(c: Compiler, kind: Struct, arguments: list[Value], named: dict[str, 
             f"{kind.name} has {len(kind.fields)} fields, each given at most once",
             f"write {kind.name}({', '.join(kind.by_name)})",
         )
-    if hasattr(kind.python, "__post_init__"):
-        raise RuleError(f"a rule can't run {kind.name}.__post_init__", "use a helper function")
+    if any(own_method(Compound(kind, ()), name) for name in ("__init__", "__post_init__")):
+        raise RuleError(
+            f"a rule can't run the __init__ or __post_init__ of {kind.name}",
+            "leave the class its plain fields, and make values with a helper function",
+        )
     given |= {
         records.field_of(kind, name).name: records.contents(c, v) for name, v in named.items()
     }

@@ -1,6 +1,7 @@
 """The functions of Python and NumPy that rules may call."""
 
 import dataclasses
+import itertools
 import math
 import typing
 from collections.abc import Callable
@@ -102,6 +103,17 @@ def _reversed(c: Compiler, items: Value, /) -> Value:
         return series.item(arithmetic.bounded(c.code, index, 0, last.high))
 
     return Series(series.length, item, series.source)
+
+
+@stands_for(itertools.product)
+def _product(c: Compiler, *factors: Value, repeat: Value = _ONE) -> Value:
+    lists = [sequences.items_of(c, factor) for factor in factors]
+    times = whole(repeat, "repeat").constant
+    most = sequences.LONGEST_UNPACKED
+    if times is None or not 0 <= times <= most or math.prod(map(len, lists)) ** times > most:
+        raise RuleError(f"a product needs a constant length, of at most {most}", "nest for loops")
+    rows = itertools.product(*lists, repeat=times)
+    return Compound(None, tuple(Compound(None, row) for row in rows))
 
 
 @stands_for(sorted)

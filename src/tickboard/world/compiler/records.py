@@ -37,6 +37,11 @@ def read_field(c: Compiler, record: Record, field: Field) -> Value:
 
 def write_field(c: Compiler, record: Record, field: Field, value: Value) -> None:
     name = f"{record.name}.{field.name}"
+    if c.step is not None and c.frame.function.__qualname__ == "Random.bits":
+        raise RuleError(
+            "a parallel step can't draw from a shared generator: the order of steps would count",
+            "hash the position and the tick, as in noise(at, clock.tick)",
+        )
     if c.step is not None:
         raise RuleError(
             f"a parallel step can't change {name}, which is outside the loop",

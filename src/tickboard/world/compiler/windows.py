@@ -118,7 +118,7 @@ class Window:
     def _row(
         self, code: Function, corner: Sequence[str], offset: Sequence[int], across: int
     ) -> str:
-        """The start of the row at an offset along y and z, in the chunk `across` from the tile's."""
+        """The start of the row at an offset along y and z, `across` chunks from the tile's."""
         kind = self.grid.kind
         entry, distance = str(neighbour_index(across, 0, 0)), "0"
         for axis, step in (1, neighbour_index(-1, 0, -1)), (2, neighbour_index(-1, -1, 0)):

@@ -1,0 +1,79 @@
+"""Saves that are damaged, or are of another world."""
+
+import gc
+
+import msgspec
+import numpy as np
+import pytest
+
+import tickboard
+from tickboard import FormatError, InvalidArgument
+from tickboard.world import Grid2, World, chunks_in_use, component, singleton
+
+
+def world_of(cell=int, **settings):
+    @singleton
+    class Land:
+        cells: Grid2[cell] = Grid2(70, 0)
+
+    @component
+    class Flag:
+        raised: bool = True
+
+    world = World(singletons=[Land], **settings)
+    world[Land].cells[69, -1] = world[Land].cells[0, 0] = 1
+    world.spawn(Flag())
+    return world
+
+
+def test_a_world_with_other_types_is_named():
+    world = world_of()
+    for other, message in [
+        (world_of(np.uint32), r"other types: it holds Land\(cells: Grid2\[int32\]\), not"),
+        (World(), "other types: it holds 'Flag'"),
+        (world_of(seats=2), "1 seats"),
+        (world_of(name="mine"), "not 'mine'"),
+    ]:
+        with pytest.raises(FormatError, match=message):
+            tickboard.from_bytes(world.to_bytes(), other)
+        with pytest.raises(InvalidArgument):
+            other.restore(world.snapshot())
+    with pytest.raises(FormatError, match="it has no Land"):
+        world.load_state(World().dump_state())
+
+
+def places(*rows):
+    return np.array(rows, "<i4").tobytes()
+
+
+@pytest.mark.parametrize(
+    ("where", "changes", "message"),
+    [
+        ("world", {"format": 2}, "format 2"),
+        ("world", {"ticks": 5}, "time"),
+        ("world", {"next_entity": 1}, "entity"),
+        ("world", {"last_inputs": b"x"}, "inputs"),
+        ("Flag", {"records": b"\2"}, "bool"),
+        ("Flag", {"records": b""}, "cut"),
+        ("Flag", {"entities": (9).to_bytes(8, "little")}, "entities of Flag"),
+        ("_Alive", {"records": (9).to_bytes(8, "little")}, "scene"),
+        ("grid", {"size": [69, 0]}, "past its size"),
+        ("grid", {"size": [-1, 0]}, "not valid"),
+        ("grid", {"size": [70]}, "cut"),
+        ("grid", {"places": places((1, -1, 0), (1, -1, 0))}, "order"),
+        ("grid", {"places": places((2, -1, 0), (0, 0, 0))}, "astray"),
+        ("grid", {"places": places((1, -1, 0), (0, 2**25, 0))}, "astray"),
+        ("grid", {"places": places((1, -1, 0), (0, 0, 1))}, "astray"),
+        ("grid", {"cells": bytes(2 * 16384)}, "blank"),
+    ],
+)
+def test_damage_is_refused_and_changes_nothing(where, changes, message):
+    world = world_of()
+    saved = msgspec.msgpack.decode(world.dump_state())
+    parts = {table["type"].partition("(")[0]: table for table in saved["tables"]}
+    {**parts, "world": saved, "grid": parts["Land"]["grids"][0]}[where].update(changes)
+    gc.collect()
+    before = world.state_hash(), chunks_in_use()
+    with pytest.raises(FormatError, match=message):
+        world.load_state(msgspec.msgpack.encode(saved))
+    assert (world.state_hash(), chunks_in_use()) == before
