@@ -62,7 +62,9 @@ class DictGrid:
         visited = np.array([*self._visited()], int).reshape(-1, len(by))
         corners = np.unique(visited - (visited - offset) % by, axis=0)
         size, ends = np.array(self.size), corners + by
-        inside = np.where(size, (corners >= 0) & (ends <= size), (corners >= -(2**31)) & (ends <= 2**31))
+        inside = np.where(
+            size, (corners >= 0) & (ends <= size), (corners >= -(2**31)) & (ends <= 2**31)
+        )
         self.pending = {}
         for corner in corners[inside.all(axis=1)].tolist():
             yield type(self.size)(*corner)

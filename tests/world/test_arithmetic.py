@@ -47,7 +47,10 @@ def expression(rng, depth, literal=False):
         name = rng.choice(list(TYPES))
         return f"cell.{name}", 64 if name == "e" else 32, lambda cell: int(cell[name])
     if rng.random() < 0.1:
-        (form, change), (text, bits, inner) = rng.choice(list(UNARY.items())), expression(rng, depth - 1)
+        (form, change), (text, bits, inner) = (
+            rng.choice(list(UNARY.items())),
+            expression(rng, depth - 1),
+        )
         return form.format(text), bits, lambda cell: wrap(change(inner(cell)), bits)
     form = rng.choice(list(OPERATIONS))
     shifts = "<<" in form or ">>" in form
@@ -140,7 +143,13 @@ FACTS = {
     "Color(f(0.5), 0, 0).a + Color32(i(257), 0, 0).r": 2,
     "Rect(0, 0, f(2.0), 2).contains(float2(1, 1))": 1,
 }
-FUNCTIONS = {"sin": [0.5, -3, 40], "cos": [0, 2.5], "tan": [1], "exp": [-9, 0.3, 20], "log": [1e-9, 7]}
+FUNCTIONS = {
+    "sin": [0.5, -3, 40],
+    "cos": [0, 2.5],
+    "tan": [1],
+    "exp": [-9, 0.3, 20],
+    "log": [1e-9, 7],
+}
 
 
 def test_the_edges_of_arithmetic(tmp_path):

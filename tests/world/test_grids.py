@@ -75,7 +75,9 @@ CELLS = [
 ]
 
 
-@pytest.mark.parametrize(("cell", "value", "flat", "deep"), CELLS, ids=[c[0].__name__ for c in CELLS])
+@pytest.mark.parametrize(
+    ("cell", "value", "flat", "deep"), CELLS, ids=[c[0].__name__ for c in CELLS]
+)
 def test_every_type_of_cell(cell, value, flat, deep):
     @singleton
     class Store:

@@ -48,7 +48,7 @@ class Pair(NamedTuple):
 @struct
 class Account:
     balance: int = 10
-    spot: int2 = int2(1, 2)  # noqa: RUF009
+    spot: int2 = int2(1, 2)
 
     def pay(self, amount):
         self.balance -= amount
@@ -123,7 +123,7 @@ def conditions(n):
 
 def walrus_and_match(n):
     match (rest := n % 6), n > 9:
-        case (0 | 1), True:
+        case ((0 | 1), True):
             return 1
         case 2, _ if n > 3:
             return 2
@@ -141,7 +141,9 @@ def enums(n):
     stuff = Stuff(n % 3)
     sides = Side.LEFT | Side.RIGHT if stuff is Stuff.OIL else Side.LEFT
     found = WEIGHT[stuff] + WEIGHT.get(stuff, 1) + stuff.value + stuff.is_wet + (stuff in WET)
-    return found + bool(sides & Side.RIGHT) * 50 + sum(s * w for s, w in WEIGHT.items()) + len(Stuff)
+    return (
+        found + bool(sides & Side.RIGHT) * 50 + sum(s * w for s, w in WEIGHT.items()) + len(Stuff)
+    )
 
 
 def lists(n):
@@ -154,7 +156,11 @@ def lists(n):
 
 def folds(n):
     some = any(step.x * n > 5 for step in STEPS) + all(p < n for p in PRIMES) * 2
-    return some + max((p for p in PRIMES if p < n), default=-1) + min(a * b for a, b in zip(PRIMES, STEPS[2], strict=False))
+    return (
+        some
+        + max((p for p in PRIMES if p < n), default=-1)
+        + min(a * b for a, b in zip(PRIMES, STEPS[2], strict=False))
+    )
 
 
 def vectors(n):

@@ -140,7 +140,15 @@ def test_a_world_agrees_with_a_dictionary(cell, size, block, name):
         edges = [[0, side, chunk] if side else [0] for side, chunk in zip(size, shape, strict=True)]
         return tuple(rng.choice(edge) + rng.randint(-3, 2) for edge in edges)
 
-    for move in ["edit", "tick", "snapshot", *rng.choices(["edit", "tick", "snapshot"], k=3), "tick", "restore", "tick"]:
+    for move in [
+        "edit",
+        "tick",
+        "snapshot",
+        *rng.choices(["edit", "tick", "snapshot"], k=3),
+        "tick",
+        "restore",
+        "tick",
+    ]:
         if move == "edit":
             for _ in range(40):
                 at, new = position(), stored(rng.choice([0, 1, 3, 5, 7, 200]))

@@ -51,19 +51,35 @@ DECLARATIONS = {
         "elsewhere",
     ),
     "a map as a cell": ("@singleton\nclass A:\n    cells: Grid2[dict] #!", "dict", "elsewhere"),
-    "a grid as a cell": ("@singleton\nclass A:\n    g: Grid2[Grid2[int]] #!", "a cell", "component"),
+    "a grid as a cell": (
+        "@singleton\nclass A:\n    g: Grid2[Grid2[int]] #!",
+        "a cell",
+        "component",
+    ),
     "a component as a cell": ("@singleton\nclass A:\n    g: Grid2[Tag] #!", "Tag", "Entity"),
-    "an unknown cell type": ("@singleton\nclass A:\n    g: Grid2['Knd'] #!", "mean 'Kind'", "define"),
+    "an unknown cell type": (
+        "@singleton\nclass A:\n    g: Grid2['Knd'] #!",
+        "mean 'Kind'",
+        "define",
+    ),
     "an unfit cell type": ("@singleton\nclass A:\n    g: Grid2[complex] #!", "complex", "numbers"),
     "no cell type": ("@singleton\nclass A:\n    g = Grid2(4, 4) #!", "cell type", "Grid2[int]"),
     "a grid in a struct": ("@struct\nclass A:\n    g: Grid2[int] #!", "struct", "component"),
     "a grid in an event": ("@event\nclass A:\n    g: Grid2[int] #!", "event", "component"),
     "a grid in an input": ("@input_record\nclass A:\n    g: Grid2[int] #!", "input", "component"),
-    "a float size": ("@singleton\nclass A:\n    g: Grid2[int] = Grid2(1.5, 2) #!", "whole", "width"),
+    "a float size": (
+        "@singleton\nclass A:\n    g: Grid2[int] = Grid2(1.5, 2) #!",
+        "whole",
+        "width",
+    ),
     "too many sizes": ("@singleton\nclass A:\n    g: Grid2[int] = Grid2(1, 2, 3) #!", "2", "width"),
     "2-D for 3-D": ("@singleton\nclass A:\n    g: Grid3[int] = Grid2(1, 2) #!", "Grid3", "depth"),
     "a bad default": ("@component\nclass A:\n    n: int = 'x' #!", "'x'", "default"),
-    "a large byte enum": ("class E(ByteEnum):\n    BIG = 256 #!\n@struct\nclass A:\n    e: E", "BIG", "255"),
+    "a large byte enum": (
+        "class E(ByteEnum):\n    BIG = 256 #!\n@struct\nclass A:\n    e: E",
+        "BIG",
+        "255",
+    ),
     "an untyped parameter": ("def rule(field): #!\n    pass", "field", "annotate"),
     "a grid parameter": ("def rule(g: Grid2[int]): #!\n    pass", "grid", "singleton"),
     "a number parameter": ("def rule(n: int): #!\n    pass", "selects nothing", "component"),
@@ -78,7 +94,11 @@ DECLARATIONS = {
         "@singleton",
     ),
     "a handler without an event": ("@handler\ndef rule(): #!\n    pass", "one event", "@event"),
-    "writing without Mut": ("def rule(f: Field):\n    f.cells[0, 0] = 1 #!", "read-only", "Mut[Field]"),
+    "writing without Mut": (
+        "def rule(f: Field):\n    f.cells[0, 0] = 1 #!",
+        "read-only",
+        "Mut[Field]",
+    ),
     "clearing without Mut": ("def rule(f: Field):\n    f.cells.clear() #!", "clear", "Mut[Field]"),
     "looping without Mut": (
         "def rule(f: Field):\n    for at in parallel(f.cells): #!\n        pass",
@@ -112,7 +132,8 @@ DECLARATIONS = {
         "Mut",
     ),
     "random through a helper": (
-        "def roll():\n    return random.randint(1, 6) #!\ndef rule(f: Mut[Field]):\n    f.count = roll()",
+        "def roll():\n    return random.randint(1, 6) #!\n"
+        "def rule(f: Mut[Field]):\n    f.count = roll()",
         "diverge",
         "Random",
     ),
@@ -180,7 +201,11 @@ BODIES = {
         "computed",
         "constants",
     ),
-    "an outer variable": ("n = 0\nfor at in parallel(f.cells):\n    n += 1 #!", "outside", "ordered"),
+    "an outer variable": (
+        "n = 0\nfor at in parallel(f.cells):\n    n += 1 #!",
+        "outside",
+        "ordered",
+    ),
     "a step's variable after it": (
         "for at in parallel(f.cells):\n    n = 1\nf.count = n #!",
         "no value",
@@ -260,7 +285,8 @@ def test_refused(case, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("call", "reason"), [("LIBC.rand()", "random"), ("LIBC.abs(1)", "argtypes"), ("LIBM.cosf(1)", "platform")]
+    ("call", "reason"),
+    [("LIBC.rand()", "random"), ("LIBC.abs(1)", "argtypes"), ("LIBM.cosf(1)", "platform")],
 )
 def test_c_functions_that_are_refused(call, reason, tmp_path):
     libraries = "".join(

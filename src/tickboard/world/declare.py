@@ -2,8 +2,8 @@
 
 import copy
 import dataclasses
-import re
 import enum
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
