@@ -18,6 +18,7 @@ from tickboard.world.compiler.conversions import (
     load_number,
     store,
 )
+from tickboard.world.compiler.flattening import flatten
 from tickboard.world.compiler.ir import Function
 from tickboard.world.compiler.native import call_native
 from tickboard.world.compiler.values import (
@@ -100,8 +101,9 @@ class Step:
                 part = unknown(INT, code.value(f"add i32 {start}, {way}"))
                 at.append(replace(part, anchor=Anchor(axis, constant(0, INT))))
             self._top = code.block
-            code.jump(code.new_block())
+            code.jump(body := code.new_block())
             yield tuple(at)
+            self._vectorises = self._vectorises and flatten(code, body)
             strides = kind.cell.size, *self._output_layout(0)[1:]
             for offset, held in self._outputs.items():
                 target = address(code, "%output", self._corner, [*map(constant, offset)], strides)
