@@ -33,7 +33,7 @@ LARGE = 4096
 
 
 def ms_per_tick(start, ticks, runs=5):
-    """The best of several runs. `start` gives a function that ticks, and one that gives the cells."""
+    """The best of several runs. `start` gives two functions: to tick, and to get the cells."""
     times = []
     for _ in range(runs):
         tick, result = start()
@@ -138,7 +138,9 @@ def snapshots(check):
 def rollback(_):
     heading("The sand world at 1024 x 1024, half full and all moving")
     world = sand.Sand(width=1024, height=1024, threads=1)
-    world[sand.Field].cells.load_numpy(np.random.default_rng(0).choice([0, 0, 1, 2], (1022, 1022)), (1, 1))
+    world[sand.Field].cells.load_numpy(
+        np.random.default_rng(0).choice([0, 0, 1, 2], (1022, 1022)), (1, 1)
+    )
     snapshot, brush = world.snapshot(), world.random_action(0, tickboard.Rng())
 
     def eight_ticks():
@@ -148,7 +150,9 @@ def rollback(_):
             world.tick([brush])
             kept.append((world.snapshot(), world.state_hash()))
 
-    show("restore, then 8 x (tick, snapshot, hash)", f"{seconds_per_call(eight_ticks) * 1e3:.2f} ms")
+    show(
+        "restore, then 8 x (tick, snapshot, hash)", f"{seconds_per_call(eight_ticks) * 1e3:.2f} ms"
+    )
 
 
 @singleton

@@ -44,7 +44,9 @@ def test_a_script_is_compiled_once_and_again_after_an_edit_to_a_helper(tmp_path)
         "jit.optimised = lambda *given: compiled.append(1) or optimised(*given)\n"
         "world = World([count])\nworld.tick()\nprint(world[Tally].cells[1, 1], bool(compiled))"
     )
-    shutil.rmtree(codecache.cache_folder() / "kernels" / "tickboard.world.count", ignore_errors=True)
+    shutil.rmtree(
+        codecache.cache_folder() / "kernels" / "tickboard.world.count", ignore_errors=True
+    )
     printed = []
     for rate in (3, 3, 4):
         (tmp_path / "rates.py").write_text(f"RATE = {rate}\ndef step():\n    return RATE\n")
@@ -96,7 +98,10 @@ def test_ctrl_c_during_a_threaded_loop_is_not_lost(tmp_path):
         "def step():\n    return 1\n"
         + COUNTER.replace("    for at", f"    signal({signal.SIGINT:d})\n    for at"),
     )
-    world, previous = World([module.count], threads=2), signal.signal(signal.SIGINT, signal.default_int_handler)
+    world, previous = (
+        World([module.count], threads=2),
+        signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
     try:
         with pytest.raises(KeyboardInterrupt):
             world.tick()
@@ -130,7 +135,9 @@ def test_the_shared_verbs_serve_the_voxel_example(cli, tmp_path):
 def test_the_manuals_examples_run(page, cli, tmp_path, monkeypatch):
     """A page's Python makes up one file, which the tutorial calls forest.py."""
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    code, commands = (re.findall(rf"^```{kind}\n(.*?)^```", text, re.M | re.S) for kind in ("python", "sh"))
+    code, commands = (
+        re.findall(rf"^```{kind}\n(.*?)^```", text, re.M | re.S) for kind in ("python", "sh")
+    )
     monkeypatch.chdir(tmp_path)
     (tmp_path / "forest.py").write_text("\n".join(code))
     assert code

@@ -2,21 +2,30 @@
 
 import itertools
 import struct
+from array import array
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64, xxh3_64_intdigest
+from xxhash import xxh3_64_intdigest
 
 from tickboard.world.kinds import GridKind
-from tickboard.world.runtime.layouts import Chunk, Directory
-from tickboard.world.runtime.loader import memory, offset_of, quick, read_word, write_word
+from tickboard.world.runtime.directories import DIGEST_BYTES
+from tickboard.world.runtime.layouts import Directory
+from tickboard.world.runtime.loader import (
+    hashes_at,
+    memory,
+    offset_of,
+    quick,
+    read_word,
+    write_word,
+)
 
 _POINT = struct.Struct("<3q")
 _LISTING = np.dtype([("place", "<i8", 3), ("hash", "<u8")])
 _SIZE, _COUNT, _HASH = (offset_of(Directory, name) for name in ("size", "count", "hash"))
-_CHUNK_HASH = offset_of(Chunk, "hash")
+_DIGESTS = offset_of(Directory, "digests")
 
 
 def chunks_in_use() -> int:
@@ -37,25 +46,24 @@ def count_of(directory: int) -> int:
     return read_word(directory + _COUNT)
 
 
-def listings(directory: int, kind: GridKind, hashed: bool = True) -> NDArray[Any]:
-    """The place and hash of each chunk of a settled grid, in order."""
+def listings(directory: int) -> NDArray[Any]:
+    """The place of each chunk of a settled grid, in order; with its hash, once the grid has one."""
     listed = np.empty(count_of(directory), _LISTING)
-    address, size = listed.ctypes.data, kind.chunk_bytes
-    if hashed:
-        unhashed = iter(listed.view(np.int64)[: quick.list_unhashed(directory, address)].tolist())
-        for chunk, cells in zip(unhashed, unhashed, strict=True):
-            write_word(chunk + _CHUNK_HASH, xxh3_64_intdigest(memory(cells, size)))
-    quick.list_chunks(directory, address)
+    quick.list_chunks(directory, listed.ctypes.data)
     return listed
 
 
 def hash_of(directory: int, kind: GridKind) -> int:
-    """A settled grid's hash, from its size and its chunks' places and hashes."""
+    """A settled grid's hash, from its size and each chunk's place and hash, in order."""
     known = read_word(directory + _HASH)
     if not known:
-        digest = xxh3_64(memory(directory + _SIZE, _POINT.size))
-        digest.update(listings(directory, kind).data)
-        write_word(directory + _HASH, known := digest.intdigest())
+        count = count_of(directory)
+        found = array("Q", bytes(count * DIGEST_BYTES))
+        del found[quick.list_unhashed(directory, found.buffer_info()[0]) :]
+        quick.take_hashes(directory, hashes_at(found, kind.chunk_bytes))
+        size = xxh3_64_intdigest(memory(directory + _SIZE, _POINT.size))
+        digests = memory(read_word(directory + _DIGESTS), count * DIGEST_BYTES)
+        write_word(directory + _HASH, known := xxh3_64_intdigest(digests, size))
     return known
 
 
@@ -75,7 +83,7 @@ def positions(directory: int, kind: GridKind) -> Iterator[tuple[int, int, int]]:
 
     return (
         (x, y, z)
-        for zs, layer in groups(listings(directory, kind, hashed=False)["place"].tolist(), 2)
+        for zs, layer in groups(listings(directory)["place"].tolist(), 2)
         for z in zs
         for ys, row in groups(layer, 1)
         for y in ys

@@ -50,6 +50,7 @@ class Grid(GridType, Generic[T]):
     _kind: GridKind | None = None
     _field: Callable[[], int] | None = None
     """Gives the address of the word that points to the directory."""
+    _table: Any = None
     _size: tuple[int, ...]
 
     def _set_size(self, given: tuple[Any, ...], named: dict[str, Any]) -> None:
@@ -117,7 +118,11 @@ class Grid(GridType, Generic[T]):
             raise InvalidArgument(f"{what} in this grid is ({axes}) as ints, not {quoted(at)}")
         return parts if self.dimensions == 3 else [*parts, 0]
 
-    def _position(self, at: Any) -> list[int]:
+    def _position(self, at: Any) -> Sequence[int]:
+        if self.dimensions == 2 and isinstance(at, tuple) and len(at) == 2:
+            x, y = at
+            if type(x) is int is type(y) and _LOWEST <= x <= _HIGHEST and _LOWEST <= y <= _HIGHEST:
+                return x, y, 0  # the usual case, at a fraction of the cost
         parts = self._parts(at)
         if min(parts) < _LOWEST or max(parts) > _HIGHEST:
             for axis, side in enumerate(self.size):
@@ -133,8 +138,7 @@ class Grid(GridType, Generic[T]):
         return value
 
     def __setitem__(self, at: Sequence[int], value: T) -> None:
-        position, data = self._position(at), self._type.cell.pack(value)
-        quick.write_cell(self._address(), *position, data)
+        quick.write_cell(self._address(), *self._position(at), self._type.cell.pack(value))
 
     def __iter__(self) -> Iterator[Any]:
         """The positions that a rule's `for` would visit, in its order."""
@@ -147,7 +151,8 @@ class Grid(GridType, Generic[T]):
 
     def chunk_hashes(self) -> dict[Any, int]:
         """The hash of each chunk that exists, by its lowest corner. Compare two to find changes."""
-        listed, shape = chunks.listings(self._settled(), self._type), self._type.shape
+        chunks.hash_of(directory := self._settled(), self._type)
+        listed, shape = chunks.listings(directory), self._type.shape
         corners = (listed["place"] * shape)[:, : self.dimensions].tolist()
         return dict(zip(map(tuple, corners), listed["hash"].tolist(), strict=True))
 
@@ -156,7 +161,7 @@ class Grid(GridType, Generic[T]):
 
         It spans the sized axes, and on open ones the chunks that exist.
         """
-        places = chunks.listings(self._settled(), self._type, hashed=False)["place"]
+        places = chunks.listings(self._settled())["place"]
         origin, size = [], []
         for axis, (side, chunk) in enumerate(zip(self.size, self._type.shape, strict=False)):
             used = places[:, axis].tolist() if not side else []
@@ -258,10 +263,12 @@ class Grid3(Grid[T]):
         self._set_size(size, named)
 
 
-def new_grid(kind: GridKind, size: Sequence[int], field: Callable[[], int] | None = None) -> Any:
-    """A grid that stands alone, or else the one in a world's field."""
+def new_grid(
+    kind: GridKind, size: Sequence[int], field: Callable[[], int] | None = None, table: Any = None
+) -> Any:
+    """A grid that stands alone, or else the one in a field of a table, which it keeps alive."""
     grid: Grid[Any] = object.__new__(Grid2 if kind.dimensions == 2 else Grid3)
-    grid._kind, grid._size, grid._field = kind, tuple(size), field
+    grid._kind, grid._size, grid._field, grid._table = kind, tuple(size), field, table
     return grid
 
 

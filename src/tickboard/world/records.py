@@ -1,6 +1,7 @@
 """Components and singletons, as plain Python uses them between ticks."""
 
 import inspect
+from functools import partial
 from typing import Any
 
 from tickboard.core.checks import quoted, unknown_name
@@ -82,7 +83,9 @@ class LiveRecord:
         if field is None:
             return self.__member(name)
         if isinstance(field.kind, GridKind):
-            return new_grid(field.kind, (), lambda: self.__address(field))
+            fixed = not self.__table.kind.role.on_entities  # a singleton never moves
+            locate = self.__address(field).__index__ if fixed else partial(self.__address, field)
+            return new_grid(field.kind, (), locate, self.__table)
         if _is_mutable(field.kind):
             assert isinstance(field.kind, Struct)
             return LiveRecord(self.__table, self.__entity, field.kind, self.__offset + field.offset)

@@ -64,7 +64,7 @@ def _saved_table(table: Table) -> SavedTable:
 
 
 def _saved_grid(directory: int, kind: GridKind) -> SavedGrid:
-    places = chunks.listings(directory, kind, hashed=False)["place"]
+    places = chunks.listings(directory)["place"]
     cells = (memory(quick.cells_at(directory, *at), kind.chunk_bytes) for at in places.tolist())
     size = list(chunks.size_of(directory)[: kind.dimensions])
     return SavedGrid(size, places.astype("<i4").tobytes(), b"".join(cells))

@@ -103,7 +103,15 @@ class Scalar:
         number = operator.index(value)
         return self.wrap(members(number).value) if number else 0
 
+    @cached_property
+    def _plain_ints(self) -> range:
+        """The ints that are stored as they are."""
+        plain = not (self.is_float or self.members or self.bias)
+        return range(self.low, self.high + 1) if plain else range(0)
+
     def pack(self, value: Any) -> bytes:
+        if type(value) is int and value in self._plain_ints:
+            return self.layout.pack(value)
         number = self.coerce(value)
         return self.layout.pack(self.wrap(number + self.bias) if self.bias else number)
 

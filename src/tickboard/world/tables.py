@@ -43,6 +43,7 @@ class Table:
         self.kind = kind
         self.version = 0
         """Raised whenever a record may have moved."""
+        self._title = kind.description.encode()
         self._release = quick.release_column
         self._ids = array("q")
         self._ordered = 0
@@ -141,10 +142,15 @@ class Table:
                 )
 
     def add_to_hash(self, digest: Any) -> None:
-        plain = self.plain().tobytes()
-        digest.update(f"{self.kind.description}*{len(self)}".encode() + self._ids.tobytes() + plain)
-        for _, kind, directory in self.directories():
-            digest.update(chunks.hash_of(directory, kind).to_bytes(8, "little"))
+        self.tidy()
+        count, kind = len(self._ids), self.kind
+        digest.update(self._title + count.to_bytes(8, "little") + self._ids)
+        if not kind.grids:
+            digest.update(memory(self._start, count * kind.size))
+            return
+        digest.update(self.plain().tobytes())
+        for _, grid, directory in self.directories():
+            digest.update(chunks.hash_of(directory, grid).to_bytes(8, "little"))
 
     def freeze(self) -> Rows:
         self.tidy()

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from tickboard.core.records import Array
+from tickboard.core.records import U64, Array
 from tickboard.world.kinds import CHUNK_BYTES
 from tickboard.world.runtime.dialect import (
     Counter,
@@ -24,6 +24,7 @@ CACHE_LINE = 64
 MARGIN = 64
 """Steps may load, and then discard, what lies so many bytes before or after a chunk."""
 
+_STIR = 0x9E3779B97F4A7C15
 _PAGE = 4096
 _MOST_PAGES = CHUNK_BYTES // _PAGE
 _HEADERS_AT_ONCE = 256
@@ -73,6 +74,12 @@ def is_blank(cells: int, size: int) -> bool:
 
 def new_stamp() -> int:
     return atomic_add(shared(Counter, 1)[0], 1) + 1
+
+
+def stirred(digest: U64, number: U64) -> U64:
+    mixed = (digest ^ number) * _STIR
+    mixed = (mixed ^ mixed >> 32) * _STIR
+    return (mixed ^ mixed >> 32) + 1
 
 
 def aligned(address: int) -> int:

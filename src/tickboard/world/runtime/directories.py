@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from tickboard.core.records import I32, Array
+from tickboard.core.records import I32, U64, Array
 from tickboard.world.runtime.chunks import (
     allocate,
     blank_cells,
@@ -21,6 +21,7 @@ from tickboard.world.runtime.layouts import Chunk, Directory, Entry, GridField, 
 from tickboard.world.vectors import int3
 
 ABSENT = -1
+DIGEST_BYTES = 8
 
 _LEAST_CAPACITY = 4
 _SLOT_BYTES = 4
@@ -71,8 +72,9 @@ def release_directory(directory: Directory) -> None:
     directory.holders -= 1
     last = directory.holders == 0
     if last:
+        entries = directory.entries
         for index in range(directory.count):
-            let_go(directory.entries[index].chunk)
+            let_go(entries[index].chunk)
         trim()
     unlock(pool())
     if last:
@@ -101,13 +103,14 @@ def clear(grid: GridField) -> None:
 
 
 def _table_bytes(capacity: int) -> int:
-    return capacity * (size_of(Entry) + 2 * _SLOT_BYTES)
+    return capacity * (size_of(Entry) + 2 * _SLOT_BYTES + DIGEST_BYTES)
 
 
 def _give_table(directory: Directory, capacity: int) -> None:
     directory.capacity = capacity
     directory.entries = cast(Array[Entry], allocate(_table_bytes(capacity)))
     directory.slots = cast(Array[I32], directory.entries[capacity])
+    directory.digests = cast(Array[U64], cast(int, directory.slots) + 2 * capacity * _SLOT_BYTES)
 
 
 @native
@@ -119,9 +122,10 @@ def own(grid: GridField) -> Directory:
         _give_table(copy, directory.capacity)
         memcpy(copy.entries, directory.entries, _table_bytes(copy.capacity))
         copy.count = directory.count
+        entries = directory.entries
         lock(pool())
         for index in range(directory.count):
-            directory.entries[index].chunk.holders += 1
+            entries[index].chunk.holders += 1
         unlock(pool())
         replace_directory(grid, copy)
     grid.directory.unsettled, grid.directory.hash = 1, 0
@@ -159,9 +163,10 @@ def cells_at(directory: Directory, place: Point) -> int:
 
 @native
 def reindex(directory: Directory) -> None:
+    memset(directory.digests, 0, directory.capacity * DIGEST_BYTES)
     memset(directory.slots, ABSENT, 2 * directory.capacity * _SLOT_BYTES)
     for index in range(directory.count):
-        directory.slots[_slot_of(directory, directory.entries[index].place)] = index
+        directory.slots[_slot_of(directory, Point(directory.entries[index].place))] = index
 
 
 @native
@@ -175,7 +180,7 @@ def insert(directory: Directory, place: Point, chunk: Chunk) -> None:
         reindex(directory)
     directory.slots[_slot_of(directory, place)] = directory.count
     entry = directory.entries[directory.count]
-    entry.place, entry.chunk = place, chunk
+    entry.place, entry.chunk = int3(place), chunk
     directory.count += 1
     directory.disordered = 1
 
@@ -199,7 +204,7 @@ def open_cells(grid: GridField, place: Point) -> int:
     if chunk.holders > 1:
         entry.chunk = copy_of(chunk.cells, chunk_bytes(directory))
         release_chunk(chunk)
-    entry.chunk.stamp, entry.chunk.hash = 0, 0
+    entry.chunk.stamp = entry.chunk.hash = directory.digests[index] = 0
     return entry.chunk.cells
 
 
@@ -208,10 +213,10 @@ def settle(directory: Directory) -> None:
     """Drop the written chunks that are all zero, and put the rest in order."""
     if not directory.unsettled:
         return
-    kept, entries = 0, directory.entries
+    kept, entries, digests = 0, directory.entries, directory.digests
     for index in range(directory.count):
         chunk = entries[index].chunk
-        if not chunk.stamp:
+        if not digests[index] and not chunk.stamp:
             if is_blank(chunk.cells, chunk_bytes(directory)):
                 release_chunk(chunk)
                 continue
@@ -226,7 +231,7 @@ def settle(directory: Directory) -> None:
     directory.unsettled, directory.disordered = 0, 0
 
 
-def _precedes(first: Point, second: Point) -> bool:
+def _precedes(first: int3, second: int3) -> bool:
     if first.z != second.z:
         return first.z < second.z
     return first.y < second.y if first.y != second.y else first.x < second.x

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tickboard.core.records import I32, I64, U64, Array
 from tickboard.world.runtime.dialect import Counter, Structure
 from tickboard.world.scalars import INT64
-from tickboard.world.vectors import Vector
+from tickboard.world.vectors import Vector, int3
 
 
 class Point(Vector, part=INT64):
@@ -43,7 +43,7 @@ class Chunk(Structure):
 
 
 class Entry(Structure):
-    place: Point
+    place: int3
     """The chunk's position, counted in chunks."""
     chunk: Chunk
 
@@ -60,6 +60,8 @@ class Directory(Structure):
     entries: Array[Entry]
     slots: Array[I32]
     """A hash table, twice the capacity long, of indexes into `entries`; -1 where it is empty."""
+    digests: Array[U64]
+    """For each entry, its place and its chunk's hash mixed; or 0 until that is done."""
     unsettled: int
     """Whether chunks were written since those that are all zero were last dropped."""
     disordered: int

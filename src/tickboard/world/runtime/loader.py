@@ -3,12 +3,13 @@
 import ctypes
 import struct
 import sys
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from tickboard.world.compiler import jit
 from tickboard.world.kinds import leaves
@@ -30,6 +31,13 @@ def memory(address: int, size: int) -> memoryview:
     """So many bytes of native memory."""
     start = address - _FIRST_ADDRESS
     return _ALL[start : start + size]
+
+
+def hashes_at(addresses: Iterable[int], size: int) -> bytes:
+    """The hash of so many bytes at each address, as words; 0 for the null address."""
+    start, end = -_FIRST_ADDRESS, size - _FIRST_ADDRESS
+    hashes = [xxh3_64_intdigest(_ALL[at + start : at + end]) if at else 0 for at in addresses]
+    return array("Q", hashes).tobytes()
 
 
 def read_word(address: int) -> int:

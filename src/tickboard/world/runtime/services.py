@@ -2,8 +2,8 @@
 
 from typing import cast
 
-from tickboard.core.records import Array
-from tickboard.world.runtime.chunks import allocate
+from tickboard.core.records import U64, Array
+from tickboard.world.runtime.chunks import allocate, stirred
 from tickboard.world.runtime.dialect import Structure, free, memcmp, memcpy, native, size_of
 from tickboard.world.runtime.directories import (
     cells_at,
@@ -60,14 +60,26 @@ def release_column(rows: int, offset: int, stride: int, count: int) -> None:
 
 @native
 def list_unhashed(directory: Directory, found: Array[int]) -> int:
-    """Write the addresses of the header and the cells of each chunk that has no hash yet."""
-    filled = 0
+    """Write where the cells are of each chunk that has no digest and no hash yet."""
+    entries, digests, filled = directory.entries, directory.digests, 0
     for index in range(directory.count):
-        chunk = directory.entries[index].chunk
-        if not chunk.hash:
-            found[filled], found[filled + 1] = cast(int, chunk), chunk.cells
-            filled += 2
+        if not digests[index]:
+            found[filled] = 0 if entries[index].chunk.hash else entries[index].chunk.cells
+            filled += 1
     return filled
+
+
+@native
+def take_hashes(directory: Directory, hashes: Array[U64]) -> None:
+    """Take a hash, or 0, for each chunk that `list_unhashed` gave, and fill in the digests."""
+    entries, digests, taken = directory.entries, directory.digests, 0
+    for index in range(directory.count):
+        if not digests[index]:
+            chunk, digest = entries[index].chunk, 0
+            chunk.hash = chunk.hash or hashes[taken]
+            for number in (*entries[index].place, chunk.hash):
+                digest = stirred(digest, number)
+            digests[index], taken = digest, taken + 1
 
 
 @native

@@ -19,6 +19,7 @@ from tickboard.world.runtime.chunks import (
     new_stamp,
     pool,
     release_chunk,
+    stirred,
     trim,
     unlock,
 )
@@ -62,6 +63,7 @@ from tickboard.world.runtime.layouts import (
     Window,
 )
 from tickboard.world.scalars import INT
+from tickboard.world.vectors import int3
 
 NEIGHBOURS = 27
 SMALL_CELL = 7
@@ -70,7 +72,6 @@ SMALL_CELL = 7
 _BATCHES_A_THREAD = 16
 _STILL_TILES_KEPT = 1 << 17
 _WORD, _EVERY_BYTE = 8, 0x0101010101010101
-_STIR = 0x9E3779B97F4A7C15
 
 
 class StillTile(Structure):
@@ -106,9 +107,9 @@ def run_loop(context: Context, grid: GridField, loop: Loop) -> None:
         span = _span(directory)
         loop.tiles = span.x * span.y * span.z
     loop.batch = max(1, loop.tiles // (context.threads * _BATCHES_A_THREAD))
-    loop.signature = _stirred(0, loop.run_steps)
+    loop.signature = stirred(0, loop.run_steps)
     for index in range(loop.captured_count):
-        loop.signature = _stirred(loop.signature, loop.captured[index])
+        loop.signature = stirred(loop.signature, loop.captured[index])
     counters = cast(Array[Shared], allocate(2 * size_of(Shared)))
     memset(counters, 0, 2 * size_of(Shared))
     loop.tickets, loop.lock = cast(Counter, counters[0]), cast(Counter, counters[1])
@@ -136,13 +137,13 @@ def _list_tiles(loop: Loop) -> None:
     most = directory.count * (reach.x + 1) * (reach.y + 1) * (reach.z + 1)
     places = loop.places = cast(Array[Entry], allocate(most * size_of(Entry)))
     for index in range(directory.count):
-        place = directory.entries[index].place
+        place = Point(directory.entries[index].place)
         corner = place << directory.shifts
         first = corner - (corner - loop.offset) % loop.block >> directory.shifts
         for z in range(first.z, place.z + 1):
             for y in range(first.y, place.y + 1):
                 for x in range(first.x, place.x + 1):
-                    places[listed].place = Point(x, y, z)
+                    places[listed].place = int3(x, y, z)
                     listed += 1
     sort_entries(places, listed)
     loop.tiles = 0
@@ -169,7 +170,7 @@ def work(loop: Loop) -> None:
 
 def _place_of(loop: Loop, index: int) -> Point:
     if loop.places:
-        return loop.places[index].place
+        return Point(loop.places[index].place)
     span = _span(loop.grid)
     row, x = divmod(index, span.x)
     return Point(x, row, 0) if row < span.y else Point(x, row % span.y, row // span.y)
@@ -267,17 +268,11 @@ def _within(scratch: int, layout: Dense) -> Dense:
     return Dense(scratch + layout.start, layout.row, layout.plane)
 
 
-def _stirred(signature: U64, number: U64) -> U64:
-    mixed = (signature ^ number) * _STIR
-    mixed = (mixed ^ mixed >> 32) * _STIR
-    return (mixed ^ mixed >> 32) + 1
-
-
 def _signature(loop: Loop, low: Point, high: Point) -> U64:
     """A digest of all that a box's result depends on; or 0 if a chunk it reads has no stamp."""
     signature = loop.signature
     for number in (*low, *high):
-        signature = _stirred(signature, number)
+        signature = stirred(signature, number)
     for index in range(loop.window_count):
         window = loop.windows[index]
         directory, shifts = window.directory, window.directory.shifts
@@ -288,7 +283,7 @@ def _signature(loop: Loop, low: Point, high: Point) -> U64:
                     chunk = chunk_at(directory, wrapped(Point(x, y, z), shifts))
                     if chunk and not chunk.stamp:
                         return 0
-                    signature = _stirred(signature, chunk.stamp if chunk else 0)
+                    signature = stirred(signature, chunk.stamp if chunk else 0)
     return signature
 
 
@@ -346,12 +341,12 @@ def _commit(directory: Directory, fresh: Directory) -> None:
     lock(pool())
     for index in range(fresh.count):
         entry = fresh.entries[index]
-        old = index_of(directory, entry.place)
+        old = index_of(directory, Point(entry.place))
         if old == ABSENT:
-            insert(directory, entry.place, entry.chunk)
+            insert(directory, Point(entry.place), entry.chunk)
         else:
             let_go(directory.entries[old].chunk)
-            directory.entries[old].chunk = entry.chunk
+            directory.entries[old].chunk, directory.digests[old] = entry.chunk, 0
     trim()
     unlock(pool())
     fresh.count = 0

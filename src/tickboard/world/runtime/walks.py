@@ -72,7 +72,7 @@ def _next_in_chunks(walk: Walk, directory: Directory) -> bool:
         y, z = walk.places[walk.index].place.y << shifts.y, z + 1
     elif more:
         walk.index = walk.row_start = walk.layer_start = following
-        _, y, z = walk.places[following].place << shifts
+        _, y, z = Point(walk.places[following].place) << shifts
     else:
         return False
     walk.at = Point(walk.places[walk.index].place.x << shifts.x, y, z)
