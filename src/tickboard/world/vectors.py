@@ -21,7 +21,7 @@ from tickboard.world.scalars import FLOAT, INT, UINT8, Scalar
 def _partwise(operation: Callable[[Any, Any], Any], swapped: bool = False) -> Any:
     def apply(self: "Vector", other: Any) -> Any:
         others = other if isinstance(other, tuple | list) else [other] * len(self)
-        if len(others) != len(self):
+        if len(others) != len(self) or isinstance(other, np.ndarray):
             return NotImplemented
         parts = list(map(operation, others, self) if swapped else map(operation, self, others))
         if self.part is INT and type(total := sum(map(abs, parts))) is int and total <= INT.high:
@@ -36,7 +36,6 @@ class Vector(tuple[Any, ...]):
     """A fixed number of named parts of one type. Arithmetic works on each part."""
 
     __slots__ = ()
-    __array_ufunc__ = None  # so that a NumPy scalar times a vector is a vector
     names: ClassVar[tuple[str, ...]]
     part: ClassVar["Scalar | type[Vector]"]
     last_default: ClassVar[Any] = None

@@ -138,7 +138,7 @@ def _slot_of(directory: Directory, place: Point) -> int:
     mixed: int = place.dot(_SCATTER)
     slot = mixed >> 32 & mask
     while directory.slots[slot] != ABSENT:
-        if directory.entries[directory.slots[slot]].place == place:
+        if Point(directory.entries[directory.slots[slot]].place) == place:
             break
         slot = slot + 1 & mask
     return slot
@@ -213,22 +213,30 @@ def settle(directory: Directory) -> None:
     """Drop the written chunks that are all zero, and put the rest in order."""
     if not directory.unsettled:
         return
-    kept, entries, digests = 0, directory.entries, directory.digests
+    entries, digests, dropped = directory.entries, directory.digests, False
     for index in range(directory.count):
+        if digests[index] or entries[index].chunk.stamp:
+            continue
         chunk = entries[index].chunk
-        if not digests[index] and not chunk.stamp:
-            if is_blank(chunk.cells, chunk_bytes(directory)):
-                release_chunk(chunk)
-                continue
+        if is_blank(chunk.cells, chunk_bytes(directory)):
+            release_chunk(chunk)
+            entries[index].chunk, dropped = cast(Chunk, 0), True
+        else:
             chunk.stamp = new_stamp()
-        if kept < index:
-            memcpy(entries[kept], entries[index], size_of(Entry))
-        kept += 1
-    if directory.disordered or kept < directory.count:
-        directory.count = kept
-        sort_entries(entries, kept)
+    if dropped or directory.disordered:
+        _close_gaps(directory)
+        sort_entries(entries, directory.count)
         reindex(directory)
     directory.unsettled, directory.disordered = 0, 0
+
+
+def _close_gaps(directory: Directory) -> None:
+    kept = 0
+    for index in range(directory.count):
+        entry, target = directory.entries[index], directory.entries[kept]
+        if entry.chunk:
+            target.place, target.chunk, kept = entry.place, entry.chunk, kept + 1
+    directory.count = kept
 
 
 def _precedes(first: int3, second: int3) -> bool:

@@ -86,7 +86,7 @@ def take_hashes(directory: Directory, hashes: Array[U64]) -> None:
 def list_chunks(directory: Directory, listings: Array[Listing]) -> None:
     for index in range(directory.count):
         entry = directory.entries[index]
-        listings[index].place, listings[index].hash = entry.place, entry.chunk.hash
+        listings[index].place, listings[index].hash = Point(entry.place), entry.chunk.hash
 
 
 @native
