@@ -1,0 +1,121 @@
+"""The routes. They serve our own page, and may change with it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from mimetypes import add_type
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.websockets import WebSocket
+
+from tickboard.core.errors import TickboardError
+from tickboard.core.files import MIB
+from tickboard.web import games
+from tickboard.web.commands import NO_ARGUMENTS, parse
+from tickboard.web.guards import Guard
+from tickboard.web.limits import Limits, Refusal
+from tickboard.web.rooms import Lobby
+from tickboard.web.seating import HUMAN
+from tickboard.web.sockets import Connection
+from tickboard.web.store import Store
+from tickboard.web.table import Services
+from tickboard.web.workers import Workers
+
+_STATIC = Path(__file__).parent / "static"
+_MOST_PLAYERS = 16
+
+add_type("text/javascript", ".js")  # Windows may say text/plain, which modules refuse
+
+
+class NewRoom(msgspec.Struct, forbid_unknown_fields=True):
+    kind: str
+    players: Annotated[list[str], msgspec.Meta(max_length=_MOST_PLAYERS)] = msgspec.field(
+        default_factory=lambda: [HUMAN]
+    )
+    options: msgspec.Raw = NO_ARGUMENTS
+
+
+class Site:
+    def __init__(self, host: str, data: Path, limits: Limits, warm_ahead: bool) -> None:
+        self._limits, self._warm_ahead = limits, warm_ahead
+        self._workers, self._store = Workers(), Store(data, limits)
+        self.lobby = Lobby(Services(limits, self._workers, self._store))
+        self.app = Starlette(
+            routes=[
+                Route("/api/limits", self._show_limits),
+                Route("/api/rooms", self._open_room, methods=["POST"]),
+                Route("/api/replays", self._list_replays),
+                Route("/api/replays/{name}", self._download_replay),
+                WebSocketRoute("/socket", self._connect),
+                WebSocketRoute("/{elsewhere:path}", WebSocket.close),
+                Mount("/", StaticFiles(directory=_STATIC, html=True)),
+            ],
+            middleware=[Middleware(Guard, host=host)],
+            exception_handlers={TickboardError: _refuse},
+            lifespan=self._lifespan,
+        )
+
+    @asynccontextmanager
+    async def _lifespan(self, app: Starlette) -> AsyncIterator[None]:
+        chores = [asyncio.create_task(self.lobby.close_empty_rooms())]
+        if self._warm_ahead:
+            chores.append(asyncio.create_task(games.warm_all(self._workers)))
+        try:
+            yield
+        finally:
+            for chore in chores:
+                chore.cancel()
+            self.lobby.close()
+            await self._workers.close()
+
+    async def _show_limits(self, request: Request) -> Response:
+        return _json(self._limits)
+
+    async def _open_room(self, request: Request) -> Response:
+        wanted = parse(await self._body(request), NewRoom)
+        room = await self.lobby.open(wanted.kind, wanted.players, wanted.options)
+        seat = room.table.seating.claim()
+        assert seat is not None
+        return _json({"key": room.play_key, "token": room.table.seating[seat].token})
+
+    async def _body(self, request: Request) -> bytes:
+        limit = self._limits.upload_bytes
+        most = limit * 4 // 3 + self._limits.message_bytes  # a file comes as base64
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if max(len(body), int(request.headers.get("content-length", 0))) > most:
+                raise Refusal(f"the upload is larger than the limit of {limit / MIB:g} MiB", 413)
+        return bytes(body)
+
+    async def _list_replays(self, request: Request) -> Response:
+        replays = await self._workers.chore(self._store.replays)
+        return _json(replays)
+
+    async def _download_replay(self, request: Request) -> Response:
+        name = request.path_params["name"]
+        return Response(
+            await self._workers.chore(self._store.read_replay, name),
+            media_type="application/octet-stream",
+            headers={"Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}"},
+        )
+
+    async def _connect(self, socket: WebSocket) -> None:
+        await Connection(socket, self._limits).serve(self.lobby)
+
+
+def _json(contents: Any, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(contents), status, media_type="application/json")
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    return _json({"error": str(error)}, error.status if isinstance(error, Refusal) else 400)

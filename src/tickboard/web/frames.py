@@ -1,0 +1,27 @@
+"""States on the wire. A page is sent only the entries that differ from those it has."""
+
+import msgspec
+
+from tickboard.web.table import State
+
+_encode = msgspec.json.Encoder().encode
+_GONE = b"null"
+
+
+class Frame:
+    """A state, encoded once for all who may see it."""
+
+    def __init__(self, state: State) -> None:
+        self._entries = {key: _encode(value) for key, value in state.items()}
+        self._updates: dict[object, str | None] = {}
+        self._identity = object()  # a key that doesn't keep a whole chain of frames alive
+
+    def update_from(self, earlier: "Frame") -> str | None:
+        """The message that brings a page from `earlier` to this, if it needs one."""
+        if earlier._identity not in self._updates:
+            old, new = earlier._entries, self._entries
+            changed = {key: msgspec.Raw(text) for key, text in new.items() if old.get(key) != text}
+            changed |= {key: msgspec.Raw(_GONE) for key in old.keys() - new.keys()}
+            message = _encode({"type": "state", "changed": changed}).decode() if changed else None
+            self._updates[earlier._identity] = message
+        return self._updates[earlier._identity]

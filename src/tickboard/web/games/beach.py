@@ -1,0 +1,291 @@
+"""The beach at the table: rounds against bots and friends, and puzzles."""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+from xxhash import xxh3_64_hexdigest
+
+from tickboard.beach import (
+    BeachGame,
+    CrabKind,
+    Direction,
+    Level,
+    Outcome,
+    Placement,
+    Solution,
+    campaign,
+    parse_replay,
+    solve,
+)
+from tickboard.beach.kinds import (
+    EFFECT_TICKS,
+    OPS_PER_TILE,
+    PUZZLE_TICKS,
+    REMOVE,
+    SIGNPOST_LIFE,
+    TICK_RATE,
+)
+from tickboard.beach.level import parse_quietly
+from tickboard.beach.picture import _TIER_SCORES
+from tickboard.beach.rules.crabs import POINTS
+from tickboard.core.checks import check_int
+from tickboard.core.files import decode_text
+from tickboard.core.replay import Recorder, Replay
+from tickboard.play.bots import bots_of
+from tickboard.web.commands import command
+from tickboard.web.limits import Refusal
+from tickboard.web.seating import HUMAN
+from tickboard.web.table import Options, Services, State, Table, beats, new_seed
+
+MAX_SIDE = 40
+MAX_CREATURES = 500
+
+Op = Annotated[int, Meta(ge=0, le=REMOVE)]
+
+_COUNTDOWN_TICKS = 2 * TICK_RATE
+_MOST_QUEUED_ACTIONS = 4
+_POINTS = {kind.name.lower(): int(POINTS[kind]) for kind in CrabKind}
+_SPANS = {"post": SIGNPOST_LIFE, "effect": EFFECT_TICKS, "puzzle": PUZZLE_TICKS, "rate": TICK_RATE}
+
+
+def warm_up() -> None:
+    game = BeachGame(level=1)
+    game.board.place_signpost(0, 0, 0, Direction.UP)
+    game.bots()["easy"](game, 0, 0)
+    game.tick()
+    show(game, None)
+
+
+def warm_up_solver() -> None:
+    solve(campaign()[0])
+
+
+def show(game: BeachGame, seat: int | None) -> State:
+    view = game.view()
+    tiers = [bisect_right(_TIER_SCORES, score) for score in view["scores"]]
+    return view | {"tiers": tiers, "spans": _SPANS, "points": _POINTS}
+
+
+def read_text_replay(data: bytes) -> Replay:
+    return parse_replay(decode_text(data))
+
+
+def read_level(text: str) -> Level:
+    """A level that is small enough to tick and draw among other rooms."""
+    level = parse_quietly(text)
+    board = level.board()
+    if max(board.width, board.height) > MAX_SIDE:
+        raise Refusal(f"the table takes boards of up to {MAX_SIDE} tiles a side")
+    if len(board.crabs()) + len(board.gulls()) > MAX_CREATURES:
+        raise Refusal(f"the table takes levels with up to {MAX_CREATURES} crabs and gulls")
+    return level
+
+
+async def solve_for(table: Table, level: Level) -> Solution:
+    await table.workers.warm(f"{__name__}:warm_up_solver")
+    return await table.workers.solve(solve, level, table.limits.solver_seconds)
+
+
+class RoundOptions(Options):
+    arena: int | None = None
+    text: str | None = None
+
+
+class Round(Table):
+    options_type = RoundOptions
+    stand_in = "normal"
+    game: BeachGame
+
+    @classmethod
+    async def open(cls, services: Services, players: Sequence[str], options: RoundOptions) -> "Round":
+        if options.arena is not None or len(players) not in (2, 4):
+            await services.workers.warm(f"{__name__}:warm_up_arenas")
+        return await super().open(services, players, options)
+
+    def __init__(self, services: Services, players: Sequence[str], options: RoundOptions) -> None:
+        super().__init__(services, players)
+        level = None if options.text is None else read_level(options.text)
+        self.game = BeachGame(new_seed(), len(players), level=level, arena=options.arena)
+        self.check_players(self.game)
+        self._bots = bots_of(self.game)
+        self._reset()
+
+    def _reset(self) -> None:
+        self._recorder: Recorder | None = None
+        self._queues = [deque[int](maxlen=_MOST_QUEUED_ACTIONS) for _ in self.seating]
+        self._countdown, self._paused, self._seed = _COUNTDOWN_TICKS, False, new_seed()
+        self._over, self.saved_as = False, None
+
+    def state(self, seat: int | None) -> State:
+        seconds = -(-self._countdown // TICK_RATE)
+        extras = {"countdown": seconds, "paused": self._paused, "over": self._over}
+        return show(self.game, seat) | extras
+
+    @property
+    def is_ticking(self) -> bool:
+        stopped = self._paused or self._over or self.is_waiting
+        return not stopped and self.seating.is_attended()
+
+    async def run(self) -> None:
+        async for _ in beats(TICK_RATE):
+            if self.is_ticking:
+                if self._countdown:
+                    self._countdown -= 1
+                else:
+                    self._tick()
+                self.host.changed()
+
+    def _tick(self) -> None:
+        game = self.game
+        self._recorder = recorder = self._recorder or Recorder(game, self.seating.names())
+        actions = [queue.popleft() if queue else None for queue in self._queues]
+        for number, seat in enumerate(self.seating):
+            if seat.bot:
+                actions[number] = self._bots[seat.bot](game, number, self._seed)
+        recorder.tick(actions)
+        if game.is_over() or game.ticks >= self.limits.match_ticks:
+            self._over = True
+            self.host.spawn(self.keep(recorder.replay()))
+
+    @command
+    def act(self, seat: int, x: int, y: int, op: Op) -> None:
+        """One action is played each tick."""
+        action = OPS_PER_TILE * self.game.board.index_of(x, y) + op
+        if self.is_ticking:
+            self._queues[seat].append(action)
+
+    @command
+    def pause(self, seat: int, paused: bool) -> None:
+        if not self.seating.is_solo():
+            raise Refusal("a round with friends can't be paused")
+        self._paused = paused
+
+    @command
+    def again(self, seat: int) -> None:
+        if not self._over:
+            self.check_may_restart()
+        self.game = BeachGame(new_seed(), self.game.seats, level=self.game.level)
+        self._reset()
+
+
+def warm_up_arenas() -> None:
+    BeachGame(seats=3, arena=0)
+
+
+class PuzzleOptions(Options):
+    level: int | None = None
+    """Of the campaign. Without it or `text`, the first that is not solved yet."""
+    text: str | None = None
+
+
+class Puzzle(Table):
+    """Signposts are planned while the crabs stand still, as the solver plans them."""
+
+    options_type = PuzzleOptions
+    game: BeachGame
+
+    def __init__(self, services: Services, players: Sequence[str], options: PuzzleOptions) -> None:
+        super().__init__(services, [HUMAN])
+        self._solved = self.read_solved("beach")
+        self._keys = [_key_of(level) for level in campaign()]
+        self._speed = 1
+        if options.text is not None:
+            self._begin(read_level(options.text), None)
+        else:
+            unsolved = (n for n, key in enumerate(self._keys, 1) if key not in self._solved)
+            self.choose(0, next(unsolved, 1) if options.level is None else options.level)
+
+    def _begin(self, level: Level, number: int | None) -> None:
+        if level.kind != "puzzle":
+            raise Refusal("this level is an arena, not a puzzle")
+        self._plan, self._number = BeachGame(level=level), number
+        self._answer: tuple[Placement, ...] | None = None
+        self._hints = 0
+        self.stop(0)
+
+    def state(self, seat: int | None) -> State:
+        levels = zip(campaign(), self._keys, strict=True)
+        return show(self.game, seat) | {
+            "number": self._number,
+            "allowed": self.game.level.posts,
+            "running": self._recorder is not None,
+            "speed": self._speed,
+            "hints": (self._answer or ())[: self._hints],
+            "campaign": [[level.name, key in self._solved] for level, key in levels],
+        }
+
+    @property
+    def is_ticking(self) -> bool:
+        return self._recorder is not None and not self.game.is_over()
+
+    async def run(self) -> None:
+        async for _ in beats(TICK_RATE):
+            if self._recorder and self.is_ticking:
+                for _ in range(self._speed):
+                    if not self.game.is_over():
+                        self._recorder.tick()
+                if self.game.is_over() and self.game.outcome() is Outcome.WON:
+                    self._note_win(self._recorder.replay())
+                self.host.changed()
+
+    def _note_win(self, replay: Replay) -> None:
+        self.host.spawn(self.keep(replay))
+        if self._number is not None:
+            key, posts = self._keys[self._number - 1], self._plan.board.signpost_count(0)
+            self._solved[key] = posts
+            self.host.spawn(self.stored(self.services.store.note_solved, "beach", key, posts))
+
+    @command
+    def choose(self, seat: int, level: int) -> None:
+        self._begin(campaign()[check_int("the level", level, 1, len(campaign())) - 1], level)
+
+    @command
+    def act(self, seat: int, x: int, y: int, op: Op) -> None:
+        """Changing the plan calls the crabs back."""
+        board, allowed = self._plan.board, self._plan.level.posts
+        if op == REMOVE:
+            board.remove_signpost(0, x, y)
+        elif board.signpost_count(0) >= allowed:
+            raise Refusal("no signpost is left: pick one up first")
+        elif not board.place_signpost(0, x, y, Direction(op)):
+            raise Refusal("a signpost needs free sand")
+        self.stop(seat)
+
+    @command
+    def start(self, seat: int) -> None:
+        self.stop(seat)
+        self._recorder = Recorder(self.game, self.seating.names())
+
+    @command
+    def stop(self, seat: int) -> None:
+        self._recorder: Recorder | None = None
+        self.game, self.saved_as = self._plan.clone(), None
+
+    @command
+    def set_speed(self, seat: int, speed: Annotated[int, Meta(ge=1, le=8)]) -> None:
+        self._speed = speed
+
+    @command
+    async def hint(self, seat: int) -> str:
+        """Show one more signpost of the solver's answer."""
+        plan, answer = self._plan, self._answer
+        if answer is None:
+            found = await solve_for(self, plan.level)
+            if plan is not self._plan:
+                raise Refusal("the level changed before the hint was found")
+            if (answer := found.signposts) is None:
+                limit = f"found nothing within its limit of {self.limits.solver_seconds:g} s"
+                raise Refusal(
+                    f"the solver {limit if found.result == 'unknown' else 'proved it unsolvable'}"
+                )
+        self._answer, self._hints = answer, min(self._hints + 1, len(answer))
+        if not answer:
+            return "It needs no signpost at all."
+        return f"Showing {self._hints} of the solver's {len(answer)}."
+
+
+def _key_of(level: Level) -> str:
+    return xxh3_64_hexdigest(level.to_text().encode())

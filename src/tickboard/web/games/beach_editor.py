@@ -1,0 +1,241 @@
+"""The beach's level editor. Each edit is made on a real board, and gives a new level."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from tickboard.beach import (
+    BeachGame,
+    Board,
+    CapPolicy,
+    CrabKind,
+    Direction,
+    Goal,
+    GoalKind,
+    Handedness,
+    Level,
+    TileKind,
+)
+from tickboard.beach.arenas import ROUND_TICKS
+from tickboard.beach.kinds import MAX_SEATS
+from tickboard.core.errors import InvalidArgument, reading
+from tickboard.core.files import decode_text
+from tickboard.web.commands import command
+from tickboard.web.games import beach
+from tickboard.web.limits import Refusal
+from tickboard.web.seating import HUMAN
+from tickboard.web.table import Options, Services, State, Table, Upload
+
+Side = Annotated[int, Meta(ge=2, le=beach.MAX_SIDE)]
+Tool = Literal[
+    "erase", "wall", "rock", "kelp", "pool", "castle", "spawner", "turnstile", "crab", "gull"
+]
+
+_MOST_UNDOS = 200
+_SPAWNER_PERIOD = 60
+_FIRST_DRAFT = """\
+name: My cove
+posts: 2
+kind: puzzle
+rule: reject 2
+crab: 0,0 R R common
+map:
++-+-+-+-+-+-+-+-+-+
+|. . . . . . . . .|
++ + + + + + + + + +
+|. . . . . . ~ . .|
++ + + + + + + + + +
+|. . # . . . ~ . .|
++ + + + + + + + + +
+|. . . . 0 . . . .|
++ + + + + + + + + +
+|. . K . . . . . .|
++ + + + + + + + + +
+|. . . . . . . . .|
++-+-+-+-+-+-+-+-+-+
+"""
+
+
+def warm_up() -> None:
+    board = Board(2, 2)
+    board.set_wall(0, 0, Direction.RIGHT, True)
+    _put_tile(board, 0, 0, TileKind.KELP)
+    board.spawn_gull(1, 1, Direction.UP)
+    board.spawn_crab(1, 1, Direction.UP, Handedness.LEFT, CrabKind.COMMON)
+    beach.show(BeachGame(level=Level.from_board(board, "warm")), None)
+
+
+class EditorOptions(Options):
+    text: str | None = None
+    file: Upload | None = None
+
+
+class Editor(Table):
+    options_type = EditorOptions
+
+    def __init__(self, services: Services, players: Sequence[str], options: EditorOptions) -> None:
+        super().__init__(services, [HUMAN])
+        file = options.file
+        with reading(file.name if file else None):
+            text = decode_text(file.data) if file else options.text or _FIRST_DRAFT
+            self._level = beach.read_level(text)
+        self._earlier: deque[Level] = deque(maxlen=_MOST_UNDOS)
+        self._later: list[Level] = []
+
+    def state(self, seat: int | None) -> State:
+        level = self._level
+        return beach.show(BeachGame(level=level), seat) | {
+            "text": level.to_text(),
+            "allowed": level.posts,
+            "hints": level.solution,
+            "can_undo": bool(self._earlier),
+            "can_redo": bool(self._later),
+        }
+
+    def _become(self, level: Level) -> None:
+        if level != self._level:
+            self._earlier.append(self._level)
+            self._level, self._later = level, []
+
+    def _rebuild(self, board: Board, **changes: Any) -> None:
+        """Any solution is dropped, as it may no longer hold."""
+        old = self._level
+        header = {"name": old.name, "posts": old.posts, "kind": old.kind, "goal": old.goal}
+        self._become(beach.read_level(Level.from_board(board, **header | changes).to_text()))
+
+    @contextmanager
+    def _editing(self) -> Iterator[Board]:
+        yield (board := self._level.board())
+        self._rebuild(board)
+
+    @command
+    def paint(
+        self,
+        seat: int,
+        tool: Tool,
+        x: int,
+        y: int,
+        dir: Direction = Direction.RIGHT,
+        hand: Handedness = Handedness.RIGHT,
+        crab: CrabKind = CrabKind.COMMON,
+        owner: Annotated[int, Meta(ge=0, lt=MAX_SEATS)] = 0,
+    ) -> None:
+        with self._editing() as board:
+            if tool == "wall":
+                board.set_wall(x, y, dir, not board.wall_at(x, y, dir))
+            elif tool == "crab":
+                _clear(board, x, y)
+                board.spawn_crab(x, y, dir, hand, crab)
+            elif tool == "gull":
+                _clear(board, x, y)
+                board.spawn_gull(x, y, dir)
+            else:
+                kinds = {
+                    "erase": TileKind.SAND,
+                    "rock": TileKind.ROCK,
+                    "kelp": TileKind.KELP,
+                    "pool": TileKind.POOL,
+                    "castle": TileKind.castle(owner),
+                    "spawner": TileKind.spawner(dir, _SPAWNER_PERIOD),
+                    "turnstile": TileKind.turnstile(hand),
+                }
+                _put_tile(board, x, y, kinds[tool])
+
+    @command
+    def configure(
+        self,
+        seat: int,
+        name: Annotated[str, Meta(max_length=200)],
+        kind: Literal["puzzle", "arena"],
+        posts: Annotated[int, Meta(ge=0, le=255)],
+        goal: GoalKind,
+        count: int,
+        width: Side,
+        height: Side,
+        wrap: bool,
+    ) -> None:
+        old = self._level
+        board = old.board()
+        if (width, height) != (board.width, board.height):
+            board = _resized(board, width, height)
+        if wrap != board.wrap:
+            board.set_wrap(wrap)
+        is_arena = kind == "arena"
+        if kind != old.kind:
+            board.set_round_length(ROUND_TICKS if is_arena else None)
+            board.set_events_enabled(is_arena)
+            board.set_castle_raids(is_arena)
+        if (kind, posts) != (old.kind, old.posts):
+            board.set_signpost_rule(posts, CapPolicy.EVICT if is_arena else CapPolicy.REJECT)
+        aim = Goal(goal, count if goal is GoalKind.BANK else 0)
+        self._rebuild(board, name=name.strip() or "Untitled", kind=kind, posts=posts, goal=aim)
+
+    @command
+    async def load(self, seat: int, text: str) -> None:
+        self._become(await self.workers.chore(beach.read_level, text))
+
+    @command
+    def undo(self, seat: int) -> None:
+        if self._earlier:
+            self._later.append(self._level)
+            self._level = self._earlier.pop()
+
+    @command
+    def redo(self, seat: int) -> None:
+        if self._later:
+            self._earlier.append(self._level)
+            self._level = self._later.pop()
+
+    @command
+    async def check(self, seat: int) -> dict[str, Any]:
+        """Solve it. The answer goes into the level's text."""
+        level = self._level
+        if level.kind != "puzzle":
+            raise Refusal("only a puzzle can be solved")
+        found = await beach.solve_for(self, level)
+        if level is not self._level:
+            raise Refusal("the level changed while it was being solved")
+        self._rebuild(level.board(), solution=found.signposts or ())
+        posts, limit = len(found.signposts or ()), self.limits.solver_seconds
+        return {"result": found.result, "posts": posts, "limit": limit}
+
+
+def _clear(board: Board, x: int, y: int) -> None:
+    board.remove_crabs_at(x, y)
+    board.remove_gulls_at(x, y)
+
+
+def _put_tile(board: Board, x: int, y: int, kind: TileKind) -> None:
+    _clear(board, x, y)
+    board.set_tile(x, y, kind)
+
+
+def _resized(old: Board, width: int, height: int) -> Board:
+    """What no longer fits is left behind, and so is the old rim."""
+    board = Board(width, height, old.seed)
+    board.set_wrap(old.wrap)
+    board.set_signpost_rule(*old.signpost_rule())
+    board.set_round_length(old.round_length)
+    board.set_gull_period(old.gull_period)
+    board.set_events_enabled(old.events_enabled)
+    board.set_castle_raids(old.castle_raids)
+    for seat, score in enumerate(old.scores()):
+        board.set_score(seat, score)
+    kept_width, kept_height = min(width, old.width), min(height, old.height)
+    for x, y, kind in old.tiles():
+        if x < kept_width and y < kept_height:
+            board.set_tile(x, y, kind)
+            if x + 1 < kept_width:
+                board.set_wall(x, y, Direction.RIGHT, old.wall_at(x, y, Direction.RIGHT))
+            if y + 1 < kept_height:
+                board.set_wall(x, y, Direction.DOWN, old.wall_at(x, y, Direction.DOWN))
+    for crab in old.crabs():
+        with suppress(InvalidArgument):
+            board.spawn_crab(*old.coords(crab.tile), crab.dir, crab.handed, crab.kind)
+    for gull in old.gulls():
+        with suppress(InvalidArgument):
+            board.spawn_gull(*old.coords(gull.tile), gull.dir)
+    return board

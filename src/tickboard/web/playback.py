@@ -1,0 +1,190 @@
+"""The table at which a replay is watched, scrubbed and stepped."""
+
+import asyncio
+import base64
+import time
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Self
+
+from msgspec import Meta
+
+from tickboard.core import container
+from tickboard.core.checks import check_int
+from tickboard.core.errors import reading
+from tickboard.core.interfaces import Simulation, has_picture
+from tickboard.core.registry import games as registered_games
+from tickboard.core.registry import new
+from tickboard.core.replay import Recording, Replay
+from tickboard.play.rendering import still
+from tickboard.web import games
+from tickboard.web.commands import command
+from tickboard.web.limits import Refusal
+from tickboard.web.table import Options, Services, State, Table, Upload, beats
+
+Show = Callable[[Any, int | None], State]
+
+_FRAME_RATE = 30
+_TURNS_A_SECOND = {"sokoban": 8}
+_USUAL_TURNS_A_SECOND = 1.5
+_BOOKMARKS = 32
+_LEAST_STRIDE = 64
+_SLICE_SECONDS = 0.1
+
+
+def warm_up(name: str | None = None) -> None:
+    if name:
+        game = new(name)
+        game.advance(1)
+        show_anything(game, None)
+
+
+def show_anything(game: Simulation, seat: int | None) -> State:
+    """For a game that has no page of its own."""
+    if has_picture(game):
+        return {"picture": base64.b64encode(still(game, seat, "PNG")).decode()}
+    return {"view": game.view(seat)}
+
+
+class Cursor:
+    """A place in a replay. It keeps some earlier states, so that going back is quick."""
+
+    def __init__(self, replay: Replay) -> None:
+        self.replay, self.game, self.step = replay, replay.play(0), 0
+        self._stride = max(_LEAST_STRIDE, replay.steps // _BOOKMARKS)
+        self._bookmarks = {0: self.game.clone()}
+
+    def move_towards(self, step: int) -> None:
+        """It stops short if the way is long."""
+        # The last step is always played, as a copy doesn't know what has just happened.
+        nearest = max(mark for mark in self._bookmarks if mark < step or mark == 0)
+        if not nearest <= self.step <= step:
+            self.game, self.step = self._bookmarks[nearest].clone(), nearest
+        deadline = time.monotonic() + _SLICE_SECONDS
+        while self.step < step and time.monotonic() < deadline:
+            to_bookmark = self._stride - self.step % self._stride
+            stop = min(step, self.step + min(to_bookmark, _LEAST_STRIDE))
+            self.replay._advance(self.game, self.step, stop)
+            self.step = stop
+            if stop % self._stride == 0 and stop not in self._bookmarks:
+                self._bookmarks[stop] = self.game.clone()
+
+
+class PlaybackOptions(Options):
+    saved: str = ""
+    file: Upload | None = None
+
+
+class Playback(Table):
+    """Only `run` moves the cursor, on a worker; commands say where it should be."""
+
+    options_type = PlaybackOptions
+
+    @classmethod
+    async def open(cls, services: Services, players: Sequence[str], options: Any) -> Self:
+        chore, workers = services.workers.chore, services.workers
+        file = options.file or Upload(
+            options.saved, await chore(services.store.read_replay, options.saved)
+        )
+        with reading(file.name):
+            if container.is_container(file.data) or not file.data:
+                name = await chore(_game_of, file.data, services.limits.replay_steps)
+                read: Callable[[bytes], Replay] = Replay.from_bytes
+            else:
+                name = games.WITH_TEXT_REPLAYS
+                read = (await games.module(name, workers)).read_text_replay
+            show: Show = show_anything
+            if name in games.NAMES:
+                show = (await games.module(name, workers)).show
+            elif name in registered_games():
+                await workers.warm(f"{__name__}:warm_up", name)
+            return await chore(lambda: cls(services, read(file.data), show, file.name))
+
+    def __init__(self, services: Services, replay: Replay, show: Show, title: str) -> None:
+        super().__init__(services, ["human"])
+        _check_length(replay.steps, self.limits.replay_steps)
+        self._replay, self._show, self._title = replay, show, title
+        self._cursor = Cursor(replay)
+        info, self._seats = self._cursor.game.info, self._cursor.game.seats
+        self._info = info
+        self._rate = info.tick_rate or _TURNS_A_SECOND.get(info.name, _USUAL_TURNS_A_SECOND)
+        self._wanted, self._speed, self._playing = 0.0, 1.0, False
+        self._viewer: int | None = 0 if info.hidden_information else None
+        self._shown = self._look(0, self._viewer)
+        self._stirred = asyncio.Event()
+
+    def state(self, seat: int | None) -> State:
+        (step, viewer), view = self._shown
+        names = self._replay.names[: self._seats]
+        names += [""] * (self._seats - len(names))
+        about = {
+            "title": self._title,
+            "game": self._info.name if self._show is not show_anything else "anything",
+            "names": [name or f"Player {n}" for n, name in enumerate(names, 1)],
+            "steps": self._replay.steps,
+            "tick_rate": self._info.tick_rate,
+            "hidden": self._info.hidden_information,
+        }
+        at = {"step": step, "viewer": viewer, "playing": self._playing, "speed": self._speed}
+        return {**view, "replay": about, "cursor": at}
+
+    async def run(self) -> None:
+        while await self._stirred.wait():
+            self._stirred.clear()
+            async for _ in beats(_FRAME_RATE):
+                if self._playing:
+                    self._go_to(self._wanted + self._speed * self._rate / _FRAME_RATE)
+                    self._playing = self._wanted < self._replay.steps
+                    self._playing &= self.seating.is_attended()
+                wanted = int(self._wanted), self._viewer
+                if wanted != self._shown[0]:
+                    self._shown = await self.workers.chore(self._look, *wanted)
+                elif not self._playing:
+                    self.host.changed()
+                    break
+                self.host.changed()
+
+    def _look(self, step: int, viewer: int | None) -> tuple[tuple[int, int | None], State]:
+        self._cursor.move_towards(step)
+        return (self._cursor.step, viewer), self._show(self._cursor.game, viewer)
+
+    def _go_to(self, step: float) -> None:
+        self._wanted = min(max(step, 0), self._replay.steps)
+        self._stirred.set()
+
+    @command
+    def seek(self, seat: int, step: int) -> None:
+        self._playing = False
+        self._go_to(step)
+
+    @command
+    def skip(self, seat: int, steps: int) -> None:
+        self.seek(seat, int(self._wanted) + steps)
+
+    @command
+    def play(self, seat: int, playing: bool) -> None:
+        self._playing = playing
+        self._go_to(0 if playing and self._wanted == self._replay.steps else self._wanted)
+
+    @command
+    def set_speed(self, seat: int, speed: Annotated[float, Meta(ge=0.1, le=16)]) -> None:
+        self._speed = speed
+
+    @command
+    def look_as(self, seat: int, viewer: int | None) -> None:
+        self._viewer = None if viewer is None else check_int("the seat", viewer, 0, self._seats - 1)
+        self._stirred.set()
+
+    @command
+    async def download(self, seat: int) -> bytes:
+        return await self.workers.chore(self._replay.to_bytes)
+
+
+def _game_of(data: bytes, most_steps: int) -> str:
+    recording = container.unpack(container.Kind.REPLAY, data, Recording)
+    _check_length(recording.steps, most_steps)
+    return recording.start.game
+
+
+def _check_length(steps: int, most: int) -> None:
+    if steps > most:
+        raise Refusal(f"it has {steps:,} steps, and the table's limit is {most:,}")

@@ -1,0 +1,81 @@
+"""Listening: the table's site on a port."""
+
+import errno
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import uvicorn
+
+from tickboard.core.checks import check_int
+from tickboard.core.errors import TickboardError
+from tickboard.web.app import Site
+from tickboard.web.guards import as_address
+from tickboard.web.limits import Limits
+from tickboard.web.store import data_folder
+
+DEFAULT_PORT = 8425
+_OVERSIZE_FACTOR = 16
+"""A message up to this many times the limit is read, so that its sender can be told why not."""
+
+
+class Server:
+    """It listens as soon as it is made. Without a port it takes the usual one, or any free one."""
+
+    def __init__(
+        self,
+        host: str = "127.0.0.1",
+        port: int | None = None,
+        *,
+        data: Path | None = None,
+        limits: Limits | None = None,
+        warm_ahead: bool = True,
+    ) -> None:
+        limits = limits or Limits()
+        self._socket = _listen(host, port)
+        self.site = Site(host, data or data_folder(), limits, warm_ahead)
+        self.port: int = self._socket.getsockname()[1]
+        address = as_address(host)
+        shown = "localhost" if address and address.is_unspecified else host
+        self.url = f"http://[{shown}]:{self.port}" if ":" in shown else f"http://{shown}:{self.port}"
+        config = uvicorn.Config(
+            self.site.app,
+            log_level="warning",
+            proxy_headers=False,
+            ws_max_size=limits.message_bytes * _OVERSIZE_FACTOR,
+            ws_per_message_deflate=False,  # it would compress each frame again for every page
+            timeout_graceful_shutdown=1,
+        )
+        self._uvicorn = uvicorn.Server(config)
+
+    def run(self) -> None:
+        """Serve until Ctrl-C."""
+        with self._socket:
+            self._uvicorn.run([self._socket])
+
+    @contextmanager
+    def in_background(self) -> Iterator["Server"]:
+        thread = threading.Thread(target=self.run, name="table server")
+        thread.start()
+        try:
+            yield self
+        finally:
+            self._uvicorn.should_exit = True
+            thread.join()
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    wanted = DEFAULT_PORT if port is None else check_int("the port", port, 0, 65535)
+    if not host.strip():
+        raise TickboardError("the host is empty; to listen on every address, give 0.0.0.0")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, wanted), family=family)
+    except (OSError, TypeError) as error:
+        if port is None and getattr(error, "errno", None) == errno.EADDRINUSE:
+            return _listen(host, 0)
+        raise TickboardError(f"can't listen on {host}, port {wanted}: {error}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener

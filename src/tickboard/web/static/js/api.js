@@ -1,0 +1,100 @@
+// Requests to the server, and what this browser remembers.
+
+import { byId, el, fill } from "./dom.js";
+
+/** @typedef {{name: string, data: string}} Upload */
+
+/** @param {string} path @param {object} [body] @returns {Promise<any>} */
+export async function request(path, body) {
+  const options = body && { method: "POST", body: JSON.stringify(body) };
+  const response = await fetch(`api/${path}`, options).catch(() => {
+    throw new Error("the server doesn't answer; is `tickboard serve` still running?");
+  });
+  const result = await response.json().catch(() => ({ error: response.statusText }));
+  if (!response.ok) throw new Error(result.error);
+  return result;
+}
+
+/**
+ * Open a room and go there.
+ * @param {string} kind
+ * @param {object} [options]
+ * @param {string[]} [players] "human" or a bot's name, for each seat
+ */
+export async function openRoom(kind, options = {}, players = ["human"]) {
+  const from = location.hash;
+  const slow = setTimeout(() => fill(byId("toasts"), waiting), 1200);
+  const waiting = el("div", "toast", "Setting up. A game is compiled the first time it is used…");
+  try {
+    const { key, token } = await request("rooms", { kind, options, players });
+    seats.keep(key, token);
+    if (location.hash === from) location.hash = `#/room/${key}`;
+  } finally {
+    clearTimeout(slow);
+    waiting.remove();
+  }
+}
+
+const SEATS_REMEMBERED = 50;
+
+/** @returns {[string, string][]} */
+const rememberedSeats = () => JSON.parse(localStorage.getItem("seats") ?? "[]");
+
+/** A tab keeps its own seat. Another tab may take that over only while the first is away. */
+export const seats = {
+  /** @param {string} key @param {string} token */
+  keep(key, token) {
+    sessionStorage.setItem(key, token);
+    const all = new Map([...rememberedSeats(), [key, token]]);
+    localStorage.setItem("seats", JSON.stringify([...all].slice(-SEATS_REMEMBERED)));
+  },
+  /** @param {string} key */
+  claim(key) {
+    const own = sessionStorage.getItem(key);
+    return { token: own ?? new Map(rememberedSeats()).get(key) ?? "", if_away: !own };
+  },
+};
+
+export const playerName = {
+  get: () => localStorage.getItem("name") ?? "",
+  /** @param {string} name */
+  set: (name) => localStorage.setItem("name", name),
+};
+
+/** @returns {Promise<Upload | null>} */
+export async function chooseFile() {
+  const input = el("input", { type: "file" });
+  await new Promise((resolve) => {
+    input.onchange = input.oncancel = resolve;
+    input.click();
+  });
+  const file = input.files?.[0];
+  if (!file) return null;
+  const limit = (await request("limits")).upload_bytes;
+  if (file.size > limit) {
+    throw new Error(`${file.name}: it is larger than the limit of ${limit / 2 ** 20} MiB`);
+  }
+  const reader = new FileReader();
+  await new Promise((resolve, reject) => {
+    reader.onload = resolve;
+    reader.onerror = () => reject(new Error(`${file.name}: it can't be read`));
+    reader.readAsDataURL(file);
+  });
+  return { name: file.name, data: String(reader.result).split(",")[1] ?? "" };
+}
+
+/** @param {string} kind of room to open with a file of the user's */
+export async function openFile(kind) {
+  const file = await chooseFile();
+  if (file) await openRoom(kind, { file });
+}
+
+/** @param {string} base64 */
+export const bytesOf = (base64) => Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+
+/** @param {string} name @param {BlobPart} contents */
+export function download(name, contents) {
+  const href = URL.createObjectURL(new Blob([contents]));
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

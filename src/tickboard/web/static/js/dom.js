@@ -1,0 +1,212 @@
+// Building pages. Strings only ever become text nodes, so nothing that a user wrote can be markup.
+
+/** @typedef {Node | string | number | false | null | undefined} Child */
+
+const ICONS = {
+  play: "M8 5v14l11-7z",
+  pause: "M8 5v14M16 5v14",
+  back: "m15 6-6 6 6 6",
+  next: "m9 6 6 6-6 6",
+  first: "m17 6-6 6 6 6M7 6v12",
+  last: "m7 6 6 6-6 6M17 6v12",
+  undo: "M9 5 4 10l5 5M4 10h10a5 5 0 0 1 0 10h-3",
+  redo: "m15 5 5 5-5 5M20 10H10a5 5 0 0 0 0 10h3",
+  again: "M5 4v5h5M5 9a8 8 0 1 1-.500 5",
+  hint: "M10 21h4M9 17h6c0-3 3-4 3-8A6 6 0 0 0 6 9c0 4 3 5 3 8",
+  save: "M12 4v11m-5-4 5 5 5-5M5 20h14",
+  open: "M3 19V6h6l2 2h9v11z",
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  invite: "M3 20c0-7 13-7 13 0M9.500 11a3.500 3.500 0 1 0-.010 0M19 8v6m-3-3h6",
+  eye: "M2 12c5-9 15-9 20 0-5 9-15 9-20 0M12 14a2 2 0 1 0-.010 0",
+  check: "m5 13 4 4L19 7",
+  fast: "m5 6 6 6-6 6m8-12 6 6-6 6",
+};
+
+/** @typedef {keyof typeof ICONS} IconName */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string | Partial<HTMLElementTagNameMap[Tag]>} [properties] or just its classes
+ * @param {...Child} children
+ */
+export function el(tag, properties = {}, ...children) {
+  const node = document.createElement(tag);
+  Object.assign(node, typeof properties === "string" ? { className: properties } : properties);
+  return fill(node, ...children);
+}
+
+/**
+ * @template {Element} Parent
+ * @param {Parent} node
+ * @param {...Child} children
+ */
+export function fill(node, ...children) {
+  const present = children.filter((child) => child || child === 0);
+  node.replaceChildren(...present.map((child) => (child instanceof Node ? child : String(child))));
+  return node;
+}
+
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/**
+ * @template {HTMLElement} Styled
+ * @param {Styled} node
+ * @param {Record<string, string | number>} variables for the style sheets
+ */
+export function styled(node, variables) {
+  for (const [name, value] of Object.entries(variables)) {
+    node.style.setProperty(`--${name}`, String(value));
+  }
+  return node;
+}
+
+/**
+ * Calls `act` only when its arguments differ from last time's.
+ * @template {unknown[]} Values
+ * @param {(...values: Values) => unknown} act
+ * @returns {(...values: Values) => void}
+ */
+export function onChange(act) {
+  let last = "";
+  return (...values) => {
+    const key = JSON.stringify(values);
+    if (key === last) return;
+    last = key;
+    act(...values);
+  };
+}
+
+/** @param {IconName} name */
+export function icon(name) {
+  const [svg, path] = ["svg", "path"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
+  svg.classList.add("icon");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.ariaHidden = "true";
+  path.setAttribute("d", ICONS[name]);
+  return fill(svg, path);
+}
+
+/**
+ * While `act` is at work the button shows it, and if `act` fails the player is told.
+ * @param {string} label
+ * @param {() => unknown} act
+ * @param {{icon?: IconName, look?: string, bare?: boolean}} [style] `bare` shows the icon alone
+ */
+export function button(label, act, style = {}) {
+  const node = el("button", { type: "button", className: style.look ?? "" });
+  if (style.bare) node.title = node.ariaLabel = label;
+  node.onclick = async (event) => {
+    if (event.detail) node.blur(); // after a click, Space and Enter belong to the game again
+    if (node.ariaBusy === "true") return;
+    node.ariaBusy = "true";
+    await attempt(act);
+    node.ariaBusy = "false";
+  };
+  return fill(node, style.icon && icon(style.icon), !style.bare && label);
+}
+
+/** @param {() => unknown} act */
+export async function attempt(act) {
+  try {
+    await act();
+  } catch (error) {
+    toast(sentence(error), true);
+  }
+}
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {unknown} error */
+export function sentence(error) {
+  const text = error instanceof Error ? error.message : String(error);
+  const startsWithFile = /^[^:]*\.\w+[:,]/.test(text);
+  return (startsWithFile ? text : capitalised(text)) + (/[.?]$/.test(text) ? "" : ".");
+}
+
+/** @param {number} count @param {string} noun @param {string} [plural] */
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${count} ${count === 1 ? noun : plural}`;
+
+/** @param {number} seconds */
+export const clock = (seconds) =>
+  `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+
+/** @param {string} text */
+export function toast(text, bad = false) {
+  const node = el("div", bad ? "toast bad" : "toast", text);
+  fill(byId("toasts"), node);
+  setTimeout(() => node.remove(), 2500 + 40 * text.length);
+}
+
+/** @param {string} label @param {HTMLElement} control */
+export const field = (label, control) => el("label", "field", el("span", {}, label), control);
+
+/** @param {string} title @param {...Child} children */
+export const section = (title, ...children) =>
+  el("section", {}, title && el("h3", {}, title), ...children);
+
+/** @param {[string | number, string][]} choices values and labels @param {string | number} [chosen] */
+export function select(choices, chosen) {
+  const options = choices.map(([value, label]) => el("option", { value: String(value) }, label));
+  const node = el("select", {}, ...options);
+  if (chosen !== undefined) node.value = String(chosen);
+  return node;
+}
+
+/** A paragraph in which [brackets] mark keys. @param {string} text */
+export const help = (text) =>
+  el("p", "faint", ...text.split(/[[\]]/).map((part, n) => (n % 2 ? el("kbd", {}, part) : part)));
+
+/**
+ * A dialog. With `submit` it stays open, and shows why, for as long as that fails.
+ * @param {string} title
+ * @param {Child[]} contents
+ * @param {[string, () => unknown]} [submit]
+ */
+export function dialog(title, contents, submit) {
+  const fault = el("p", { className: "fault", role: "alert" });
+  const accept = submit && el("button", "primary", submit[0]);
+  const cancel = button(submit ? "Cancel" : "Close", () => node.close(), { look: "quiet" });
+  const footer = el("footer", {}, accept, cancel);
+  const form = el("form", {}, el("h2", {}, title), ...contents, fault, footer);
+  const node = el("dialog", { onclose: () => node.remove() }, form);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    try {
+      await submit?.[1]();
+      node.close();
+    } catch (error) {
+      fill(fault, sentence(error));
+    }
+  };
+  document.body.append(node);
+  node.showModal();
+}
+
+/**
+ * Keys that are not meant for a control or the browser. `act` says whether it used the key.
+ * @param {AbortSignal} signal
+ * @param {(key: string, event: KeyboardEvent) => unknown} act
+ */
+export function onKey(signal, act) {
+  /** @param {KeyboardEvent} event */
+  function listen(event) {
+    const key = event.key.toLowerCase();
+    const controls = key === " " || key === "enter" ? ", button, a" : "";
+    const target = /** @type {Element} */ (event.target);
+    if (target.closest(`input, textarea, select, dialog${controls}`) || event.altKey) return;
+    if ((event.ctrlKey || event.metaKey) && key !== "z" && key !== "y") return;
+    if (act(key, event)) event.preventDefault();
+  }
+  addEventListener("keydown", listen, { signal });
+}
+
+/** @param {AbortSignal} signal @param {Record<string, () => unknown>} actions by key */
+export function shortcuts(signal, actions) {
+  onKey(signal, (key) => Object.hasOwn(actions, key) && attempt(actions[key]));
+}

@@ -1,0 +1,221 @@
+// The beach's level editor. The server makes each edit, and sends back the level.
+
+import { download, openFile, openRoom } from "../../api.js";
+import { button, capitalised, counted, dialog, el, field, fill, help, onChange, section, select, shortcuts } from "../../dom.js";
+import { box, line, placed, SUN, swatch, times } from "../../paint.js";
+import * as art from "./art.js";
+import { aim } from "./controls.js";
+import { portrait } from "./legend.js";
+import { Scene } from "./scene.js";
+
+/**
+ * @import { Pen, Point } from "../../paint.js"
+ * @import { Table } from "../../table.js"
+ * @typedef {import("./scene.js").Beach & {text: string, allowed: number, can_undo: boolean, can_redo: boolean}} Draft
+ * @typedef {{label: string, args: {tool: string} & Record<string, unknown>, draw: (pen: Pen) => void}} Tool
+ */
+
+export const DRAFT = "beach draft";
+const SPREADING = ["erase", "rock", "kelp", "pool"];
+const GOALS = ["all", "bank", "survive", "golden"];
+
+/** @type {(label: string, tool: string, draw: Tool["draw"], args?: object) => Tool} */
+const tool = (label, name, draw, args = {}) => ({ label, draw, args: { tool: name, ...args } });
+
+const TOOLS = [
+  tool("Wall", "wall", (pen) => art.walls(pen, [[[-0.3, 0.3], [-0.3, -0.3]], [[-0.3, -0.3], [0.3, -0.3]]])),
+  tool("Erase", "erase", (pen) => {
+    for (const side of [-0.22, 0.22]) line(pen, [[-0.22, side], [0.22, -side]], "#7a5533", 0.08);
+  }),
+  tool("Rock", "rock", (pen) => art.rock(pen, 1)),
+  tool("Kelp", "kelp", art.kelp),
+  tool("Pool", "pool", (pen) => art.pool(pen)),
+  tool("Turnstile", "turnstile", (pen) => art.turnstile(pen, "R")),
+  .../** @type {art.CrabKind[]} */ (Object.keys(art.CRABS)).map((kind, crab) =>
+    tool(`${capitalised(kind)} crab`, "crab", portrait(kind), { crab }),
+  ),
+  ...times(6, (owner) => tool(`Castle ${owner + 1}`, "castle", (pen) => art.castle(pen, owner, 0), { owner })),
+  tool("Gull", "gull", (pen) => art.gull(pen, false)),
+  tool("Burrow", "spawner", art.spawner),
+];
+
+/** @type {import("../../table.js").Mount} */
+export function editor(table) {
+  const scene = new Scene(table);
+  if (!table.plays) return (state) => scene.show(state);
+  /** @type {Draft} */
+  let draft;
+  const undo = button("Undo", () => table.send("undo"), { icon: "undo" });
+  const redo = button("Redo", () => table.send("redo"), { icon: "redo" });
+  shortcuts(table.signal, { z: () => undo.click(), y: () => redo.click() });
+  const verdict = el("p", { className: "verdict", role: "status" });
+
+  async function check() {
+    fill(verdict, "Solving…").className = "verdict";
+    const { result, posts, limit } = await table.ask("check").finally(() => fill(verdict));
+    /** @type {Record<string, string>} */
+    const words = {
+      solved: `Solvable with ${counted(posts, "signpost")}.`,
+      unsolvable: `Unsolvable with ${counted(draft.allowed, "signpost")}.`,
+      unknown: `Unknown: the solver stopped at its limit of ${limit} s.`,
+    };
+    fill(verdict, words[result]).classList.add(result === "solved" ? "good" : "bad");
+  }
+
+  function test() {
+    const { text, kind, seats } = draft;
+    const players = times(seats, (seat) => (seat ? "normal" : "human"));
+    return openRoom(kind === "puzzle" ? "beach-puzzle" : "beach", { text }, players);
+  }
+
+  function editText() {
+    const text = el("textarea", { value: draft.text, rows: 18, ariaLabel: "Level text" });
+    dialog("Level text", [text], ["Use this text", () => table.ask("load", { text: text.value })]);
+  }
+
+  const save = () => download(`${draft.name}.txt`, draft.text);
+  const solve = button("Check", check, { icon: "check" });
+  fill(table.hud, undo, redo, solve, button("Play it", test, { icon: "play", look: "primary" }));
+  const [form, showSettings] = settings(table);
+  const files = el(
+    "div",
+    "row even",
+    button("Text", editText),
+    button("Export", save, { icon: "save" }),
+    button("Open", () => openFile("beach-editor"), { icon: "open" }),
+  );
+  table.panel.append(toolbox(table, scene), section("Level", verdict, form, files));
+
+  const noteText = onChange((/** @type {string} */ text) => {
+    localStorage.setItem(DRAFT, text);
+    fill(verdict);
+    showSettings(draft);
+  });
+  return (/** @type {Draft} */ state) => {
+    draft = state;
+    scene.show(state);
+    undo.disabled = !state.can_undo;
+    redo.disabled = !state.can_redo;
+    solve.hidden = state.kind !== "puzzle";
+    noteText(state.text);
+  };
+}
+
+/** @param {Table} table @param {Scene} scene */
+function toolbox(table, scene) {
+  let chosen = TOOLS[0];
+  /** @type {{tile: Point, way: number} | null} */
+  let hover = null;
+  let painted = "";
+  const hand = select([[1, "Right"], [0, "Left"]]);
+  const buttons = TOOLS.map((each) => {
+    const node = button(each.label, () => pick(each), { bare: true });
+    return fill(node, swatch(each.draw, art.SAND));
+  });
+
+  /** @param {Tool} next */
+  function pick(next) {
+    chosen = next;
+    for (const [n, node] of buttons.entries()) node.ariaPressed = String(TOOLS[n] === next);
+  }
+  pick(chosen);
+
+  /** @param {Tool["args"]} args */
+  function paint(args) {
+    if (!hover || painted === String(hover.tile)) return;
+    painted = String(hover.tile);
+    const [x, y] = hover.tile;
+    table.send("paint", { x, y, dir: hover.way, hand: Number(hand.value), ...args });
+  }
+
+  /** @type {(at: Point | null, from: Point | null) => void} */
+  function move(at, from) {
+    const spreads = SPREADING.includes(chosen.args.tool);
+    const start = spreads ? at : (from ?? at);
+    const tile = start && scene.tileAt(start);
+    hover = at && start && tile && { tile, way: aim(at, start) };
+    if (from && spreads) paint(chosen.args);
+    scene.stage.redraw();
+  }
+
+  scene.stage.track({
+    move,
+    down(at, event) {
+      painted = "";
+      move(at, null);
+      if (event.button === 2) paint({ tool: "erase" });
+      else move(at, at);
+    },
+    up: () => paint(chosen.args),
+  });
+
+  scene.overlay = (pen) => {
+    if (!hover) return;
+    const { tool: name } = chosen.args;
+    placed(pen, hover.tile.map((side) => side + 0.5), art.angleOf(hover.way), 1, () => {
+      if (name === "wall") line(pen, [[0.5, -0.5], [0.5, 0.5]], "#0072b2c0", 0.16);
+      else box(pen, [-0.47, -0.47, 0.94, 0.94], 0.18, null, "#0072b2", 0.06);
+      if (["crab", "gull", "spawner"].includes(name)) art.arrow(pen, `${SUN}c0`, "#1d2733");
+    });
+  };
+
+  return section(
+    "Tools",
+    el("div", "choices", ...buttons),
+    field("Crabs and turnstiles turn", hand),
+    help("Tap near an edge for a wall. Drag to point a creature."),
+  );
+}
+
+/** @param {Table} table @returns {[HTMLElement, (draft: Draft) => void]} */
+function settings(table) {
+  const number = (min = 0) => el("input", { type: "number", min: String(min), required: true });
+  const name = el("input", { maxLength: 200 });
+  const kind = select([["puzzle", "Puzzle"], ["arena", "Arena"]]);
+  const goal = select([[0, "All home"], [1, "Some home"], [2, "Survive"], [3, "Golden home"]]);
+  const wrap = select([["false", "Walled"], ["true", "Wrap round"]]);
+  const [posts, count, width, height] = [number(), number(), number(2), number(2)];
+  const [goalField, countField] = [field("Goal", goal), field("Crabs", count)];
+  const form = el(
+    "form",
+    "stack",
+    field("Name", name),
+    el("div", "row", field("Width", width), field("Height", height), field("Signposts", posts)),
+    el("div", "row", field("Kind", kind), field("Edges", wrap)),
+    el("div", "row", goalField, countField),
+  );
+  form.onsubmit = (event) => event.preventDefault();
+  form.onchange = () => {
+    if (!form.reportValidity()) return;
+    const numbers = Object.entries({ posts, goal, count, width, height });
+    table.send("configure", {
+      ...Object.fromEntries(numbers.map(([key, input]) => [key, Number(input.value)])),
+      name: name.value,
+      kind: kind.value,
+      wrap: wrap.value === "true",
+    });
+  };
+
+  /** @param {Draft} draft */
+  function show(draft) {
+    const [aimName, wanted = 1] = draft.goal.split(" ");
+    /** @type {[HTMLInputElement | HTMLSelectElement, unknown][]} */
+    const values = [
+      [name, draft.name],
+      [kind, draft.kind],
+      [goal, GOALS.indexOf(aimName)],
+      [count, wanted],
+      [wrap, draft.wrap],
+      [posts, draft.allowed],
+      [width, draft.width],
+      [height, draft.height],
+    ];
+    for (const [input, value] of values) {
+      // What is being typed elsewhere in the form stays, unless its own value has changed.
+      if (input.dataset.shown !== String(value)) input.dataset.shown = input.value = String(value);
+    }
+    goalField.hidden = draft.kind !== "puzzle";
+    countField.hidden = goalField.hidden || aimName !== "bank";
+  }
+  return [form, show];
+}

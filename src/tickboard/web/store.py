@@ -1,0 +1,108 @@
+"""What the table keeps in the user's data folder: replays, and which levels are solved."""
+
+import os
+import secrets
+import threading
+import time
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import platformdirs
+
+from tickboard.core import container
+from tickboard.core.checks import quoted
+from tickboard.core.errors import FormatError, TickboardError
+from tickboard.core.files import MIB, read_bytes, write_file
+from tickboard.core.replay import Recording, Replay
+from tickboard.web.limits import Limits, Refusal
+
+_PROGRESS_VERSION = 1
+_MAX_PROGRESS_BYTES = 256 * MIB
+
+
+class Progress(msgspec.Struct):
+    version: int
+    solved: dict[str, dict[str, int]] = {}
+    """By game and level, the lowest cost of a solution: signposts, or moves."""
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("TICKBOARD_DATA_DIR") or platformdirs.user_data_dir("tickboard"))
+
+
+class Store:
+    """Its methods read and write files, so they belong on a worker."""
+
+    def __init__(self, folder: Path, limits: Limits) -> None:
+        self.replay_folder = folder / "replays"
+        self._progress_file = folder / "progress.json"
+        self._limits, self._lock = limits, threading.Lock()
+
+    def save_replay(self, game: str, replay: Replay) -> str:
+        name = f"{game}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}.replay"
+        _write(self.replay_folder / name, replay.to_bytes())
+        return name
+
+    def replays(self) -> list[dict[str, Any]]:
+        """The newest first."""
+        dated = sorted(((path.stat().st_mtime, path) for path in self._files()), reverse=True)
+        limits = self._limits
+        return [
+            {"file": path.name, "time": when, **_summary(path, when, limits.upload_bytes)}
+            for when, path in dated[: limits.listed_replays]
+        ]
+
+    def read_replay(self, name: str) -> bytes:
+        for path in self._files():  # the name is only ever compared, never made into a path
+            if path.name == name:
+                return read_bytes(path, self._limits.upload_bytes)
+        raise Refusal(f"there is no replay called {quoted(name)}", 404)
+
+    def solved(self, game: str) -> dict[str, int]:
+        return self._progress().solved.get(game, {})
+
+    def note_solved(self, game: str, level: str, cost: int) -> None:
+        with self._lock:
+            progress = self._progress()
+            best = progress.solved.setdefault(game, {})
+            best[level] = min(cost, best.get(level, cost))
+            _write(self._progress_file, msgspec.json.format(msgspec.json.encode(progress)))
+
+    def _files(self) -> list[Path]:
+        return [path for path in self.replay_folder.glob("*.replay") if path.is_file()]
+
+    def _progress(self) -> Progress:
+        file = self._progress_file
+        if not file.exists():
+            return Progress(_PROGRESS_VERSION)
+        try:
+            progress = msgspec.json.decode(read_bytes(file, _MAX_PROGRESS_BYTES), type=Progress)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise FormatError(f"it is damaged ({error}); mend or remove it", file=file) from None
+        if progress.version > _PROGRESS_VERSION:
+            raise FormatError("a newer Tickboard wrote it; upgrade to use it", file=file)
+        return progress
+
+
+def _write(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TickboardError(f"can't make it: {error.strerror}", file=path.parent) from error
+    write_file(path, data)
+
+
+@lru_cache(maxsize=1024)
+def _summary(path: Path, modified: float, limit: int) -> dict[str, Any]:
+    try:
+        recording = container.unpack(container.Kind.REPLAY, read_bytes(path, limit), Recording)
+    except TickboardError as error:
+        return {"error": error.reason}
+    return {
+        "game": recording.start.game,
+        "names": recording.names,
+        "steps": recording.steps,
+        "scores": recording.scores[-1].scores if recording.scores else [],
+    }

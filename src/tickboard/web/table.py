@@ -1,0 +1,155 @@
+"""`Table`: one game as a room plays it. Each module in `games` makes its own kinds."""
+
+import asyncio
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self, TypeAlias
+
+import msgspec
+
+from tickboard.core.checks import look_up
+from tickboard.core.errors import TickboardError
+from tickboard.core.interfaces import Simulation
+from tickboard.core.replay import Replay
+from tickboard.play.bots import bots_of
+from tickboard.web.commands import command
+from tickboard.web.limits import Limits, Refusal
+from tickboard.web.seating import HUMAN, Seating
+from tickboard.web.store import Store
+from tickboard.web.workers import Workers
+
+State: TypeAlias = dict[str, Any]
+"""What a page draws. Only the entries that changed are sent, so split what changes apart."""
+
+_MOST_LATE_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Services:
+    limits: Limits
+    workers: Workers
+    store: Store
+
+
+class Host(Protocol):
+    """What a table needs of its room."""
+
+    def changed(self) -> None: ...
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]: ...
+
+
+class Options(msgspec.Struct, forbid_unknown_fields=True):
+    """What a page may choose when it opens a table."""
+
+
+class Upload(msgspec.Struct):
+    name: str
+    data: bytes
+
+
+class Table(ABC):
+    """It is made on a worker. After that only the event loop touches it, so it needs no locks:
+    slow work goes to a worker with a copy of what it needs.
+    """
+
+    options_type: ClassVar[type[Options]] = Options
+    stand_in: ClassVar[str | None] = None
+    """The bot that takes a seat for which nobody came."""
+    drop_in: ClassVar[bool] = False
+    """Whether play goes on while seats are open, and a seat is freed when its player leaves."""
+    is_private: ClassVar[bool] = False
+    """Whether seats see different things."""
+
+    game: Any
+    host: Host
+
+    def __init__(self, services: Services, players: Sequence[str]) -> None:
+        self.services, self.seating = services, Seating(players)
+        self.limits, self.workers = services.limits, services.workers
+        self.saved_as: str | None = None
+        self.notice: str | None = None
+
+    @classmethod
+    async def open(cls, services: Services, players: Sequence[str], options: Any) -> Self:
+        make: Callable[..., Self] = cls
+        return await services.workers.chore(make, services, players, options)
+
+    @abstractmethod
+    def state(self, seat: int | None) -> State:
+        """All that a seat, or for None a spectator, is sent."""
+
+    async def run(self) -> None:  # noqa: B027
+        """What goes on by itself, from when the seats are taken until the room closes."""
+
+    def seat_changed(self, seat: int, joined: bool) -> None:  # noqa: B027
+        """A player came or went."""
+
+    @property
+    def is_waiting(self) -> bool:
+        return not (self.drop_in or self.seating.is_full())
+
+    @property
+    def is_ticking(self) -> bool:
+        """Whether a clock is about to change the state anyway."""
+        return False
+
+    @command
+    def fill_seats(self, seat: int) -> None:
+        """Stop waiting for friends."""
+        if self.stand_in is None:
+            raise Refusal("no bot plays at this table")
+        for other in self.seating:
+            if other.is_open:
+                other.bot = self.stand_in
+
+    def check_players(self, game: Simulation) -> None:
+        if len(self.seating) != game.seats:
+            raise Refusal(f"this game has {game.seats} seats, not {len(self.seating)}")
+        for seat in self.seating:
+            look_up("player", seat.bot or HUMAN, {HUMAN: None, **bots_of(game)})
+
+    def check_started(self) -> None:
+        if self.is_waiting:
+            raise Refusal("the game starts when every seat is taken")
+
+    def check_may_restart(self) -> None:
+        if not (self.game.is_over() or self.seating.is_solo()):
+            raise Refusal("a game with friends must be finished first")
+
+    async def keep(self, replay: Replay) -> None:
+        """Save a finished match."""
+        name = self.game.info.name
+        self.saved_as = await self.stored(self.services.store.save_replay, name, replay)
+
+    async def stored(self, write: Callable[..., Any], *args: Any) -> Any:
+        """Write to the data folder. If that fails the players are told, and play on."""
+        try:
+            return await self.workers.chore(write, *args)
+        except TickboardError as error:
+            self.notice = f"not saved: {error}"
+            return None
+        finally:
+            self.host.changed()
+
+    def read_solved(self, game: str) -> dict[str, int]:
+        try:
+            return self.services.store.solved(game)
+        except TickboardError as error:
+            self.notice = f"solved levels are not remembered: {error}"
+            return {}
+
+
+def new_seed() -> int:
+    return secrets.randbits(64)
+
+
+async def beats(rate: float) -> AsyncIterator[None]:
+    """So many a second. It makes up for a short delay, and forgets a long one."""
+    clock = asyncio.get_running_loop().time
+    due = clock()
+    while True:
+        yield
+        due = max(due + 1 / rate, clock() - _MOST_LATE_SECONDS)
+        await asyncio.sleep(due - clock())

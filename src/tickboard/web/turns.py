@@ -1,0 +1,76 @@
+"""What turn-based tables with bots have in common."""
+
+import asyncio
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from tickboard.core.interfaces import Game
+from tickboard.core.replay import Recorder, Replay
+from tickboard.play.bots import bot
+from tickboard.web.table import Services, Table, new_seed
+
+
+class TurnTable(Table):
+    bot_pause: ClassVar[float] = 0.6
+    """The least time that a bot takes, so that people can follow its moves."""
+
+    def __init__(self, services: Services, players: Sequence[str]) -> None:
+        super().__init__(services, players)
+        self._bot_seed = new_seed()
+        self._thinking: asyncio.Task[Any] | None = None
+
+    @abstractmethod
+    def apply(self, seat: int, action: int) -> None:
+        """Tick the game."""
+
+    @abstractmethod
+    def replay(self) -> Replay:
+        """The match so far."""
+
+    def choose(self, name: str, game: Any, seat: int, seed: int) -> int:
+        """A bot's move. This runs on a worker, with a copy of the game."""
+        action: int = bot(game, name)(game, seat, seed)
+        return action
+
+    def bot_at(self, seat: int) -> str | None:
+        return self.seating[seat].bot
+
+    async def run(self) -> None:
+        self.moved()
+
+    def take_turn(self, seat: int, action: int) -> None:
+        self.check_started()
+        self.apply(seat, action)
+        self.moved()
+        if self.game.is_over():
+            self.host.spawn(self.keep(self.replay()))
+
+    def moved(self) -> None:
+        """Call it after any change of position: a bot's thoughts on the old one are dropped."""
+        if self._thinking and self._thinking is not asyncio.current_task():
+            self._thinking.cancel()
+        self._thinking = self.saved_as = None
+        for seat in self.game.to_act()[:1]:
+            if (name := self.bot_at(seat)) and not self.is_waiting:
+                self._thinking = self.host.spawn(self._let_bot_move(name, seat))
+        self.host.changed()
+
+    async def _let_bot_move(self, name: str, seat: int) -> None:
+        # The pause comes first, so that a burst of undos starts no search at all.
+        await asyncio.sleep(self.bot_pause)
+        position, seed = self.game.clone(), self._bot_seed
+        self.take_turn(seat, await self.workers.think(self.choose, name, position, seat, seed))
+
+
+def only(seat: int, action: int) -> list[int | None]:
+    """A tick's actions, when one seat acts."""
+    return [*[None] * seat, action]
+
+
+def replay_of(start: Game, actions: Sequence[int], names: Sequence[str]) -> Replay:
+    """For tables with undo, which record a match only once it stands."""
+    recorder = Recorder(start, names)
+    for action in actions:
+        recorder.tick(only(start.to_act()[0], action))
+    return recorder.replay()
