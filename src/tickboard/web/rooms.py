@@ -56,7 +56,7 @@ class Room:
         if len(self._visitors) >= most and (seat is None or table.seating[seat].sockets):
             raise Refusal(f"this room is full: the limit is {most} players and spectators")
         if seat is None and key == self.play_key:
-            seat = table.seating.claim()
+            seat = table.seating.claim(or_vacated=table.drop_in)
         self._visitors[visitor], self.empty_since = seat, None
         self._count_socket(seat, 1)
         return seat

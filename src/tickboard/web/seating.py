@@ -42,12 +42,13 @@ class Seating:
     def __getitem__(self, number: int) -> Seat:
         return self._seats[number]
 
-    def claim(self) -> int | None:
-        """Give the first open seat a token."""
-        for number, seat in enumerate(self):
-            if seat.is_open:
-                seat.token, seat.name = new_key(), f"Player {number + 1}"
-                return number
+    def claim(self, or_vacated: bool = False) -> int | None:
+        """Give a new token to the first open seat, or failing that to one whose player left."""
+        numbers = [n for n, seat in enumerate(self) if seat.is_open]
+        numbers += [n for n, seat in enumerate(self) if or_vacated and not seat.sockets]
+        for number in numbers[:1]:
+            self[number].token, self[number].name = new_key(), f"Player {number + 1}"
+            return number
         return None
 
     def holder_of(self, token: str) -> int | None:

@@ -17,7 +17,6 @@ class TurnTable(Table):
 
     def __init__(self, services: Services, players: Sequence[str]) -> None:
         super().__init__(services, players)
-        self._bot_seed = new_seed()
         self._thinking: asyncio.Task[Any] | None = None
 
     @abstractmethod
@@ -35,6 +34,9 @@ class TurnTable(Table):
 
     def bot_at(self, seat: int) -> str | None:
         return self.seating[seat].bot
+
+    async def get_bots_ready(self) -> None:
+        """Wait for kernels that only the bots need."""
 
     async def run(self) -> None:
         self.moved()
@@ -59,7 +61,8 @@ class TurnTable(Table):
     async def _let_bot_move(self, name: str, seat: int) -> None:
         # The pause comes first, so that a burst of undos starts no search at all.
         await asyncio.sleep(self.bot_pause)
-        position, seed = self.game.clone(), self._bot_seed
+        await self.get_bots_ready()
+        position, seed = self.game.clone(), new_seed()
         self.take_turn(seat, await self.workers.think(self.choose, name, position, seat, seed))
 
 

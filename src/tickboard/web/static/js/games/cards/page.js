@@ -1,0 +1,244 @@
+// A duel. The server lists the legal moves; each tap narrows them, until one is left.
+
+import { button, capitalised, el, fill, section, shortcuts, styled } from "../../dom.js";
+import { times } from "../../paint.js";
+import * as pieces from "./pieces.js";
+
+/**
+ * @import { Table } from "../../table.js"
+ * @typedef {object} Move
+ * @property {number} action
+ * @property {string} kind
+ * @property {number[]} hand
+ * @property {number | null} position
+ * @property {{id: number} | null} attacker
+ * @property {{id: number} | null} target
+ * @typedef {object} View
+ * @property {number | null} seat
+ * @property {number} turn
+ * @property {number} active
+ * @property {string} result
+ * @property {pieces.Player[]} players
+ * @property {Move[]} [moves]
+ * @property {number} [ticks]
+ * @typedef {[depth: number, kind: string, words: string]} Line
+ */
+
+/** What must be tapped to make a move, in order. @param {Move} move @param {boolean} hasMinions */
+function tapsOf({ kind, hand, position, attacker, target }, hasMinions) {
+  const first = { play: `hand ${hand[0]}`, attack: `entity ${attacker?.id}` }[kind] ?? kind;
+  const place = position !== null && hasMinions ? [`gap ${position}`] : [];
+  const rest = [...place, ...(target ? [`entity ${target.id}`] : [])];
+  // A second tap confirms, so that a card can be read without playing it.
+  return [first, ...(rest.length || kind === "end_turn" ? rest : ["confirm"])];
+}
+
+class Duel {
+  /** @type {string[]} */
+  #taps = [];
+  /** The places in the opening hand that are to be replaced. @type {Set<number>} */
+  #replaced = new Set();
+  /** @type {Map<number, number>} */
+  #health = new Map();
+  #felt = el("div", "duel");
+  #table;
+  #detail;
+  #view;
+
+  /** @param {Table} table @param {HTMLElement} detail @param {View} view */
+  constructor(table, detail, view) {
+    this.#table = table;
+    this.#detail = detail;
+    this.#view = view;
+    table.stage.prepend(this.#felt);
+    table.stage.classList.add("tall");
+    this.#felt.onclick = (event) => /** @type {Element} */ (event.target).closest("button") || this.#tap("");
+    shortcuts(table.signal, { escape: () => this.#tap("") });
+  }
+
+  /** @param {View} view */
+  show(view) {
+    this.#view = view;
+    this.#taps = [];
+    this.#replaced.clear();
+    this.#render();
+    const entities = view.players.flatMap(({ hero, board }) => [hero, ...board]);
+    this.#health = new Map(entities.map(({ id, health }) => [id, health ?? 0]));
+  }
+
+  get #isMulligan() {
+    return this.#view.moves?.[0]?.kind === "mulligan";
+  }
+
+  /** The moves that begin with these taps, by the tap that comes next. @param {string[]} taps */
+  #choices(taps) {
+    const { moves = [], players, seat } = this.#view;
+    const routes = moves.map((move) => ({ move, all: tapsOf(move, players[seat ?? 0].board.length > 0) }));
+    const open = routes.filter(({ all }) => taps.every((tap, n) => all[n] === tap));
+    return new Map(open.map(({ move, all }) => [all[taps.length], all.length === taps.length + 1 ? move : null]));
+  }
+
+  /** @param {Move | undefined} move */
+  #play(move) {
+    this.#table.send("move", { action: move?.action, ticks: this.#view.ticks });
+  }
+
+  /** @param {string} key */
+  #tap(key) {
+    const again = key === this.#taps[0];
+    const tap = again && this.#choices(this.#taps).has("confirm") ? "confirm" : key;
+    const before = this.#choices(this.#taps).has(tap) ? this.#taps : again ? null : [];
+    const move = before ? this.#choices(before).get(tap) : undefined;
+    this.#taps = before && move === null ? [...before, tap] : [];
+    if (move) this.#play(move);
+    this.#render();
+  }
+
+  #render() {
+    const { players, seat, active, result } = this.#view;
+    const [near, far] = [seat ?? 0, 1 - (seat ?? 0)];
+    const focused = /** @type {HTMLElement | null} */ (this.#felt.querySelector(":focus-visible"))?.dataset.key;
+    const next = this.#choices(this.#taps);
+    const { hand, hand_size: held } = players[near];
+    const faces = hand?.map((face, place) => this.#handCard(face, place, next)) ?? pieces.backs(held);
+    const rows = [
+      el("div", "backs", ...pieces.backs(players[far].hand_size)),
+      this.#camp(far, next, result === "ongoing" && active === far),
+      this.#rank(far, next, false),
+      this.#middle(next),
+      this.#rank(near, next, true),
+      this.#camp(near, next, result === "ongoing" && active === near),
+      el("div", hand ? "hand" : "backs", ...faces),
+    ];
+    fill(this.#felt, ...rows);
+    if (focused) /** @type {HTMLElement | null} */ (this.#felt.querySelector(`[data-key="${focused}"]`))?.focus();
+  }
+
+  /** @param {HTMLElement} node @param {string} key @param {Map<string, unknown>} next @param {string[]} [about] */
+  #offer(node, key, next, about) {
+    node.dataset.key = key;
+    node.classList.toggle(this.#taps.length ? "target" : "ready", next.has(key));
+    node.classList.toggle("chosen", this.#taps.includes(key));
+    const describe = () => about && fill(this.#detail, el("b", {}, about[0]), ...about.slice(1).map((words) => words && el("p", {}, words)));
+    node.onpointerenter = node.onfocus = describe;
+    node.onclick = () => this.#tap(key);
+    return node;
+  }
+
+  /** @param {pieces.Card} face @param {number} place @param {Map<string, unknown>} next */
+  #handCard(face, place, next) {
+    const node = this.#offer(pieces.card(face), `hand ${place}`, next, [face.name, face.text]);
+    if (this.#isMulligan) {
+      node.classList.add(this.#replaced.has(place) ? "replaced" : "ready");
+      node.onclick = () => {
+        if (!this.#replaced.delete(place)) this.#replaced.add(place);
+        this.#render();
+      };
+    }
+    return node;
+  }
+
+  /** @param {HTMLElement} node @param {pieces.Entity} entity @param {Map<string, unknown>} next */
+  #character(node, entity, next) {
+    const states = capitalised(pieces.conditions(entity).join(", ").replace("_", " "));
+    const about = [node.ariaLabel ?? "", entity.text, ...entity.granted, states && `Now: ${states}.`];
+    const change = (entity.health ?? 0) - (this.#health.get(entity.id) ?? entity.health ?? 0);
+    if (change) node.append(el("span", "splash", change > 0 ? `+${change}` : `−${-change}`));
+    return this.#offer(node, `entity ${entity.id}`, next, about);
+  }
+
+  /** @param {number} seat @param {Map<string, unknown>} next @param {boolean} isActive */
+  #camp(seat, next, isActive) {
+    const player = this.#view.players[seat];
+    const { weapon, power, secrets } = player;
+    const hidden = times(player.secret_count, (n) => {
+      const about = secrets ? [secrets[n].name, secrets[n].text] : ["A Secret"];
+      return this.#offer(el("button", { className: "secret-mark", ariaLabel: about[0] }, "?"), "", next, about);
+    });
+    const powerKey = seat === this.#view.seat ? "power" : "";
+    return el(
+      "div",
+      isActive ? "camp active" : "camp",
+      pieces.supplies(player, this.#table.nameOf(seat)),
+      this.#character(pieces.hero(player), player.hero, next),
+      el(
+        "div",
+        "kit",
+        this.#offer(pieces.power(player), powerKey, next, [power.name, power.text]),
+        weapon && this.#character(pieces.token(weapon), weapon, next),
+        ...hidden,
+      ),
+    );
+  }
+
+  /** @param {number} seat @param {Map<string, unknown>} next @param {boolean} isOwn */
+  #rank(seat, next, isOwn) {
+    const { board } = this.#view.players[seat];
+    const gap = (/** @type {number} */ place) => {
+      const key = `gap ${place}`;
+      const shown = isOwn && (next.has(key) || this.#taps.includes(key));
+      return shown && this.#offer(el("button", { className: "gap", ariaLabel: "Place it here" }, "+"), key, next);
+    };
+    const minions = board.flatMap((minion, place) => [gap(place), this.#character(pieces.token(minion), minion, next)]);
+    return el("div", "rank", ...minions, gap(board.length));
+  }
+
+  /** @param {Map<string, unknown>} next */
+  #middle(next) {
+    const { moves = [], active, turn, result } = this.#view;
+    /** @type {(words: string, action?: HTMLElement) => HTMLElement} */
+    const bar = (words, action) => el("div", "middle", el("span", { role: "status" }, words), action);
+    /** @type {(label: string, key: string, look: string) => HTMLElement} */
+    const tapping = (label, key, look) => button(label, () => this.#tap(key), { look });
+    if (result !== "ongoing") return bar("The game is over");
+    if (!moves.length) return bar(`${turn ? `Turn ${turn}` : "Opening hands"}: ${this.#table.nameOf(active)}`);
+    if (this.#isMulligan) {
+      const places = String([...this.#replaced].sort());
+      const keep = () => this.#play(moves.find(({ hand }) => String(hand) === places));
+      const label = places ? `Replace ${this.#replaced.size}` : "Keep all";
+      return bar("Tap the cards that you want to replace", button(label, keep, { look: "primary" }));
+    }
+    if (next.has("confirm")) return bar("Tap it again to play it", tapping("Play", "confirm", "primary"));
+    if (!this.#taps.length) return bar(`Turn ${turn}: your move`, tapping("End turn", "end_turn", moves.length > 1 ? "" : "primary"));
+    const places = [...next.keys()].some((key) => key.startsWith("gap"));
+    return bar(places ? "Choose its place" : "Choose a target", tapping("Cancel", "", "quiet"));
+  }
+}
+
+/** @param {Table} table @param {HTMLElement} log @param {Record<string, any>} state */
+function showLog(table, log, state) {
+  const actions = Object.entries(state).filter(([key, lines]) => key.startsWith("log ") && lines?.length);
+  actions.sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+  const named = (/** @type {string} */ words) =>
+    words.replace(/\bp([12])\b('s)?/g, (_, number, owns) => {
+      if (owns && number - 1 === table.seat) return "your";
+      return `${table.room.seats[number - 1]?.name}${owns ?? ""}`;
+    });
+  /** @param {Line} line */
+  const item = ([depth, kind, words]) => styled(el("li", kind, capitalised(named(words))), { depth: Math.min(depth, 6) });
+  fill(log, ...actions.map(([, lines]) => el("ul", {}, ...lines.map(item))));
+  log.scrollTop = log.scrollHeight;
+}
+
+/** @type {import("../../table.js").Mount} */
+export function page(table) {
+  const detail = el("div", "detail", el("p", "faint", "Point at a card to read it. Whatever glows can be played."));
+  const log = el("div", { className: "log", role: "log", tabIndex: 0 });
+  table.panel.append(section("", detail), Object.assign(section("What happened", log), { className: "grows" }));
+  /** @type {Duel | undefined} */
+  let duel;
+  let shown = "";
+  return (/** @type {View} */ view) => {
+    duel ??= new Duel(table, detail, view);
+    const key = JSON.stringify([view.players, view.ticks, view.active, view.moves?.length, table.room.seats]);
+    if (key !== shown) {
+      shown = key;
+      duel.show(view);
+      showLog(table, log, view);
+    }
+    const winner = ["p1", "p2"].indexOf(view.result);
+    const isNews = view.result !== "ongoing" && !table.isReplay;
+    const again = () => [button("Play again", () => table.ask("again"), { icon: "again", look: "primary" })];
+    table.announce(isNews && (winner < 0 ? "A draw" : table.wins(winner)), "", again);
+  };
+}
