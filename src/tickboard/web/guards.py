@@ -1,4 +1,4 @@
-"""Keeps other web sites out: they can make a browser call a local server, or rebind a name to it."""
+"""Keeps other sites out: they can make a browser call a local server, or rebind a name to it."""
 
 import ipaddress
 import socket

@@ -39,7 +39,9 @@ class Server:
         self.port: int = self._socket.getsockname()[1]
         address = as_address(host)
         shown = "localhost" if address and address.is_unspecified else host
-        self.url = f"http://[{shown}]:{self.port}" if ":" in shown else f"http://{shown}:{self.port}"
+        self.url = (
+            f"http://[{shown}]:{self.port}" if ":" in shown else f"http://{shown}:{self.port}"
+        )
         config = uvicorn.Config(
             self.site.app,
             log_level="warning",

@@ -58,7 +58,7 @@ class Table(ABC):
     stand_in: ClassVar[str | None] = None
     """The bot that takes a seat for which nobody came."""
     drop_in: ClassVar[bool] = False
-    """Whether play goes on while seats are open, and a newcomer may take the seat of one who left."""
+    """Whether play needs no full table, and a newcomer may take the seat of one who left."""
     is_private: ClassVar[bool] = False
     """Whether seats see different things."""
 

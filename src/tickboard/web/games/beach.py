@@ -100,7 +100,9 @@ class Round(Table):
     game: BeachGame
 
     @classmethod
-    async def open(cls, services: Services, players: Sequence[str], options: RoundOptions) -> "Round":
+    async def open(
+        cls, services: Services, players: Sequence[str], options: RoundOptions
+    ) -> "Round":
         if options.arena is not None or len(players) not in (2, 4):
             await services.workers.warm(f"{__name__}:warm_up_arenas")
         return await super().open(services, players, options)
@@ -192,6 +194,7 @@ class Puzzle(Table):
         self._solved = self.read_solved("beach")
         self._keys = [_key_of(level) for level in campaign()]
         self._speed = 1
+        self._recorder: Recorder | None = None
         if options.text is not None:
             self._begin(read_level(options.text), None)
         else:
@@ -261,7 +264,7 @@ class Puzzle(Table):
 
     @command
     def stop(self, seat: int) -> None:
-        self._recorder: Recorder | None = None
+        self._recorder = None
         self.game, self.saved_as = self._plan.clone(), None
 
     @command

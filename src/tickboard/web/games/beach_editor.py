@@ -103,7 +103,9 @@ class Editor(Table):
     def _rebuild(self, board: Board, **changes: Any) -> None:
         """Any solution is dropped, as it may no longer hold."""
         old = self._level
-        header = {"name": old.name, "posts": old.posts, "kind": old.kind, "goal": old.goal}
+        header: dict[str, Any] = {
+            key: getattr(old, key) for key in ("name", "posts", "kind", "goal")
+        }
         self._become(beach.read_level(Level.from_board(board, **header | changes).to_text()))
 
     @contextmanager

@@ -26,7 +26,9 @@ export function showHome(signal) {
 /** @param {Game} game @param {AbortSignal} signal */
 function card(game, signal) {
   const play = button("Play", game.play, { icon: "play", look: "primary" });
-  const others = Object.entries(game.more).map(([label, act]) => button(label, act, { look: "quiet" }));
+  const others = Object.entries(game.more).map(([label, act]) =>
+    button(label, act, { look: "quiet" }),
+  );
   const picture = poster(game, signal);
   picture.onclick = () => play.click();
   const words = [el("h2", {}, game.title), el("p", "faint", game.blurb)];

@@ -17,14 +17,20 @@ import { attempt, button, byId, counted, el, fill, icon, sentence } from "./dom.
 
 /** @param {AbortSignal} signal */
 export function showReplays(signal) {
-  const words = el("div", {}, el("h1", {}, "Replays"), el("p", {}, "Every finished match is kept."));
+  const words = el(
+    "div",
+    {},
+    el("h1", {}, "Replays"),
+    el("p", {}, "Every finished match is kept."),
+  );
   const open = button("Open a replay file", () => openFile("replay"), { icon: "open" });
   const list = el("ul");
   fill(byId("page"), el("div", "replays", el("div", "welcome", words, open), list));
   attempt(async () => {
     /** @type {Saved[]} */
     const saved = await request("replays");
-    const none = !saved.length && el("li", "faint", "None yet. Finish a game, and it will be here.");
+    const none =
+      !saved.length && el("li", "faint", "None yet. Finish a game, and it will be here.");
     fill(list, none, ...saved.map((replay) => row(replay, signal)));
   });
 }
@@ -36,7 +42,10 @@ function row(replay, signal) {
     return el("li", {}, fill(about, replay.file, el("small", "fault", sentence(replay.error))));
   }
   const game = Object.hasOwn(GAMES, replay.game) ? GAMES[replay.game] : null;
-  const when = new Date(replay.time * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const when = new Date(replay.time * 1000).toLocaleString([], {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
   const players = replay.names.map((name, seat) =>
     replay.scores.some(Boolean) ? `${name} ${replay.scores[seat] ?? ""}` : name,
   );

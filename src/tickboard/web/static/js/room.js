@@ -3,7 +3,18 @@
 import { playerName } from "./api.js";
 import { PAGES } from "./catalogue.js";
 import { Connection } from "./connection.js";
-import { button, byId, counted, dialog, el, field, fill, onChange, sentence, toast } from "./dom.js";
+import {
+  button,
+  byId,
+  counted,
+  dialog,
+  el,
+  field,
+  fill,
+  onChange,
+  sentence,
+  toast,
+} from "./dom.js";
 import { scrubber } from "./scrubber.js";
 import { Table } from "./table.js";
 

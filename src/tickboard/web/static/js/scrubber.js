@@ -1,7 +1,19 @@
 // A replay's controls.
 
 import { bytesOf, download } from "./api.js";
-import { button, clock, el, field, fill, icon, help, onChange, section, select, shortcuts } from "./dom.js";
+import {
+  button,
+  clock,
+  el,
+  field,
+  fill,
+  help,
+  icon,
+  onChange,
+  section,
+  select,
+  shortcuts,
+} from "./dom.js";
 
 /**
  * @import { Table } from "./table.js"
@@ -52,7 +64,9 @@ export function scrubber(table, parent, inCharge) {
   }
   if (inCharge) {
     const keys = help("[Space] plays and pauses; [←] and [→] step.");
-    table.panel.prepend(section("Replay", through, button("Download", save, { icon: "save" }), keys));
+    table.panel.prepend(
+      section("Replay", through, button("Download", save, { icon: "save" }), keys),
+    );
     shortcuts(table.signal, {
       " ": toggle,
       arrowleft: skip(-1),

@@ -104,7 +104,8 @@ export class Stage {
     const width = Math.round(canvas.clientWidth * devicePixelRatio);
     const height = Math.round(canvas.clientHeight * devicePixelRatio);
     if (!width || !height) return false;
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     pen.reset();
     pen.setTransform(this.#transform(width, height));
     return this.#draw(pen, now);

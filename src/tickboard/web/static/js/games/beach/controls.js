@@ -42,7 +42,9 @@ export function signpostControls(table, scene) {
   /** @param {Point} tile */
   const isOwn = ([x, y]) => {
     const { state } = scene;
-    return state?.posts.some(([tile, , seat]) => tile === y * state.width + x && seat === table.seat);
+    return state?.posts.some(
+      ([tile, , seat]) => tile === y * state.width + x && seat === table.seat,
+    );
   };
 
   /** @param {Point} tile @param {number} op */

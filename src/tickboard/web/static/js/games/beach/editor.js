@@ -1,7 +1,20 @@
 // The beach's level editor. The server makes each edit, and sends back the level.
 
 import { download, openFile, openRoom } from "../../api.js";
-import { button, capitalised, counted, dialog, el, field, fill, help, onChange, section, select, shortcuts } from "../../dom.js";
+import {
+  button,
+  capitalised,
+  counted,
+  dialog,
+  el,
+  field,
+  fill,
+  help,
+  onChange,
+  section,
+  select,
+  shortcuts,
+} from "../../dom.js";
 import { box, line, placed, SUN, swatch, times } from "../../paint.js";
 import * as art from "./art.js";
 import { aim } from "./controls.js";
@@ -23,9 +36,29 @@ const GOALS = ["all", "bank", "survive", "golden"];
 const tool = (label, name, draw, args = {}) => ({ label, draw, args: { tool: name, ...args } });
 
 const TOOLS = [
-  tool("Wall", "wall", (pen) => art.walls(pen, [[[-0.3, 0.3], [-0.3, -0.3]], [[-0.3, -0.3], [0.3, -0.3]]])),
+  tool("Wall", "wall", (pen) =>
+    art.walls(pen, [
+      [
+        [-0.3, 0.3],
+        [-0.3, -0.3],
+      ],
+      [
+        [-0.3, -0.3],
+        [0.3, -0.3],
+      ],
+    ]),
+  ),
   tool("Erase", "erase", (pen) => {
-    for (const side of [-0.22, 0.22]) line(pen, [[-0.22, side], [0.22, -side]], "#7a5533", 0.08);
+    for (const side of [-0.22, 0.22])
+      line(
+        pen,
+        [
+          [-0.22, side],
+          [0.22, -side],
+        ],
+        "#7a5533",
+        0.08,
+      );
   }),
   tool("Rock", "rock", (pen) => art.rock(pen, 1)),
   tool("Kelp", "kelp", art.kelp),
@@ -34,7 +67,9 @@ const TOOLS = [
   .../** @type {art.CrabKind[]} */ (Object.keys(art.CRABS)).map((kind, crab) =>
     tool(`${capitalised(kind)} crab`, "crab", portrait(kind), { crab }),
   ),
-  ...times(6, (owner) => tool(`Castle ${owner + 1}`, "castle", (pen) => art.castle(pen, owner, 0), { owner })),
+  ...times(6, (owner) =>
+    tool(`Castle ${owner + 1}`, "castle", (pen) => art.castle(pen, owner, 0), { owner }),
+  ),
   tool("Gull", "gull", (pen) => art.gull(pen, false)),
   tool("Burrow", "spawner", art.spawner),
 ];
@@ -107,7 +142,10 @@ function toolbox(table, scene) {
   /** @type {{tile: Point, way: number} | null} */
   let hover = null;
   let painted = "";
-  const hand = select([[1, "Right"], [0, "Left"]]);
+  const hand = select([
+    [1, "Right"],
+    [0, "Left"],
+  ]);
   const buttons = TOOLS.map((each) => {
     const node = button(each.label, () => pick(each), { bare: true });
     return fill(node, swatch(each.draw, art.SAND));
@@ -152,11 +190,26 @@ function toolbox(table, scene) {
   scene.overlay = (pen) => {
     if (!hover) return;
     const { tool: name } = chosen.args;
-    placed(pen, hover.tile.map((side) => side + 0.5), art.angleOf(hover.way), 1, () => {
-      if (name === "wall") line(pen, [[0.5, -0.5], [0.5, 0.5]], "#0072b2c0", 0.16);
-      else box(pen, [-0.47, -0.47, 0.94, 0.94], 0.18, null, "#0072b2", 0.06);
-      if (["crab", "gull", "spawner"].includes(name)) art.arrow(pen, `${SUN}c0`, "#1d2733");
-    });
+    placed(
+      pen,
+      hover.tile.map((side) => side + 0.5),
+      art.angleOf(hover.way),
+      1,
+      () => {
+        if (name === "wall")
+          line(
+            pen,
+            [
+              [0.5, -0.5],
+              [0.5, 0.5],
+            ],
+            "#0072b2c0",
+            0.16,
+          );
+        else box(pen, [-0.47, -0.47, 0.94, 0.94], 0.18, null, "#0072b2", 0.06);
+        if (["crab", "gull", "spawner"].includes(name)) art.arrow(pen, `${SUN}c0`, "#1d2733");
+      },
+    );
   };
 
   return section(
@@ -171,9 +224,20 @@ function toolbox(table, scene) {
 function settings(table) {
   const number = (min = 0) => el("input", { type: "number", min: String(min), required: true });
   const name = el("input", { maxLength: 200 });
-  const kind = select([["puzzle", "Puzzle"], ["arena", "Arena"]]);
-  const goal = select([[0, "All home"], [1, "Some home"], [2, "Survive"], [3, "Golden home"]]);
-  const wrap = select([["false", "Walled"], ["true", "Wrap round"]]);
+  const kind = select([
+    ["puzzle", "Puzzle"],
+    ["arena", "Arena"],
+  ]);
+  const goal = select([
+    [0, "All home"],
+    [1, "Some home"],
+    [2, "Survive"],
+    [3, "Golden home"],
+  ]);
+  const wrap = select([
+    ["false", "Walled"],
+    ["true", "Wrap round"],
+  ]);
   const [posts, count, width, height] = [number(), number(), number(2), number(2)];
   const [goalField, countField] = [field("Goal", goal), field("Crabs", count)];
   const form = el(

@@ -10,11 +10,22 @@ import { round } from "./round.js";
 import { drawGround } from "./scene.js";
 
 /** @type {[string, string][]} */
-const PLAYERS = [["human", "A friend"], ["easy", "Easy bot"], ["normal", "Normal bot"], ["hard", "Hard bot"]];
+const PLAYERS = [
+  ["human", "A friend"],
+  ["easy", "Easy bot"],
+  ["normal", "Normal bot"],
+  ["hard", "Hard bot"],
+];
 
 function setUp() {
-  const count = select(times(5, (n) => [n + 2, String(n + 2)]), 4);
-  const arena = select([["usual", "The usual one"], ["new", "A new one"]]);
+  const count = select(
+    times(5, (n) => [n + 2, String(n + 2)]),
+    4,
+  );
+  const arena = select([
+    ["usual", "The usual one"],
+    ["new", "A new one"],
+  ]);
   const others = times(5, (n) => select(PLAYERS, n ? "normal" : "human"));
   const seats = el("div", "stack");
   const chosen = () => others.slice(0, Number(count.value) - 1);
@@ -31,7 +42,13 @@ function setUp() {
 
 /** @param {import("../../paint.js").Pen} pen */
 function poster(pen) {
-  const rows = ["K . . . . . . ~ ~ . . #", ". . . . . .|. ~ ~ . . .", ". . . . . .|. . . . . .", ". # . . . . . . . . . .", ". . . . K . . . . . . K"];
+  const rows = [
+    "K . . . . . . ~ ~ . . #",
+    ". . . . . .|. ~ ~ . . .",
+    ". . . . . .|. . . . . .",
+    ". # . . . . . . . . . .",
+    ". . . . K . . . . . . K",
+  ];
   const map = rows.flatMap((row) => ["", ` ${row}`]);
   drawGround(pen, { width: 12, height: 5, map, spawners: [[12, "R", 1]] });
   /** @type {(x: number, y: number, direction: number, draw: () => void) => void} */

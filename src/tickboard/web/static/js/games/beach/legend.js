@@ -10,8 +10,12 @@ import * as art from "./art.js";
 const NOTES = { juvenile: "fast", giant: "slow", molting: "lures", sparkling: "tide event" };
 
 /** @param {art.CrabKind} kind @returns {(pen: Pen) => void} */
-export const portrait = (kind, hand = "R") => (pen) =>
-  placed(pen, [0, 0.05], art.angleOf(0), kind === "giant" ? 0.92 : 1.1, () => art.crab(pen, kind, hand));
+export const portrait =
+  (kind, hand = "R") =>
+  (pen) =>
+    placed(pen, [0, 0.05], art.angleOf(0), kind === "giant" ? 0.92 : 1.1, () =>
+      art.crab(pen, kind, hand),
+    );
 
 /** @param {Record<string, number>} points by kind of crab */
 export function legend(points) {

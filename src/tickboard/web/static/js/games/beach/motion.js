@@ -10,7 +10,12 @@ import { angleOf } from "./art.js";
  */
 
 export const DIRECTIONS = "URDL";
-export const STEPS = [[0, -1], [1, 0], [0, 1], [-1, 0]];
+export const STEPS = [
+  [0, -1],
+  [1, 0],
+  [0, 1],
+  [-1, 0],
+];
 
 const STATES_A_SECOND = 30;
 const STEPS_PER_TILE = 256;
@@ -69,7 +74,8 @@ function between(from, to, share) {
 /** @param {Beach} state */
 function posesOf({ crabs, gulls, width, height, wrap }) {
   /** A gull in flight overshoots the edge before it turns. @type {(at: number, size: number) => number} */
-  const inside = (at, size) => (wrap ? (at + size) % size : Math.min(Math.max(at, 0.2), size - 0.2));
+  const inside = (at, size) =>
+    wrap ? (at + size) % size : Math.min(Math.max(at, 0.2), size - 0.2);
   /** @type {(tile: number, letter: string, progress: number) => Pose} */
   const pose = (tile, letter, progress) => {
     const direction = DIRECTIONS.indexOf(letter);
@@ -82,7 +88,8 @@ function posesOf({ crabs, gulls, width, height, wrap }) {
   };
   /** @type {Map<string, Pose>} */
   const poses = new Map();
-  for (const [id, , tile, way, progress] of crabs) poses.set(`crab${id}`, pose(tile, way, progress));
+  for (const [id, , tile, way, progress] of crabs)
+    poses.set(`crab${id}`, pose(tile, way, progress));
   for (const [id, tile, way, progress] of gulls) poses.set(`gull${id}`, pose(tile, way, progress));
   return poses;
 }

@@ -49,7 +49,9 @@ export function puzzle(table) {
     about.append(buttons, ...instructions());
     table.panel.append(campaign);
   }
-  const showLegend = onChange((/** @type {Plan["points"]} */ points) => table.panel.append(legend(points)));
+  const showLegend = onChange((/** @type {Plan["points"]} */ points) =>
+    table.panel.append(legend(points)),
+  );
 
   const showLevel = onChange(
     /** @param {string} name @param {string} aim @param {number | null} number @param {Plan["campaign"]} all */
@@ -80,7 +82,12 @@ export function puzzle(table) {
       const onward = () => button("Next puzzle", choose(next), { icon: "next", look: "primary" });
       table.announce("Solved!", "", () => [next ? onward() : retry()], true);
     } else {
-      table.announce(over && "Not this time", "Move a signpost, or ask for a hint.", () => [retry()], true);
+      table.announce(
+        over && "Not this time",
+        "Move a signpost, or ask for a hint.",
+        () => [retry()],
+        true,
+      );
     }
   }
 
@@ -93,7 +100,11 @@ export function puzzle(table) {
     showLevel(state.name, state.goal, state.number, state.campaign);
     showLegend(state.points);
     const left = (state.round ?? state.spans.puzzle) - state.tick;
-    showFigures(state.allowed - state.posts.length, state.banked, clock(Math.ceil(left / state.spans.rate)));
+    showFigures(
+      state.allowed - state.posts.length,
+      state.banked,
+      clock(Math.ceil(left / state.spans.rate)),
+    );
     announce();
   };
 }

@@ -16,19 +16,28 @@ export function round(table) {
   const toggle = () => table.send("pause", { paused: !paused });
   const again = (label = "Play again", look = "primary") =>
     button(label, () => table.ask("again"), { icon: "again", look });
-  const solo = el("div", "row even", button("Pause", toggle, { icon: "pause" }), again("Restart", ""));
+  const solo = el(
+    "div",
+    "row even",
+    button("Pause", toggle, { icon: "pause" }),
+    again("Restart", ""),
+  );
   if (table.plays) {
     signpostControls(table, scene);
     shortcuts(table.signal, { p: toggle });
     const aim = el("p", {}, "Steer crabs into your castle, and gulls into the others'.");
     table.panel.append(section("How to play", aim, ...instructions(), solo));
   }
-  const showLegend = onChange((/** @type {Round["points"]} */ points) => table.panel.append(legend(points)));
+  const showLegend = onChange((/** @type {Round["points"]} */ points) =>
+    table.panel.append(legend(points)),
+  );
 
   const showScores = onChange(
     /** @param {number[]} scores @param {string} time @param {boolean} surge @param {unknown} _seats */
     (scores, time, surge, _seats) => {
-      const chips = scores.map((score, seat) => table.chip(seat, score, { lit: seat === table.seat }));
+      const chips = scores.map((score, seat) =>
+        table.chip(seat, score, { lit: seat === table.seat }),
+      );
       fill(table.hud, ...chips, figure(surge ? "Gull surge" : "", time, surge ? "alarm" : ""));
     },
   );
@@ -40,9 +49,13 @@ export function round(table) {
       const best = Math.max(...scores);
       const winners = times(scores.length, (seat) => seat).filter((seat) => scores[seat] === best);
       const standings = scores.map((score, seat) => `${table.nameOf(seat)} ${score}`).join(" · ");
-      table.announce(winners.length > 1 ? "A tie" : table.wins(winners[0]), standings, () => [again()]);
+      table.announce(winners.length > 1 ? "A tie" : table.wins(winners[0]), standings, () => [
+        again(),
+      ]);
     } else if (state.paused) {
-      table.announce("Paused", "", () => [button("Go on", toggle, { icon: "play", look: "primary" })]);
+      table.announce("Paused", "", () => [
+        button("Go on", toggle, { icon: "play", look: "primary" }),
+      ]);
     } else {
       const yours = table.seat === null ? "" : `Your castle is number ${table.seat + 1}.`;
       table.announce(state.countdown ? `Ready… ${state.countdown}` : null, yours);
@@ -51,12 +64,18 @@ export function round(table) {
 
   return (/** @type {Round} */ state) => {
     const scores = state.scores.slice(0, state.seats);
-    const ticks = state.round === null ? state.tick : state.round - state.tick + state.spans.rate - 1;
+    const ticks =
+      state.round === null ? state.tick : state.round - state.tick + state.spans.rate - 1;
     paused = Boolean(state.paused);
     solo.hidden = !table.room.solo;
     scene.show(state);
     showLegend(state.points);
-    showScores(scores, clock(ticks / state.spans.rate), state.surge && !state.over, table.room.seats);
+    showScores(
+      scores,
+      clock(ticks / state.spans.rate),
+      state.surge && !state.over,
+      table.room.seats,
+    );
     announce(state, scores);
   };
 }

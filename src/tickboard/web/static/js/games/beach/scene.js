@@ -1,6 +1,18 @@
 // A beach on a canvas.
 
-import { blend, box, INK, line, oval, placed, SEAT_COLOURS, SUN, scatter, text, times } from "../../paint.js";
+import {
+  blend,
+  box,
+  INK,
+  line,
+  oval,
+  placed,
+  SEAT_COLOURS,
+  SUN,
+  scatter,
+  text,
+  times,
+} from "../../paint.js";
 import { Backdrop, Stage } from "../../stage.js";
 import * as art from "./art.js";
 import { DIRECTIONS, Motion } from "./motion.js";
@@ -50,8 +62,8 @@ export class Scene {
   overlay = () => {};
   #motion = new Motion();
   #backdrop = new Backdrop();
-  /** @type {{at: Point, points: number, born: number}[]} */
-  #popups = [];
+  /** @type {Map<number, {at: Point, points: number, born: number}>} by seat */
+  #popups = new Map();
   #seat;
 
   /** @param {Table} table */
@@ -81,10 +93,16 @@ export class Scene {
       const home = state.castles.find(([, owner]) => owner === seat);
       const points = score - before.scores[seat];
       if (home && points) {
-        this.#popups.push({ at: centreOf(state, home[0]), points, born: performance.now() });
+        // Points in quick succession add up, rather than hide each other.
+        const earlier = this.#popups.get(seat)?.points ?? 0;
+        const total = points + (earlier * points > 0 ? earlier : 0);
+        this.#popups.set(seat, {
+          at: centreOf(state, home[0]),
+          points: total,
+          born: performance.now(),
+        });
       }
     }
-    this.#popups = this.#popups.slice(-24);
   }
 
   /** @param {Pen} pen @param {number} now */
@@ -103,19 +121,21 @@ export class Scene {
     for (const [id, , , , , flight] of state.gulls.toSorted((a, b) => a[5] - b[5])) {
       const { x, y, angle } = pose(`gull${id}`);
       placed(pen, [x, y], 0, 1, () => art.gullShadow(pen, flight > 0));
-      placed(pen, [x, y], angle, flight ? 1.2 : 1.05, () => art.gull(pen, flight > 0, 14 * (x + y)));
+      placed(pen, [x, y], angle, flight ? 1.2 : 1.05, () =>
+        art.gull(pen, flight > 0, 14 * (x + y)),
+      );
     }
     this.overlay(pen);
     this.#drawPopups(pen, now);
     drawNews(pen, latest);
-    return moving || this.#popups.length > 0;
+    return moving || this.#popups.size > 0;
   }
 
   /** @param {Pen} pen @param {number} now */
   #drawPopups(pen, now) {
-    this.#popups = this.#popups.filter(({ born }) => now - born < POPUP_MS);
-    for (const { at, points, born } of this.#popups) {
-      const age = Math.max(0, now - born) / POPUP_MS;
+    for (const [seat, { at, points, born }] of this.#popups) {
+      const age = Math.min(1, Math.max(0, now - born) / POPUP_MS);
+      if (age === 1) this.#popups.delete(seat);
       const words = points > 0 ? `+${points}` : `−${-points}`;
       const width = 0.16 + 0.19 * words.length;
       pen.globalAlpha = Math.min(1, 3 * (1 - age));
@@ -143,7 +163,11 @@ export function drawGround(pen, ground) {
       if (glyph(x, y) === wanted) placed(pen, [x + 0.5, y + 0.5], 0, 1, () => draw(x, y, tile));
     }
   };
-  for (const [reach, colour] of Object.entries({ 0.4: "#1d5873", 0.28: "#3d8fab", 0.17: "#c9ecf2" })) {
+  for (const [reach, colour] of Object.entries({
+    0.4: "#1d5873",
+    0.28: "#3d8fab",
+    0.17: "#c9ecf2",
+  })) {
     box(pen, [-reach, -reach, width + 2 * +reach, height + 2 * +reach], 0.12 + +reach, colour);
   }
   box(pen, [0, 0, width, height], 0, art.SAND);
@@ -157,14 +181,20 @@ export function drawGround(pen, ground) {
   for (const rim of [true, false]) {
     each("~", (x, y) => {
       const beside = [glyph(x + 1, y), glyph(x, y + 1), glyph(x + 1, y + 1)];
-      art.pool(pen, beside.map((other) => other === "~"), rim);
+      art.pool(
+        pen,
+        beside.map((other) => other === "~"),
+        rim,
+      );
     });
   }
   each("~", () => art.ripples(pen));
   each("K", () => art.kelp(pen));
   each("#", (_x, _y, tile) => art.rock(pen, tile));
   for (const [tile, way] of ground.spawners) {
-    placed(pen, centreOf(ground, tile), art.angleOf(DIRECTIONS.indexOf(way)), 1, () => art.spawner(pen));
+    placed(pen, centreOf(ground, tile), art.angleOf(DIRECTIONS.indexOf(way)), 1, () =>
+      art.spawner(pen),
+    );
   }
   art.walls(pen, wallsOf(map));
 }
@@ -173,7 +203,9 @@ export function drawGround(pen, ground) {
 function wallsOf(map) {
   return map.flatMap((row, down) =>
     [...row.matchAll(/[-|]/g)].map(({ 0: mark, index: across }) =>
-      [-1, 1].map((end) => (mark === "-" ? [(across + end) / 2, down / 2] : [across / 2, (down + end) / 2])),
+      [-1, 1].map((end) =>
+        mark === "-" ? [(across + end) / 2, down / 2] : [across / 2, (down + end) / 2],
+      ),
     ),
   );
 }
@@ -234,17 +266,30 @@ function drawNews(pen, { last_event: event, lure, tick, spans, width, height }) 
   /** @type {(y: number, words: string, left: number, colour: string) => void} */
   const ribbon = (y, words, left, colour) => {
     const half = 0.3 + 0.085 * words.length;
-    placed(pen, [width / 2, y], 0, Math.min(Math.max(1, width / 15), width / 2 / half), () => {
+    placed(pen, [width / 2, y], 0, Math.min(Math.max(0.85, width / 17), width / 2 / half), () => {
       box(pen, [-half, -0.33, 2 * half, 0.66], 0.2, "#0e1c28ee", colour, 0.035);
       text(pen, [0, -0.05], words, 0.31, "#ffffff");
-      line(pen, [[0.2 - half, 0.21], [0.2 - half + (2 * half - 0.4) * left, 0.21]], colour, 0.06);
+      line(
+        pen,
+        [
+          [0.2 - half, 0.21],
+          [0.2 - half + (2 * half - 0.4) * left, 0.21],
+        ],
+        colour,
+        0.06,
+      );
     });
   };
   if (event && tick - event[1] < spans.effect) {
-    ribbon(0, EVENTS[event[0]], 1 - (tick - event[1]) / spans.effect, "#5fd6e0");
+    ribbon(-0.12, EVENTS[event[0]], 1 - (tick - event[1]) / spans.effect, "#5fd6e0");
   }
   if (lure) {
     const words = `Lure: crabs run to castle ${lure[0] + 1}`;
-    ribbon(height, words, lure[1] / spans.effect, blend(SEAT_COLOURS[lure[0]], "#ffffff", 0.3));
+    ribbon(
+      height + 0.12,
+      words,
+      lure[1] / spans.effect,
+      blend(SEAT_COLOURS[lure[0]], "#ffffff", 0.3),
+    );
   }
 }

@@ -6,12 +6,22 @@ import { box, oval, placed, text } from "../../paint.js";
 import { portrait } from "./art.js";
 import { page } from "./page.js";
 
-const DECKS = ["mage", "warrior", "hunter"];
+const DECKS = ["mage", "warrior", "warlock"];
 
 function setUp() {
-  const rival = select([["human", "A friend"], ["greedy", "Greedy bot"], ["random", "Random bot"]]);
-  const decks = [0, 1].map((seat) => select(DECKS.map((name) => [name, capitalised(name)]), DECKS[seat]));
-  const start = () => openRoom("cards", { decks: decks.map((deck) => deck.value) }, ["human", rival.value]);
+  const rival = select([
+    ["human", "A friend"],
+    ["greedy", "Greedy bot"],
+    ["random", "Random bot"],
+  ]);
+  const decks = [0, 1].map((seat) =>
+    select(
+      DECKS.map((name) => [name, capitalised(name)]),
+      DECKS[seat],
+    ),
+  );
+  const start = () =>
+    openRoom("cards", { decks: decks.map((deck) => deck.value) }, ["human", rival.value]);
   const choice = el("div", "row", field("Your deck", decks[0]), field("Their deck", decks[1]));
   dialog("A duel", [field("Against", rival), choice], ["Start", start]);
 }
@@ -36,7 +46,7 @@ function poster(pen) {
 /** @type {import("../../catalogue.js").Game} */
 export const cards = {
   title: "Cards",
-  blurb: "A duel of minions and spells, where every trigger is explained.",
+  blurb: "A duel in which every trigger is explained.",
   poster,
   play: () => openRoom("cards", {}, ["human", "greedy"]),
   more: { "Decks and friends": setUp },

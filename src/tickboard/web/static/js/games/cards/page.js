@@ -52,7 +52,8 @@ class Duel {
     this.#view = view;
     table.stage.prepend(this.#felt);
     table.stage.classList.add("tall");
-    this.#felt.onclick = (event) => /** @type {Element} */ (event.target).closest("button") || this.#tap("");
+    this.#felt.onclick = (event) =>
+      /** @type {Element} */ (event.target).closest("button") || this.#tap("");
     shortcuts(table.signal, { escape: () => this.#tap("") });
   }
 
@@ -73,9 +74,14 @@ class Duel {
   /** The moves that begin with these taps, by the tap that comes next. @param {string[]} taps */
   #choices(taps) {
     const { moves = [], players, seat } = this.#view;
-    const routes = moves.map((move) => ({ move, all: tapsOf(move, players[seat ?? 0].board.length > 0) }));
+    const routes = moves.map((move) => ({
+      move,
+      all: tapsOf(move, players[seat ?? 0].board.length > 0),
+    }));
     const open = routes.filter(({ all }) => taps.every((tap, n) => all[n] === tap));
-    return new Map(open.map(({ move, all }) => [all[taps.length], all.length === taps.length + 1 ? move : null]));
+    return new Map(
+      open.map(({ move, all }) => [all[taps.length], all.length === taps.length + 1 ? move : null]),
+    );
   }
 
   /** @param {Move | undefined} move */
@@ -97,10 +103,12 @@ class Duel {
   #render() {
     const { players, seat, active, result } = this.#view;
     const [near, far] = [seat ?? 0, 1 - (seat ?? 0)];
-    const focused = /** @type {HTMLElement | null} */ (this.#felt.querySelector(":focus-visible"))?.dataset.key;
+    const focused = /** @type {HTMLElement | null} */ (this.#felt.querySelector(":focus-visible"))
+      ?.dataset.key;
     const next = this.#choices(this.#taps);
     const { hand, hand_size: held } = players[near];
-    const faces = hand?.map((face, place) => this.#handCard(face, place, next)) ?? pieces.backs(held);
+    const faces =
+      hand?.map((face, place) => this.#handCard(face, place, next)) ?? pieces.backs(held);
     const rows = [
       el("div", "backs", ...pieces.backs(players[far].hand_size)),
       this.#camp(far, next, result === "ongoing" && active === far),
@@ -111,7 +119,10 @@ class Duel {
       el("div", hand ? "hand" : "backs", ...faces),
     ];
     fill(this.#felt, ...rows);
-    if (focused) /** @type {HTMLElement | null} */ (this.#felt.querySelector(`[data-key="${focused}"]`))?.focus();
+    if (focused)
+      /** @type {HTMLElement | null} */ (
+        this.#felt.querySelector(`[data-key="${focused}"]`)
+      )?.focus();
   }
 
   /** @param {HTMLElement} node @param {string} key @param {Map<string, unknown>} next @param {string[]} [about] */
@@ -119,7 +130,13 @@ class Duel {
     node.dataset.key = key;
     node.classList.toggle(this.#taps.length ? "target" : "ready", next.has(key));
     node.classList.toggle("chosen", this.#taps.includes(key));
-    const describe = () => about && fill(this.#detail, el("b", {}, about[0]), ...about.slice(1).map((words) => words && el("p", {}, words)));
+    const describe = () =>
+      about &&
+      fill(
+        this.#detail,
+        el("b", {}, about[0]),
+        ...about.slice(1).map((words) => words && el("p", {}, words)),
+      );
     node.onpointerenter = node.onfocus = describe;
     node.onclick = () => this.#tap(key);
     return node;
@@ -141,7 +158,12 @@ class Duel {
   /** @param {HTMLElement} node @param {pieces.Entity} entity @param {Map<string, unknown>} next */
   #character(node, entity, next) {
     const states = capitalised(pieces.conditions(entity).join(", ").replace("_", " "));
-    const about = [node.ariaLabel ?? "", entity.text, ...entity.granted, states && `Now: ${states}.`];
+    const about = [
+      node.ariaLabel ?? "",
+      entity.text,
+      ...entity.granted,
+      states && `Now: ${states}.`,
+    ];
     const change = (entity.health ?? 0) - (this.#health.get(entity.id) ?? entity.health ?? 0);
     if (change) node.append(el("span", "splash", change > 0 ? `+${change}` : `−${-change}`));
     return this.#offer(node, `entity ${entity.id}`, next, about);
@@ -153,7 +175,12 @@ class Duel {
     const { weapon, power, secrets } = player;
     const hidden = times(player.secret_count, (n) => {
       const about = secrets ? [secrets[n].name, secrets[n].text] : ["A Secret"];
-      return this.#offer(el("button", { className: "secret-mark", ariaLabel: about[0] }, "?"), "", next, about);
+      return this.#offer(
+        el("button", { className: "secret-mark", ariaLabel: about[0] }, "?"),
+        "",
+        next,
+        about,
+      );
     });
     const powerKey = seat === this.#view.seat ? "power" : "";
     return el(
@@ -177,9 +204,15 @@ class Duel {
     const gap = (/** @type {number} */ place) => {
       const key = `gap ${place}`;
       const shown = isOwn && (next.has(key) || this.#taps.includes(key));
-      return shown && this.#offer(el("button", { className: "gap", ariaLabel: "Place it here" }, "+"), key, next);
+      return (
+        shown &&
+        this.#offer(el("button", { className: "gap", ariaLabel: "Place it here" }, "+"), key, next)
+      );
     };
-    const minions = board.flatMap((minion, place) => [gap(place), this.#character(pieces.token(minion), minion, next)]);
+    const minions = board.flatMap((minion, place) => [
+      gap(place),
+      this.#character(pieces.token(minion), minion, next),
+    ]);
     return el("div", "rank", ...minions, gap(board.length));
   }
 
@@ -187,19 +220,29 @@ class Duel {
   #middle(next) {
     const { moves = [], active, turn, result } = this.#view;
     /** @type {(words: string, action?: HTMLElement) => HTMLElement} */
-    const bar = (words, action) => el("div", "middle", el("span", { role: "status" }, words), action);
+    const bar = (words, action) =>
+      el("div", "middle", el("span", { role: "status" }, words), action);
     /** @type {(label: string, key: string, look: string) => HTMLElement} */
     const tapping = (label, key, look) => button(label, () => this.#tap(key), { look });
     if (result !== "ongoing") return bar("The game is over");
-    if (!moves.length) return bar(`${turn ? `Turn ${turn}` : "Opening hands"}: ${this.#table.nameOf(active)}`);
+    if (!moves.length)
+      return bar(`${turn ? `Turn ${turn}` : "Opening hands"}: ${this.#table.nameOf(active)}`);
     if (this.#isMulligan) {
       const places = String([...this.#replaced].sort());
       const keep = () => this.#play(moves.find(({ hand }) => String(hand) === places));
       const label = places ? `Replace ${this.#replaced.size}` : "Keep all";
-      return bar("Tap the cards that you want to replace", button(label, keep, { look: "primary" }));
+      return bar(
+        "Tap the cards that you want to replace",
+        button(label, keep, { look: "primary" }),
+      );
     }
-    if (next.has("confirm")) return bar("Tap it again to play it", tapping("Play", "confirm", "primary"));
-    if (!this.#taps.length) return bar(`Turn ${turn}: your move`, tapping("End turn", "end_turn", moves.length > 1 ? "" : "primary"));
+    if (next.has("confirm"))
+      return bar("Tap it again to play it", tapping("Play", "confirm", "primary"));
+    if (!this.#taps.length)
+      return bar(
+        `Turn ${turn}: your move`,
+        tapping("End turn", "end_turn", moves.length > 1 ? "" : "primary"),
+      );
     const places = [...next.keys()].some((key) => key.startsWith("gap"));
     return bar(places ? "Choose its place" : "Choose a target", tapping("Cancel", "", "quiet"));
   }
@@ -207,7 +250,9 @@ class Duel {
 
 /** @param {Table} table @param {HTMLElement} log @param {Record<string, any>} state */
 function showLog(table, log, state) {
-  const actions = Object.entries(state).filter(([key, lines]) => key.startsWith("log ") && lines?.length);
+  const actions = Object.entries(state).filter(
+    ([key, lines]) => key.startsWith("log ") && lines?.length,
+  );
   actions.sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
   const named = (/** @type {string} */ words) =>
     words.replace(/\bp([12])\b('s)?/g, (_, number, owns) => {
@@ -215,22 +260,36 @@ function showLog(table, log, state) {
       return `${table.room.seats[number - 1]?.name}${owns ?? ""}`;
     });
   /** @param {Line} line */
-  const item = ([depth, kind, words]) => styled(el("li", kind, capitalised(named(words))), { depth: Math.min(depth, 6) });
+  const item = ([depth, kind, words]) =>
+    styled(el("li", kind, capitalised(named(words))), { depth: Math.min(depth, 6) });
   fill(log, ...actions.map(([, lines]) => el("ul", {}, ...lines.map(item))));
   log.scrollTop = log.scrollHeight;
 }
 
 /** @type {import("../../table.js").Mount} */
 export function page(table) {
-  const detail = el("div", "detail", el("p", "faint", "Point at a card to read it. Whatever glows can be played."));
+  const detail = el(
+    "div",
+    "detail",
+    el("p", "faint", "Point at a card to read it. Whatever glows can be played."),
+  );
   const log = el("div", { className: "log", role: "log", tabIndex: 0 });
-  table.panel.append(section("", detail), Object.assign(section("What happened", log), { className: "grows" }));
+  table.panel.append(
+    section("", detail),
+    Object.assign(section("What happened", log), { className: "grows" }),
+  );
   /** @type {Duel | undefined} */
   let duel;
   let shown = "";
   return (/** @type {View} */ view) => {
     duel ??= new Duel(table, detail, view);
-    const key = JSON.stringify([view.players, view.ticks, view.active, view.moves?.length, table.room.seats]);
+    const key = JSON.stringify([
+      view.players,
+      view.ticks,
+      view.active,
+      view.moves?.length,
+      table.room.seats,
+    ]);
     if (key !== shown) {
       shown = key;
       duel.show(view);
@@ -238,7 +297,9 @@ export function page(table) {
     }
     const winner = ["p1", "p2"].indexOf(view.result);
     const isNews = view.result !== "ongoing" && !table.isReplay;
-    const again = () => [button("Play again", () => table.ask("again"), { icon: "again", look: "primary" })];
+    const again = () => [
+      button("Play again", () => table.ask("again"), { icon: "again", look: "primary" }),
+    ];
     table.announce(isNews && (winner < 0 ? "A draw" : table.wins(winner)), "", again);
   };
 }

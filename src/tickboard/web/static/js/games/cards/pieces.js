@@ -39,10 +39,13 @@ import { picture } from "./art.js";
  */
 
 /** Each kind has a shape of its own. @param {string} kind @param {number | null} value */
-const badge = (kind, value) => value !== null && el("b", { className: `badge ${kind}`, title: capitalised(kind.split(" ")[0]) }, value);
+const badge = (kind, value) =>
+  value !== null &&
+  el("b", { className: `badge ${kind}`, title: capitalised(kind.split(" ")[0]) }, value);
 
 /** @param {Entity} entity */
-const health = (entity) => badge((entity.health ?? 0) < entity.max_health ? "health hurt" : "health", entity.health);
+const health = (entity) =>
+  badge((entity.health ?? 0) < entity.max_health ? "health hurt" : "health", entity.health);
 
 /** @param {Entity} entity */
 export const conditions = (entity) => [
@@ -86,7 +89,10 @@ export function hero(player) {
   const { hero: entity } = player;
   return el(
     "button",
-    { className: ["token hero", ...conditions(entity)].join(" "), ariaLabel: `${player.class} hero` },
+    {
+      className: ["token hero", ...conditions(entity)].join(" "),
+      ariaLabel: `${player.class} hero`,
+    },
     picture(player.class, "hero"),
     el("span", "title", capitalised(player.class)),
     badge("attack", entity.attack || null),
@@ -107,7 +113,9 @@ export const power = ({ power: { name, cost, used } }) =>
 
 /** @param {Player} player @param {string} name */
 export function supplies(player, name) {
-  const crystals = times(Math.max(player.crystals, player.mana), (n) => el("i", n < player.mana ? "full" : ""));
+  const crystals = times(Math.max(player.crystals, player.mana), (n) =>
+    el("i", n < player.mana ? "full" : ""),
+  );
   return el(
     "div",
     "supplies",

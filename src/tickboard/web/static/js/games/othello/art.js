@@ -16,8 +16,26 @@ export function felt(pen, columns, rows) {
   light.addColorStop(0, "#259171");
   light.addColorStop(1, "#166650");
   box(pen, [0, 0, columns, rows], 0.04, light);
-  for (let x = 0; x <= columns; x++) line(pen, [[x, 0], [x, rows]], "#0c4435", 0.03);
-  for (let y = 0; y <= rows; y++) line(pen, [[0, y], [columns, y]], "#0c4435", 0.03);
+  for (let x = 0; x <= columns; x++)
+    line(
+      pen,
+      [
+        [x, 0],
+        [x, rows],
+      ],
+      "#0c4435",
+      0.03,
+    );
+  for (let y = 0; y <= rows; y++)
+    line(
+      pen,
+      [
+        [0, y],
+        [columns, y],
+      ],
+      "#0c4435",
+      0.03,
+    );
 }
 
 /** @param {Pen} pen */
@@ -60,8 +78,25 @@ export function graph(pen, values, now) {
   box(pen, GRAPH, 0, "#20394d");
   polygon(pen, [[0, 0], ...points, [end, 0]], "#e9e6dc");
   polygon(pen, [[0, height], ...points, [end, height]], "#0a0d11");
-  for (const move of times(5, (n) => 10 * n + 10)) line(pen, [[x(move), 0], [x(move), height]], "#7f93a340", 0.08);
-  line(pen, [[0, height / 2], [width, height / 2]], "#7f93a3", 0.1);
+  for (const move of times(5, (n) => 10 * n + 10))
+    line(
+      pen,
+      [
+        [x(move), 0],
+        [x(move), height],
+      ],
+      "#7f93a340",
+      0.08,
+    );
+  line(
+    pen,
+    [
+      [0, height / 2],
+      [width, height / 2],
+    ],
+    "#7f93a3",
+    0.1,
+  );
   line(pen, points, SUN, 0.2);
   if (points[now]) oval(pen, points[now], 0.45, SUN, "#1d2733", 0.12);
 }

@@ -13,7 +13,10 @@ function setUp() {
   /** @type {[string, string][]} */
   const levels = times(10, (n) => [`level${n + 1}`, `Engine, level ${n + 1}${NOTES[n + 1] ?? ""}`]);
   const rival = select([["human", "A friend"], ...levels]);
-  const side = select([["black", "Black, who starts"], ["white", "White"]]);
+  const side = select([
+    ["black", "Black, who starts"],
+    ["white", "White"],
+  ]);
   const sideField = field("You play", side);
   const showSide = () => (sideField.hidden = rival.value === "human");
   rival.onchange = showSide;

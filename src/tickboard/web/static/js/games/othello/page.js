@@ -31,7 +31,10 @@ const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrow
 
 /** @param {Table} table @param {Othello} state */
 const mayMove = (table, state) =>
-  table.plays && !state.over && !table.room.waiting && (state.both_sides || state.turn === table.seat);
+  table.plays &&
+  !state.over &&
+  !table.room.waiting &&
+  (state.both_sides || state.turn === table.seat);
 
 class Board {
   /** @type {Othello | null} */
@@ -102,12 +105,23 @@ class Board {
       const face = flips ? Math.abs(Math.cos(Math.PI * flipped)) : 1;
       art.disc(pen, art.centreOf(square), flips && flipped < 0.5 ? was : side, face);
     }
-    if (state.last !== null && state.last !== PASS) oval(pen, art.centreOf(state.last), 0.08, "#f28a2e");
+    if (state.last !== null && state.last !== PASS)
+      oval(pen, art.centreOf(state.last), 0.08, "#f28a2e");
     for (const square of this.#legal().filter((action) => action !== PASS)) {
       const colour = `${art.DISC_COLOURS[state.turn ?? 0]}90`;
-      oval(pen, art.centreOf(square), square === this.#cursor ? 0.4 : 0.13, colour, "#ffffff50", 0.02);
+      oval(
+        pen,
+        art.centreOf(square),
+        square === this.#cursor ? 0.4 : 0.13,
+        colour,
+        "#ffffff50",
+        0.02,
+      );
     }
-    for (const [rank, [square, margin]] of (advice?.board === state.board ? advice.moves : []).entries()) {
+    for (const [rank, [square, margin]] of (advice?.board === state.board
+      ? advice.moves
+      : []
+    ).entries()) {
       if (square !== null && square !== PASS) art.advice(pen, square, margin, rank === 0);
     }
     if (this.#cursor !== null) {
@@ -134,7 +148,9 @@ function evaluation(table) {
     },
   });
   table.panel.append(section("Evaluation", frame, verdict), section("Transcript", moves));
-  const showMoves = onChange((/** @type {string} */ words) => fill(moves, words || "No moves yet."));
+  const showMoves = onChange((/** @type {string} */ words) =>
+    fill(moves, words || "No moves yet."),
+  );
   return (/** @type {Othello} */ next) => {
     state = next;
     stage.show(art.GRAPH);
@@ -156,22 +172,42 @@ export function page(table) {
     board.stage.redraw();
   }
   const hint = button("Hint", advise, { icon: "hint" });
-  const again = (look = "") => button("New game", () => table.ask("again"), { icon: "again", look });
+  const again = (look = "") =>
+    button("New game", () => table.ask("again"), { icon: "again", look });
   const [status, restart] = [el("h2", { role: "status" }), again()];
-  const keys = help("Tap a dot, or use the arrows and [Enter]. A hint shows the final margin that each move should give.");
-  table.panel.append(section("", status, ...(table.plays ? [el("div", "row even", undo, redo, hint, restart), keys] : [])));
-  if (table.plays) shortcuts(table.signal, { z: () => undo.click(), y: () => redo.click(), h: () => hint.click() });
+  const keys = help(
+    "Tap a dot, or use the arrows and [Enter]. A hint shows the final margin that each move should give.",
+  );
+  table.panel.append(
+    section(
+      "",
+      status,
+      ...(table.plays ? [el("div", "row even", undo, redo, hint, restart), keys] : []),
+    ),
+  );
+  if (table.plays)
+    shortcuts(table.signal, {
+      z: () => undo.click(),
+      y: () => redo.click(),
+      h: () => hint.click(),
+    });
   const showEvaluation = table.isReplay ? null : evaluation(table);
 
   /** @param {Othello} state */
   function announce(state) {
     const { winner, scores, both_sides: alone } = state;
     const result = winner === null ? "A tie" : alone ? `${SIDES[winner]} wins` : table.wins(winner);
-    const turn = mayMove(table, state) && !alone ? "Your move" : `${SIDES[state.turn ?? 0]} to move`;
+    const turn =
+      mayMove(table, state) && !alone ? "Your move" : `${SIDES[state.turn ?? 0]} to move`;
     fill(status, state.over ? result : turn);
     if (mayMove(table, state) && state.legal[0] === PASS) {
       const pass = () => attempt(() => table.ask("move", { action: PASS }));
-      table.announce("No move is possible", "", () => [button("Pass", pass, { look: "primary" })], true);
+      table.announce(
+        "No move is possible",
+        "",
+        () => [button("Pass", pass, { look: "primary" })],
+        true,
+      );
     } else {
       const isNews = state.over && !table.isReplay && !alone;
       table.announce(isNews && result, scores.join(" to "), () => [again("primary")], true);
@@ -188,7 +224,11 @@ export function page(table) {
     restart.hidden = !table.room.solo;
     const chips = state.discs.map((count, side) => {
       const name = state.both_sides ? SIDES[side] : undefined;
-      return table.chip(side, count, { lit: state.turn === side, colour: art.DISC_COLOURS[side], name });
+      return table.chip(side, count, {
+        lit: state.turn === side,
+        colour: art.DISC_COLOURS[side],
+        name,
+      });
     });
     fill(table.hud, ...chips);
     announce(state);

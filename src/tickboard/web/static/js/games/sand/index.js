@@ -26,7 +26,7 @@ function poster(pen) {
 /** @type {import("../../catalogue.js").Game} */
 export const sand = {
   title: "Sand",
-  blurb: "Pour sand and water, and build walls, with up to five friends.",
+  blurb: "Pour sand and water together, live.",
   poster,
   play: () => openRoom("sand"),
   more: {},

@@ -35,9 +35,16 @@ export function page(table) {
   });
   stage.canvas.ariaLabel = "The sandbox";
   if (table.plays) tools(table, stage, () => state?.size ?? [1, 1]);
-  const showPainters = onChange((/** @type {boolean[]} */ present, /** @type {unknown} */ _seats) => {
-    fill(table.hud, ...present.map((here, seat) => here && table.chip(seat, null, { lit: seat === table.seat })));
-  });
+  const showPainters = onChange(
+    (/** @type {boolean[]} */ present, /** @type {unknown} */ _seats) => {
+      fill(
+        table.hud,
+        ...present.map(
+          (here, seat) => here && table.chip(seat, null, { lit: seat === table.seat }),
+        ),
+      );
+    },
+  );
 
   return (/** @type {Sand} */ next) => {
     const [width, height] = next.size;
@@ -45,15 +52,25 @@ export function page(table) {
     grains ??= new Grains(width, height);
     for (const [key, packed] of Object.entries(next)) {
       if (!key.startsWith("chunk ") || packed === state?.[key]) continue;
-      const [left, bottom] = key.split(" ").slice(1).map((n) => side * Number(n));
+      const [left, bottom] = key
+        .split(" ")
+        .slice(1)
+        .map((n) => side * Number(n));
       const bytes = bytesOf(packed);
       for (let n = 0; n < side * side; n++) {
-        grains.set(left + (n % side), bottom + Math.floor(n / side), (bytes[n >> 2] >> (2 * (n & 3))) & 3);
+        grains.set(
+          left + (n % side),
+          bottom + Math.floor(n / side),
+          (bytes[n >> 2] >> (2 * (n & 3))) & 3,
+        );
       }
     }
     state = next;
     stage.show([0, 0, width, height]);
-    showPainters(table.room.seats.map(({ here }) => here && !table.isReplay), table.room.seats);
+    showPainters(
+      table.room.seats.map(({ here }) => here && !table.isReplay),
+      table.room.seats,
+    );
   };
 }
 
@@ -75,7 +92,10 @@ function tools(table, stage, size) {
     for (const [n, node] of buttons.entries()) node.ariaPressed = String(ORDER[n] === number);
   }
   pick(material);
-  shortcuts(table.signal, Object.fromEntries(ORDER.map((number, n) => [n + 1, () => pick(number)])));
+  shortcuts(
+    table.signal,
+    Object.fromEntries(ORDER.map((number, n) => [n + 1, () => pick(number)])),
+  );
 
   function send() {
     clearTimeout(timer);
@@ -85,10 +105,13 @@ function tools(table, stage, size) {
   /** Presses go at once, and movement at the rate of the ticks. @param {number[] | null} at @param {boolean} down */
   function hold(at, down) {
     const [width, height] = size();
-    const within = (/** @type {number} */ n, /** @type {number} */ most) => Math.min(Math.max(Math.floor(n), 0), most - 1);
+    const within = (/** @type {number} */ n, /** @type {number} */ most) =>
+      Math.min(Math.max(Math.floor(n), 0), most - 1);
     const wasDown = brush.down;
     if (timer && down !== wasDown) send();
-    brush = at ? { x: within(at[0], width), y: within(height - at[1], height), down } : { ...brush, down };
+    brush = at
+      ? { x: within(at[0], width), y: within(height - at[1], height), down }
+      : { ...brush, down };
     if (down !== wasDown) send();
     else timer ||= setTimeout(send, SEND_MS);
   }
@@ -102,9 +125,21 @@ function tools(table, stage, size) {
     await table.ask("save");
     if (table.room.saved_as) toast("Saved among the replays.");
   }
-  const actions = [button("Start over", () => table.ask("again"), { icon: "again" }), button("Save replay", save, { icon: "save" })];
+  const actions = [
+    button("Start over", () => table.ask("again"), { icon: "again" }),
+    button("Save replay", save, { icon: "save" }),
+  ];
   table.panel.append(
-    section("Brush", el("div", "materials", ...buttons), field("Size", radius), help("Hold to pour. [1] to [4] choose.")),
-    section("Sandbox", help("Up to six can paint at once: press Invite."), el("div", "row even", ...actions)),
+    section(
+      "Brush",
+      el("div", "materials", ...buttons),
+      field("Size", radius),
+      help("Hold to pour. [1] to [4] choose."),
+    ),
+    section(
+      "Sandbox",
+      help("Up to six can paint at once: press Invite."),
+      el("div", "row even", ...actions),
+    ),
   );
 }

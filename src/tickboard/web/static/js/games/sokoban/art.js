@@ -14,7 +14,9 @@ const ORIGIN = [0, 0];
 
 /** @param {Point[]} outline @returns {Cell} */
 export function cellOf(outline) {
-  const [x, y] = [0, 1].map((axis) => outline.reduce((sum, at) => sum + at[axis], 0) / outline.length);
+  const [x, y] = [0, 1].map(
+    (axis) => outline.reduce((sum, at) => sum + at[axis], 0) / outline.length,
+  );
   const corners = outline.map((at) => [at[0] - x, at[1] - y]);
   const apothem = Math.hypot(corners[0][0] + corners[1][0], corners[0][1] + corners[1][1]) / 2;
   return { corners, centre: [x, y], apothem };
@@ -51,13 +53,24 @@ export function crate(pen, cell, tag, mood) {
   polygon(pen, shape(cell, 0.84, 0.06), "#00000038");
   polygon(pen, shape(cell, 0.8), colour, blend(colour, INK, 0.45), 0.05);
   if (mood === "loose" && !tag) {
-    for (const corner of shape(cell, 0.56)) line(pen, [cell.centre, corner], blend(colour, INK, 0.2), 0.05);
+    for (const corner of shape(cell, 0.56))
+      line(pen, [cell.centre, corner], blend(colour, INK, 0.2), 0.05);
   }
   polygon(pen, shape(cell, 0.57), null, blend(colour, PAPER, 0.45), 0.04);
   placed(pen, cell.centre, 0, cell.apothem, () => {
     if (mood === "stuck") text(pen, ORIGIN, "!", 0.95, "#ffffff");
     else if (tag) text(pen, ORIGIN, tag, 0.8, mood === "placed" ? "#ffffff" : INK);
-    else if (mood === "placed") line(pen, [[-0.28, 0.02], [-0.08, 0.22], [0.28, -0.2]], "#ffffff", 0.15);
+    else if (mood === "placed")
+      line(
+        pen,
+        [
+          [-0.28, 0.02],
+          [-0.08, 0.22],
+          [0.28, -0.2],
+        ],
+        "#ffffff",
+        0.15,
+      );
   });
 }
 
@@ -71,7 +84,10 @@ export function pusher(pen, cell, isActive, [dx, dy]) {
       oval(pen, [side + 0.1 * dx, -0.14 + 0.08 * dy], [0.19, 0.23], "#ffffff");
       oval(pen, [side + 0.18 * dx, -0.12 + 0.18 * dy], 0.1, INK);
     }
-    const smile = times(9, (n) => [0.28 * Math.cos(0.5 + n * 0.27) + 0.1 * dx, 0.2 + 0.24 * Math.sin(0.5 + n * 0.27)]);
+    const smile = times(9, (n) => [
+      0.28 * Math.cos(0.5 + n * 0.27) + 0.1 * dx,
+      0.2 + 0.24 * Math.sin(0.5 + n * 0.27),
+    ]);
     line(pen, smile, "#ffffff", 0.08);
   });
 }
@@ -79,6 +95,8 @@ export function pusher(pen, cell, isActive, [dx, dy]) {
 /** @param {Pen} pen @param {Cell[]} cells @param {{dead: number[], corners: number[], distances: number[][]}} found */
 export function analysis(pen, cells, found) {
   for (const at of found.dead) polygon(pen, shape(cells[at], 0.9), `${DANGER}45`);
-  for (const at of found.dead) text(pen, cells[at].centre, found.corners.includes(at) ? "×" : "–", 0.5, "#a84400");
-  for (const [at, pushes] of found.distances) if (pushes) text(pen, cells[at].centre, pushes, 0.34, "#5d6878");
+  for (const at of found.dead)
+    text(pen, cells[at].centre, found.corners.includes(at) ? "×" : "–", 0.5, "#a84400");
+  for (const [at, pushes] of found.distances)
+    if (pushes) text(pen, cells[at].centre, pushes, 0.34, "#5d6878");
 }

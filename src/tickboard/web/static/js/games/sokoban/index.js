@@ -8,7 +8,10 @@ import { page } from "./page.js";
 /** @param {import("../../paint.js").Pen} pen */
 function poster(pen) {
   const rows = ["##########", "##  #  .##", "# @$  $ .#", "##  *#  ##", "##########"];
-  const corners = ring(times(6, () => 0.78), TURN / 12);
+  const corners = ring(
+    times(6, () => 0.78),
+    TURN / 12,
+  );
   const cells = rows.flatMap((row, y) =>
     [...row].map((mark, x) => {
       const [left, top] = [1.351 * (x + (y % 2) / 2) - 0.3, 0.16 + 1.17 * y];
@@ -25,7 +28,7 @@ function poster(pen) {
 /** @type {import("../../catalogue.js").Game} */
 export const sokoban = {
   title: "Sokoban",
-  blurb: "Push boxes on squares, hexagons, triangles and octagons.",
+  blurb: "Push boxes on four tilings, with a solver at hand.",
   poster,
   play: () => openRoom("sokoban"),
   more: { "Open your collection": () => openFile("sokoban") },

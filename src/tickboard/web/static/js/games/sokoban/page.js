@@ -1,7 +1,20 @@
 // A Sokoban collection in play.
 
 import { download, openFile } from "../../api.js";
-import { attempt, button, counted, dialog, el, fill, help, onChange, onKey, section, select, shortcuts } from "../../dom.js";
+import {
+  attempt,
+  button,
+  counted,
+  dialog,
+  el,
+  fill,
+  help,
+  onChange,
+  onKey,
+  section,
+  select,
+  shortcuts,
+} from "../../dom.js";
 import { TURN } from "../../paint.js";
 import { figure } from "../../table.js";
 import { Scene } from "./scene.js";
@@ -53,7 +66,8 @@ function steer(table, scene, current) {
     const box = scene.picked;
     scene.picked = null;
     if (boxes.some(({ position }) => position === to)) scene.picked = box === to ? null : to;
-    else if (pushers.includes(to) && to !== pushers[active - 1]) table.send("select", { pusher: pushers.indexOf(to) + 1 });
+    else if (pushers.includes(to) && to !== pushers[active - 1])
+      table.send("select", { pusher: pushers.indexOf(to) + 1 });
     else table.send("go", { to, box });
     scene.stage.redraw();
   }
@@ -81,7 +95,11 @@ function steer(table, scene, current) {
 async function exportMoves(table, title) {
   const moves = await table.ask("export");
   const text = el("textarea", { value: moves, readOnly: true, rows: 6, ariaLabel: "LURD" });
-  dialog("Your moves, as LURD", [text], ["Download", () => download(`${title || "moves"}.lurd`, `${moves}\n`)]);
+  dialog(
+    "Your moves, as LURD",
+    [text],
+    ["Download", () => download(`${title || "moves"}.lurd`, `${moves}\n`)],
+  );
 }
 
 /** @type {import("../../table.js").Mount} */
@@ -111,7 +129,9 @@ function session(table, scene, about) {
   const again = () => button("Restart", () => table.send("again"), { icon: "again" });
   const answer = button("Solver", () => table.ask("watch_answer"), { icon: "hint" });
   const stop = button("Stop", () => table.send("stop"), { icon: "pause" });
-  const overlay = button("Analysis", () => analyse(overlay.ariaPressed !== "true"), { icon: "eye" });
+  const overlay = button("Analysis", () => analyse(overlay.ariaPressed !== "true"), {
+    icon: "eye",
+  });
   const key = help("Numbers: pushes to a goal. Shaded: a box there is lost. ×: a corner.");
 
   /** @param {boolean} wanted */
@@ -120,7 +140,8 @@ function session(table, scene, about) {
     fill(legend, wanted && key);
     scene.analysis = null;
     const found = wanted && (await table.ask("analyse"));
-    if (found && found.index === state.index && overlay.ariaPressed === "true") scene.analysis = found;
+    if (found && found.index === state.index && overlay.ariaPressed === "true")
+      scene.analysis = found;
     scene.stage.redraw();
   }
 
@@ -130,34 +151,59 @@ function session(table, scene, about) {
     levels.blur();
     attempt(() => choose(Number(levels.value)));
   };
-  const previous = button("Previous level", () => choose(state.index - 1), { icon: "back", bare: true });
+  const previous = button("Previous level", () => choose(state.index - 1), {
+    icon: "back",
+    bare: true,
+  });
   const next = button("Next level", () => choose(state.index + 1), { icon: "next", bare: true });
   const [legend, progress] = [el("div", "stack"), el("div", "stack")];
   about.append(el("div", "row even", undo, redo, again(), answer, stop, overlay), legend);
   const open = button("Open a file", () => openFile("sokoban"), { icon: "open" });
   const save = button("Export", () => exportMoves(table, state.title), { icon: "save" });
   table.panel.append(
-    section("Collection", progress, el("div", "link", previous, levels, next), el("div", "row even", open, save)),
+    section(
+      "Collection",
+      progress,
+      el("div", "link", previous, levels, next),
+      el("div", "row even", open, save),
+    ),
     section(
       "How to play",
-      help("Push every box onto a goal. Tap a cell to walk there; tap a box and then a cell to push it."),
-      help("Or swipe, or use the arrows, and [Q] [E] [Z] [C] for slants. [U] undoes, [Y] redoes, [R] restarts."),
+      help(
+        "Push every box onto a goal. Tap a cell to walk there; tap a box and then a cell to push it.",
+      ),
+      help(
+        "Or swipe, or use the arrows, and [Q] [E] [Z] [C] for slants. [U] undoes, [Y] redoes, [R] restarts.",
+      ),
     ),
   );
   const undoMove = () => undo.click();
   shortcuts(table.signal, { u: undoMove, backspace: undoMove, r: () => table.send("again") });
-  onKey(table.signal, (name, event) => name === "y" && !event.ctrlKey && !event.metaKey && redo.click());
+  onKey(
+    table.signal,
+    (name, event) => name === "y" && !event.ctrlKey && !event.metaKey && redo.click(),
+  );
 
-  const showLevel = onChange((/** @type {number} */ _index) => attempt(() => analyse(overlay.ariaPressed === "true")));
+  const showLevel = onChange((/** @type {number} */ _index) =>
+    attempt(() => analyse(overlay.ariaPressed === "true")),
+  );
   function showLevels() {
     const options = state.levels.map(([number, name, tiling, best], index) =>
-      el("option", { value: String(index) }, `${best === null ? "" : "✓ "}${number}. ${name}${TILINGS[tiling] ?? ""}`),
+      el(
+        "option",
+        { value: String(index) },
+        `${best === null ? "" : "✓ "}${number}. ${name}${TILINGS[tiling] ?? ""}`,
+      ),
     );
     levels.replaceChildren();
     for (const option of options) levels.append(option);
     const solved = state.levels.filter(([, , , best]) => best !== null).length;
     const faults = state.collection.faults.map((fault) => el("small", "fault", fault));
-    fill(progress, el("p", {}, `${state.collection.title}: ${solved} of ${options.length} solved`), ...faults);
+    fill(
+      progress,
+      el("p", {}, `${state.collection.title}: ${solved} of ${options.length} solved`),
+      ...faults,
+    );
   }
 
   return (/** @type {Sokoban} */ update) => {
@@ -172,8 +218,14 @@ function session(table, scene, about) {
     next.disabled = state.index + 1 === state.levels.length;
     answer.hidden = state.walking && state.assisted;
     stop.hidden = !answer.hidden;
-    const onward = () => !next.disabled && button("Next level", () => next.click(), { icon: "next", look: "primary" });
+    const onward = () =>
+      !next.disabled && button("Next level", () => next.click(), { icon: "next", look: "primary" });
     const cost = `${counted(state.moves, "move")}, ${counted(state.pushes, "push", "pushes")}`;
-    table.announce(state.solved && (state.assisted ? "The solver's answer" : "Solved!"), cost, () => [onward(), again()], true);
+    table.announce(
+      state.solved && (state.assisted ? "The solver's answer" : "Solved!"),
+      cost,
+      () => [onward(), again()],
+      true,
+    );
   };
 }

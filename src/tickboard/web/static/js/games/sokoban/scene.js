@@ -52,7 +52,12 @@ export class Scene {
     const old = this.state;
     this.state = state;
     // An entry that has not changed is the same object.
-    if (state.outlines !== old?.outlines || state.walls !== old.walls || state.goals !== old.goals || state.floor !== old.floor) {
+    if (
+      state.outlines !== old?.outlines ||
+      state.walls !== old.walls ||
+      state.goals !== old.goals ||
+      state.floor !== old.floor
+    ) {
       this.#layOut(state);
     } else if (state.pushers !== old.pushers) {
       this.#before = Math.abs(state.moves - old.moves) === 1 ? old : null;
@@ -68,7 +73,8 @@ export class Scene {
       const { centre, apothem } = this.#cells[at];
       return Math.hypot(centre[0] - x, centre[1] - y) - apothem;
     };
-    const { floor, walls } = this.state ?? { floor: [], walls: [] };
+    if (!this.state) return null;
+    const { floor, walls } = this.state;
     const nearest = [...floor, ...walls].reduce((best, at) => (away(at) < away(best) ? at : best));
     return floor.includes(nearest) && away(nearest) < 0.5 ? nearest : null;
   }
@@ -93,7 +99,11 @@ export class Scene {
     const [state, cells, before] = [this.state, this.#cells, this.#before ?? this.state];
     if (!state || !before) return false;
     this.#backdrop.paint(pen, `${this.#layouts} ${Boolean(this.analysis)}`, (own) => {
-      art.room(own, state.floor.map((at) => cells[at]), state.walls.map((at) => cells[at]));
+      art.room(
+        own,
+        state.floor.map((at) => cells[at]),
+        state.walls.map((at) => cells[at]),
+      );
       if (this.analysis) art.analysis(own, cells, this.analysis);
       for (const { position, tag } of state.goals) art.goal(own, cells[position], tag);
     });
@@ -110,7 +120,8 @@ export class Scene {
       const mood = goals.get(position) === tag ? "placed" : "loose";
       const cell = gliding(before.boxes[n].position, position);
       art.crate(pen, cell, tag, state.deadlock?.boxes.includes(position) ? "stuck" : mood);
-      if (position === this.picked) polygon(pen, art.shape(cell, 0.96), `${SUN}50`, "#0072b2", 0.08);
+      if (position === this.picked)
+        polygon(pen, art.shape(cell, 0.96), `${SUN}50`, "#0072b2", 0.08);
     }
     for (const [n, at] of state.pushers.entries()) {
       const from = before.pushers[n];

@@ -1,0 +1,76 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from web.clients import PATIENCE, Client, open_room
+
+from tickboard.web.limits import Limits
+from tickboard.web.server import Server
+from tickboard.web.turns import TurnTable
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def limits():
+    """Parametrize it to change some."""
+    return {}
+
+
+@pytest.fixture
+def server(tmp_path, limits, monkeypatch):
+    monkeypatch.setattr(TurnTable, "bot_pause", 0)
+    made = Server(port=0, data=tmp_path, limits=Limits(**limits), warm_ahead=False)
+    with made.in_background():
+        yield made
+
+
+@pytest.fixture
+def join(server, stack):
+    return lambda key, **hello: Client(stack, server, key, **hello)
+
+
+@pytest.fixture
+def host(server, join):
+    """Open a room and sit down in it."""
+    return lambda *args, **options: join(**open_room(server, *args, **options))
+
+
+@pytest.fixture(scope="package")
+def browser():
+    program = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None
+    )
+    if program is None:
+        pytest.skip("needs chromium on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
+
+
+@pytest.fixture
+def visit(browser, server, stack):
+    """Open a page as a new person. Any error in it, or request to elsewhere, fails the test."""
+    faults = []
+
+    def visit(address=None, **device):
+        context = stack.enter_context(browser.new_context(**device))
+        context.set_default_timeout(PATIENCE * 1000)
+        page = context.new_page()
+        own = (server.url, "data:", "blob:")
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+        page.on("console", lambda note: "Security" in note.text and faults.append(note.text))
+        page.goto(address or server.url)
+        return page
+
+    yield visit
+    assert faults == []
