@@ -139,6 +139,14 @@ def test_scrubbing_shows_what_playing_would(host):
     assert base64.b64decode(viewer.ask("download")) == replay.to_bytes()
 
 
+def test_a_game_without_a_page_is_replayed_as_pictures(host):
+    file = upload("life.replay", (FIXTURES / "v1" / "life.replay").read_bytes())
+    viewer = host("replay", file=file)
+    viewer.ask("play", playing=True)
+    viewer.until(lambda state: state["cursor"]["step"] == state["replay"]["steps"])
+    assert base64.b64decode(viewer.state["picture"]).startswith(b"\x89PNG")
+
+
 @pytest.mark.parametrize(
     ("kind", "data", "reason"),
     [

@@ -83,6 +83,11 @@ class Room:
             self._started = True
             self.spawn(self.table.run())
 
+    def changed_by_command(self) -> None:
+        """While a clock runs, the next tick shows it, so that frames stay evenly spaced."""
+        if not (self._started and self.table.is_ticking):
+            self.changed()
+
     def frame(self, seat: int | None) -> Frame:
         table = self.table
         audience = seat if table.is_private else None

@@ -60,7 +60,7 @@ class Connection:
         self._news = asyncio.Event()
         self._farewell: str | None = None
         self._seat: int | None = None
-        self._slow_command: asyncio.Task[None] | None = None
+        self._slow_commands: dict[str, asyncio.Task[None]] = {}
 
     def wake(self) -> None:
         self._news.set()
@@ -133,11 +133,11 @@ class Connection:
         method, arguments = find_command(room.table, request.do, request.args)
         if not inspect.iscoroutinefunction(method):
             self._answer(room, request, method(self._seat, **arguments))
-        elif self._slow_command and not self._slow_command.done():
+        elif (earlier := self._slow_commands.get(request.do)) and not earlier.done():
             raise Refusal("the table is still working on your last request")
         else:
             work = method(self._seat, **arguments)
-            self._slow_command = room.spawn(self._answer_later(room, request, work))
+            self._slow_commands[request.do] = room.spawn(self._answer_later(room, request, work))
 
     async def _answer_later(self, room: Room, request: Request, work: Awaitable[Any]) -> None:
         try:
@@ -148,8 +148,7 @@ class Connection:
     def _answer(self, room: Room, request: Request, result: Any) -> None:
         if request.id is not None:
             self._reply(type="reply", id=request.id, result=result)
-        if not room.table.is_ticking:  # else the next tick shows it, and frames stay evenly spaced
-            room.changed()
+        room.changed_by_command()
 
     def _reply(self, **message: Any) -> None:
         self._replies.append(message)

@@ -126,12 +126,11 @@ class Table(ABC):
     async def stored(self, write: Callable[..., Any], *args: Any) -> Any:
         """Write to the data folder. If that fails the players are told, and play on."""
         try:
-            return await self.workers.chore(write, *args)
+            result = await self.workers.chore(write, *args)
         except TickboardError as error:
-            self.notice = f"not saved: {error}"
-            return None
-        finally:
-            self.host.changed()
+            result, self.notice = None, f"not saved: {error}"
+        self.host.changed()
+        return result
 
     def read_solved(self, game: str) -> dict[str, int]:
         try:

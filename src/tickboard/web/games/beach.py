@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 
 from tickboard.beach import (
     BeachGame,
+    Board,
     CrabKind,
     Direction,
     Level,
@@ -59,11 +60,16 @@ def warm_up() -> None:
     show(game, None)
 
 
+def warm_up_arenas() -> None:
+    BeachGame(seats=3, arena=0)
+
+
 def warm_up_solver() -> None:
     solve(campaign()[0])
 
 
 def show(game: BeachGame, seat: int | None) -> State:
+    _check_size(game.board)
     view = game.view()
     tiers = [bisect_right(_TIER_SCORES, score) for score in view["scores"]]
     return view | {"tiers": tiers, "spans": _SPANS, "points": _POINTS}
@@ -76,12 +82,15 @@ def read_text_replay(data: bytes) -> Replay:
 def read_level(text: str) -> Level:
     """A level that is small enough to tick and draw among other rooms."""
     level = parse_quietly(text)
-    board = level.board()
-    if max(board.width, board.height) > MAX_SIDE:
-        raise Refusal(f"the table takes boards of up to {MAX_SIDE} tiles a side")
+    _check_size(board := level.board())
     if len(board.crabs()) + len(board.gulls()) > MAX_CREATURES:
         raise Refusal(f"the table takes levels with up to {MAX_CREATURES} crabs and gulls")
     return level
+
+
+def _check_size(board: Board) -> None:
+    if max(board.width, board.height) > MAX_SIDE:
+        raise Refusal(f"the table takes boards of up to {MAX_SIDE} tiles a side")
 
 
 async def solve_for(table: Table, level: Level) -> Solution:
@@ -171,10 +180,6 @@ class Round(Table):
             self.check_may_restart()
         self.game = BeachGame(new_seed(), self.game.seats, level=self.game.level)
         self._reset()
-
-
-def warm_up_arenas() -> None:
-    BeachGame(seats=3, arena=0)
 
 
 class PuzzleOptions(Options):

@@ -119,7 +119,7 @@ export function editor(table) {
     button("Export", save, { icon: "save" }),
     button("Open", () => openFile("beach-editor"), { icon: "open" }),
   );
-  table.panel.append(toolbox(table, scene), section("Level", verdict, form, files));
+  table.panel.append(toolbox(table, scene), section("Level", verdict, files, form));
 
   const noteText = onChange((/** @type {string} */ text) => {
     localStorage.setItem(DRAFT, text);
