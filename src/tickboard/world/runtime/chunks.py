@@ -72,8 +72,9 @@ def is_blank(cells: int, size: int) -> bool:
     return memcmp(cells, blank_cells(), size) == 0
 
 
-def new_stamp() -> int:
-    return atomic_add(shared(Counter, 1)[0], 1) + 1
+def new_stamps(count: int) -> int:
+    """The first of so many in a row."""
+    return atomic_add(shared(Counter, 1)[0], count) + 1
 
 
 def stirred(digest: U64, number: U64) -> U64:

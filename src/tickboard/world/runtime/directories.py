@@ -10,7 +10,7 @@ from tickboard.world.runtime.chunks import (
     let_go,
     lock,
     new_chunk,
-    new_stamp,
+    new_stamps,
     pool,
     release_chunk,
     trim,
@@ -222,7 +222,7 @@ def settle(directory: Directory) -> None:
             release_chunk(chunk)
             entries[index].chunk, dropped = cast(Chunk, 0), True
         else:
-            chunk.stamp = new_stamp()
+            chunk.stamp = new_stamps(1)
     if dropped or directory.disordered:
         _close_gaps(directory)
         sort_entries(entries, directory.count)

@@ -93,6 +93,13 @@ class Window(Structure):
     """A bit for each of the chunks around a tile that is read in place."""
 
 
+class Successor(Structure):
+    """The chunk that will replace one, if a loop has changed it."""
+
+    lock: int
+    chunk: Chunk
+
+
 class Loop(Structure):
     """A parallel loop. The rule fills in the fields up to `effort`, and the runtime the rest."""
 
@@ -116,8 +123,10 @@ class Loop(Structure):
     effort: int
     """A guess at the nanoseconds that a tile takes."""
     grid: Directory
+    successors: Array[Successor]
+    """One for each of the grid's entries, so that threads seldom meet."""
     fresh: Directory
-    """The chunks that have changed."""
+    """The changed chunks that did not exist before."""
     places: Array[Entry]
     """The tiles of an open grid."""
     tiles: int

@@ -16,7 +16,7 @@ from tickboard.world.runtime.chunks import (
     let_go,
     lock,
     new_chunk,
-    new_stamp,
+    new_stamps,
     pool,
     release_chunk,
     stirred,
@@ -30,6 +30,7 @@ from tickboard.world.runtime.dialect import (
     call_address,
     free,
     memcmp,
+    memcpy,
     memset,
     native,
     shared,
@@ -42,7 +43,6 @@ from tickboard.world.runtime.directories import (
     chunk_at,
     chunk_bytes,
     chunk_shape,
-    copy_of,
     index_of,
     insert,
     is_open,
@@ -60,6 +60,7 @@ from tickboard.world.runtime.layouts import (
     GridField,
     Loop,
     Point,
+    Successor,
     Window,
 )
 from tickboard.world.scalars import INT
@@ -70,6 +71,7 @@ SMALL_CELL = 7
 """So small that a cell and its 26 neighbours add up within a byte."""
 
 _BATCHES_A_THREAD = 16
+_MOST_SPARES = 32
 _STILL_TILES_KEPT = 1 << 17
 _WORD, _EVERY_BYTE = 8, 0x0101010101010101
 
@@ -84,6 +86,8 @@ class Worker(Structure):
     """One thread's scratch memory. The windows and the output follow it."""
 
     spare: Chunk
+    """A list. Chunks and stamps are taken in bulk, as threads are slow to share a counter."""
+    stamp: int
     changed: int
 
 
@@ -100,6 +104,8 @@ class Shared(Structure):
 def run_loop(context: Context, grid: GridField, loop: Loop) -> None:
     directory = loop.grid = grid.directory
     loop.fresh, loop.places = blank_like(directory), cast(Array[Entry], 0)
+    loop.successors = cast(Array[Successor], allocate(directory.count * size_of(Successor)))
+    memset(loop.successors, 0, directory.count * size_of(Successor))
     loop.offset %= loop.block
     if is_open(directory.size):
         _list_tiles(loop)
@@ -117,8 +123,8 @@ def run_loop(context: Context, grid: GridField, loop: Loop) -> None:
     if context.threads > 1 and loop.tiles > 1 and worth_sharing:
         call_address(context.share_loop, loop)
     work(loop)
-    if loop.fresh.count:
-        _commit(own(grid), loop.fresh)
+    _commit(grid, loop)
+    free(loop.successors)
     release_directory(loop.fresh)
     free(loop.places)
     free(counters)
@@ -160,11 +166,12 @@ def work(loop: Loop) -> None:
     memset(
         worker, 0, size_of(Worker) + CACHE_LINE + loop.output.start * (loop.run_small_steps != 0)
     )
+    worker.spare, worker.stamp = cast(Chunk, 0), new_stamps(loop.tiles)
     while (first := atomic_add(loop.tickets, loop.batch)) < loop.tiles:
         for index in range(first, min(first + loop.batch, loop.tiles)):
             _run_tile(loop, worker, _place_of(loop, index))
-    if worker.spare:
-        release_chunk(worker.spare)
+    while worker.spare:
+        release_chunk(_take_spare(loop, worker))
     free(worker)
 
 
@@ -305,17 +312,36 @@ def _all_small(start: int, size: int) -> bool:
     return bits & ~(SMALL_CELL * _EVERY_BYTE) == 0
 
 
+def _spare(loop: Loop, worker: Worker) -> Chunk:
+    if not worker.spare:
+        for _ in range(min(loop.batch, _MOST_SPARES)):
+            chunk = new_chunk(chunk_bytes(loop.grid))
+            chunk.next, worker.spare = worker.spare, chunk
+    return worker.spare
+
+
+def _take_spare(loop: Loop, worker: Worker) -> Chunk:
+    chunk = _spare(loop, worker)
+    worker.spare = chunk.next
+    return chunk
+
+
 def _run_into_chunk(loop: Loop, worker: Worker, scratch: int, low: Point, high: Point) -> None:
     """The box is a whole chunk, so its steps write straight into the next one."""
     size, place = chunk_bytes(loop.grid), low >> loop.grid.shifts
-    chunk = worker.spare = worker.spare or new_chunk(size)
+    chunk = _spare(loop, worker)
     _run_steps(loop, scratch, in_chunk(loop.grid, chunk.cells, low), low, high)
-    if memcmp(chunk.cells, cells_at(loop.grid, place), size):
-        chunk.stamp = 0 if is_blank(chunk.cells, size) else new_stamp()
-        worker.changed, worker.spare = 1, cast(Chunk, 0)
+    if not memcmp(chunk.cells, cells_at(loop.grid, place), size):
+        return
+    chunk.stamp = 0 if is_blank(chunk.cells, size) else worker.stamp
+    worker.changed, worker.spare, worker.stamp = 1, chunk.next, worker.stamp + 1
+    index = index_of(loop.grid, place)
+    if index == ABSENT:
         lock(loop.lock)
         insert(loop.fresh, place, chunk)
         unlock(loop.lock)
+    else:
+        loop.successors[index].chunk = chunk
 
 
 def _paste_piece(
@@ -326,27 +352,36 @@ def _paste_piece(
     piece, old = moved(output, corner - low, cell_bytes), cells_at(directory, place)
     if same_box(in_chunk(directory, old, corner), piece, extent, cell_bytes):
         return
-    worker.changed = 1
-    lock(loop.lock)
-    chunk = chunk_at(loop.fresh, place)
+    worker.changed, index = 1, index_of(directory, place)
+    guard = loop.lock if index == ABSENT else cast(Counter, loop.successors[index])
+    lock(guard)
+    chunk = chunk_at(loop.fresh, place) if index == ABSENT else loop.successors[index].chunk
     if not chunk:
-        chunk = copy_of(old, chunk_bytes(directory))
-        insert(loop.fresh, place, chunk)
-    unlock(loop.lock)
+        chunk = _take_spare(loop, worker)
+        memcpy(chunk.cells, old, chunk_bytes(directory))
+        if index == ABSENT:
+            insert(loop.fresh, place, chunk)
+        else:
+            loop.successors[index].chunk = chunk
+    unlock(guard)
     copy_box(in_chunk(directory, chunk.cells, corner), piece, extent, cell_bytes)
 
 
-def _commit(directory: Directory, fresh: Directory) -> None:
-    """Swap the fresh chunks in."""
+def _commit(grid: GridField, loop: Loop) -> None:
+    """Swap the changed chunks in."""
+    count, fresh, first = loop.grid.count, loop.fresh, 0
+    while first < count and not loop.successors[first].chunk:
+        first += 1
+    if first == count and not fresh.count:
+        return
+    directory = own(grid)
     lock(pool())
-    for index in range(fresh.count):
-        entry = fresh.entries[index]
-        old = index_of(directory, Point(entry.place))
-        if old == ABSENT:
-            insert(directory, Point(entry.place), entry.chunk)
-        else:
-            let_go(directory.entries[old].chunk)
-            directory.entries[old].chunk, directory.digests[old] = entry.chunk, 0
+    for index in range(first, count):
+        if chunk := loop.successors[index].chunk:
+            let_go(directory.entries[index].chunk)
+            directory.entries[index].chunk, directory.digests[index] = chunk, 0
     trim()
     unlock(pool())
+    for index in range(fresh.count):
+        insert(directory, Point(fresh.entries[index].place), fresh.entries[index].chunk)
     fresh.count = 0
