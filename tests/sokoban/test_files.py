@@ -170,6 +170,11 @@ def test_xml():
     assert parse_collection(format_collection(found, "slc").encode()) == found
 
 
+def test_xml_in_the_encoding_that_it_names():
+    text = SLC.replace("ISO-8859-1", "windows-1251").replace("thé", "чай").replace("ë", "e")
+    assert parse_collection(text.encode("cp1251")).title == "Café & чай"
+
+
 def test_xml_says_what_it_would_lose(tmp_path):
     with pytest.warns(TickboardWarning, match="saved games or tessellations or Sokoban. tags"):
         write_collection(tmp_path / "a.slc", parse_collection(SAMPLE))

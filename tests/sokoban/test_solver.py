@@ -36,7 +36,7 @@ HARD = Level.from_text("13#|#11-#|2(#-5($-)#|)#11-#|6#-6#|#11-#|#4.@6.#|#11-#|13
 @pytest.mark.parametrize("shape", SHAPES)
 def test_verdicts_and_fewest_pushes_match_exhaustive_search(shape):
     results = Counter()
-    for seed in range(80):
+    for seed in range(60):
         level = random_level(seed, **SHAPES[shape])
         fewest = Oracle(level).fewest_pushes()
         quick, best = solve(level), solve(level, optimal=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
@@ -298,5 +299,7 @@ def _write(collection: Collection, output: Path | None, rle: bool) -> None:
 
     if output:
         write_collection(output, collection, rle=rle)
-    else:
+    elif sys.stdout.isatty():
         print(common.printable(format_collection(collection, rle=rle)), end="")
+    else:
+        sys.stdout.buffer.write(format_collection(collection, rle=rle).encode())

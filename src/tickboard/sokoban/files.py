@@ -29,6 +29,10 @@ FORMATS = {
 """Each extension, and the tiling that it implies."""
 
 _XML = re.compile(r"\ufeff?\s*<(\?xml|!DOCTYPE|!--|SokobanLevels)")
+_OTHER_ENCODING = re.compile(
+    rb"""<\?xml[^>]*encoding=["'](?!utf-|iso-8859-1["']|windows-1252|us-ascii)""", re.IGNORECASE
+)
+"""XML is left to decode itself only then, as editors save it anew without changing this line."""
 
 
 def read_collection(path: FilePath, tessellation: Tessellation | str | None = None) -> Collection:
@@ -50,8 +54,9 @@ def parse_collection(
 
 
 def _parse(contents: str | bytes, tessellation: Tessellation, file: FilePath | None) -> Collection:
-    text = contents if isinstance(contents, str) else decode_text(contents)
-    if _XML.match(text):
+    if isinstance(contents, bytes) and _OTHER_ENCODING.match(contents):
+        collection = parse_slc(contents, tessellation, file)
+    elif _XML.match(text := contents if isinstance(contents, str) else decode_text(contents)):
         collection = parse_slc(text.lstrip("\ufeff \t\r\n"), tessellation, file)
     else:
         collection = parse_text(text, tessellation)

@@ -44,14 +44,14 @@ class Option:
     access: I32
     """Pushes that the pusher can get at; for a planner, the starting cells that the box can."""
     distance: I32
-    spare: I32
     box: U16
     target: U16
     side: U8
     dropped: U8
     weight: U8
     """What the move adds to a node's cost."""
-    pushes: U8
+    is_long: U8
+    """Whether it has several pushes."""
 
 
 class Features:
@@ -100,21 +100,19 @@ def _hinders(board: Board, features: Features, first: int, second: int) -> int:
 
 
 @kernel.inner
-def _steps_achieved(board: Board, packing: Packing, features: Features, note: bool) -> int:
-    """The last step whose cells all hold boxes. With `note`, also fill in `completes`."""
-    achieved, missing, which = 0, 0, 0
+def _steps_achieved(board: Board, packing: Packing, features: Features) -> int:
+    """The last step whose cells all hold boxes. It also fills in `completes`."""
+    for cell in range(board.cells):
+        features.completes[u64(cell)] = 0
+    achieved, missing, missing_cell = 0, 0, WALL
     for step in range(packing.steps):
         filled, cleared = i64(packing.fills[step]), i64(packing.clears[step])
-        features.completes[filled] = 0
         missing += i64(is_free(board, filled)) - i64(is_free(board, cleared))
+        missing_cell ^= filled * is_free(board, filled) ^ cleared * is_free(board, cleared)
         if missing == 0:
             achieved = step + 1
-    for step in range(packing.steps if note else 0):
-        filled, cleared = i64(packing.fills[step]), i64(packing.clears[step])
-        missing = (missing if step else 0) + is_free(board, filled) - is_free(board, cleared)
-        which ^= filled * is_free(board, filled) ^ cleared * is_free(board, cleared)
-        if missing == 1:
-            features.completes[which] = step + 1
+        elif missing == 1:  # so the exclusive-or of the missing cells is that one
+            features.completes[missing_cell] = step + 1
     return achieved
 
 
@@ -152,7 +150,7 @@ def _measure(work: Workspace, strategy: Strategy, features: Features) -> int:
                 now.access += board.region[beside(board, cell, side)] == REACHED
     for step in range(packing.steps + 1):
         features.late[step + 1] += features.late[step]
-    steps = _steps_achieved(board, packing, features, False)
+    steps = _steps_achieved(board, packing, features)
     now.packed += steps
     now.regions, now.out_of_plan = work.regions, _out_of_plan(packing, features, steps, WALL, WALL)
     return steps
@@ -174,7 +172,7 @@ def _list_options(
     board, packing, now = work.board, strategy.packing, features.now
     origin = i64(board.pieces[box])
     board.occupant[origin] = 0
-    steps_without = _steps_achieved(board, packing, features, True)
+    steps_without = _steps_achieved(board, packing, features)
     board.occupant[origin] = board.kinds[box]
     first = features.count
     for index in range(1, board.stop_count):
@@ -189,7 +187,7 @@ def _list_options(
         steps = max(steps_without, i64(features.completes[target]))
         option.box, option.target, option.side = box, target, stop.side
         option.dropped = False
-        option.pushes = min(stop.pushes, 255)
+        option.is_long = stop.pushes > 1
         option.packed = now.packed - steps_now + steps
         option.packed += i64(packing.bonus[target]) - i64(packing.bonus[origin])
         option.regions = now.regions + i64(board.cuts.parts[target]) - i64(board.cuts.parts[origin])

@@ -46,7 +46,8 @@ def _then(rank: int, value: int, bits: int) -> int:
 def _rank(strategy: Strategy, option: Option) -> int:
     """Less is better. The widths add up to `_RANK_BITS`."""
     rank = _then(_then(0, 1023 - option.packed, 10), option.out_of_plan, 5)
-    rank = _then(_then(_then(rank, option.regions, 5), option.doorways, 5), option.hotspots, 6)
+    rank = _then(rank, option.regions * strategy.values_regions, 5)
+    rank = _then(_then(rank, option.doorways, 5), option.hotspots, 6)
     return _then(_then(rank, 63 - option.access * strategy.values_access, 6), option.distance, 14)
 
 
@@ -71,7 +72,7 @@ def _weigh(board: Board, strategy: Strategy, features: Features, node: Node) -> 
         option.rank = _rank(strategy, option)
         cell, target = board.pieces[option.box], node.target & ~RETIRED
         apart = min(_apart(features, cell, node.origin), _apart(features, cell, target))
-        option.weight = 1 + strategy.long_weight * (option.pushes > 1)
+        option.weight = 1 + strategy.long_weight * option.is_long
         option.weight += strategy.distant_weight * (apart > _NEARBY and node.origin != WALL)
         rival = features.options[best]
         if index == 0 or rival.box != option.box:

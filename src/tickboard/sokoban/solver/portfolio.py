@@ -5,7 +5,8 @@ new ones join as time goes by. Turns are measured in effort, so the schedule is 
 """
 
 from collections.abc import Generator, Iterator
-from itertools import count
+from itertools import count, islice
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ _HEAD_START = 2
 _TURNS_BETWEEN_VARIANTS = 30
 _PLANNING_EFFORT = 6_000_000
 _GREED = 3
+_SCOUTS, _SCOUT_TURNS = 2, 60
+_FEW_POSITIONS = 2**40
 
 
 def _heard(*advisors: Advisor) -> int:
@@ -45,9 +48,12 @@ class Variant(NamedTuple):
     parks: bool = False
     """Whether its planner is keen to get boxes off the goals, even if they can't leave yet."""
     plan_seed: int = 0
+    plain_plan: bool = False
+    """Whether its planner goes by depth alone, and not by what a move opens up."""
     lookahead: int = MAX_STEPS
     advisors: int = _EVERYONE
     counts_doorways: bool = True
+    values_regions: bool = True
     values_access: bool = False
     sibling_weight: int = 0
     distant_weight: int = 0
@@ -64,7 +70,7 @@ VARIANTS = (
     Variant(
         lookahead=2, advisors=_CAUTIOUS, values_access=True, sibling_weight=1, distant_weight=1
     ),
-    Variant(plan_seed=3, advisors=_CAUTIOUS, sibling_weight=3, long_weight=1),
+    Variant(plan_seed=3, plain_plan=True, advisors=_CAUTIOUS, sibling_weight=3, long_weight=1),
     Variant(parks=True, plan_seed=4, values_access=True, sibling_weight=2),
 )
 
@@ -88,14 +94,18 @@ class Portfolio:
         ends = [Search(self._store, self.forward, Team.FORWARD, optimal=self._optimal, **settings)]
         if self._backward:
             ends.append(Search(self._store, self._backward, Team.BACKWARD, **settings))
-        waiting = list(VARIANTS) if self.forward.is_plain and not self._optimal else []
+        waiting = []
+        if self.forward.is_plain and not self._optimal:
+            waiting = [*map(self._run, VARIANTS), *map(self._scout, range(_SCOUTS))]
+        live_cells = int(np.count_nonzero(self.forward.nearest >= 0))
+        small = comb(live_cells, len(self.forward.boxes)) < _FEW_POSITIONS
         running: list[Iterator[Progress]] = []
         for turn in count():
             if waiting and turn == _HEAD_START + len(running) * _TURNS_BETWEEN_VARIANTS:
                 if not running:
                     self.forward.survey_features()
-                running.append(self._run(waiting.pop(0)))
-            yield from map(self._advance, ends)
+                running.append(waiting.pop(0))
+            yield from map(self._advance, ends * (1 + small * len(running) // 2))
             yield from map(next, running)
 
     def lurd(self) -> str:
@@ -122,11 +132,22 @@ class Portfolio:
         while True:
             yield self._advance(search)
 
+    def _scout(self, seed: int) -> Iterator[Progress]:
+        """Short searches one after another, each with a new packing order."""
+        rng = Rng(seed)
+        while True:
+            variant = rng.choice(VARIANTS)._replace(
+                planned=True, plan_seed=rng.bits(), plain_plan=rng.below(3) > 0
+            )
+            yield from islice(self._run(variant), _SCOUT_TURNS * (1 + variant.parks))
+
     def _plan(self, variant: Variant, backward: Puzzle) -> Generator[Progress, None, Order]:
         """Pull the boxes from their goals to where boxes start, the shallowest first."""
         advisors = _heard(Advisor.PACKER, Advisor.CONNECTOR) | variant.parks << Advisor.SHEPHERD
-        settings = {"uses_features": True, "values_access": True, "advisors": advisors}
-        planner = Search(self._store, backward, Team.PLANNER, **settings)
+        settings = dict.fromkeys(("values_regions", "values_access"), not variant.plain_plan)
+        planner = Search(
+            self._store, backward, Team.PLANNER, uses_features=True, advisors=advisors, **settings
+        )
         packing = planner.strategy["packing"]
         write_order(packing, Order([], backward.goals.tolist()), backward, 0)
         if variant.parks:

@@ -62,7 +62,9 @@ class Strategy:
     """A bit for each `Advisor` that is heard."""
     counts_doorways: I64
     """Whether blocked doorways tell buckets apart."""
+    values_regions: I64
     values_access: I64
+    """Whether these features count in ranking moves."""
     sibling_weight: I64
     distant_weight: I64
     long_weight: I64

@@ -18,11 +18,12 @@ class Node:
     origin: U16
     target: U16
     """The cells that the last box left and reached."""
-    search: U8
+    search: I32
     team: U8
     """A `Team`."""
-    side: U16
+    side: U8
     """Of the last box, where the pusher stood."""
+    spare: U16
 
 
 class Move:
