@@ -48,6 +48,8 @@ class Kernels(NamedTuple):
     bits pick, each with equal chance."""
     show_all: Callable[..., None] | None = None
     """`(state, tables, observations, masks)`: `observe` and `legal_mask`, a row for each seat."""
+    short_tick: bool = False
+    """Whether a tick is so quick that search should merge it in, rather than call it."""
 
 
 def grown(state: Bytes) -> Bytes:

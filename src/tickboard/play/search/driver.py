@@ -1,5 +1,6 @@
 """Simulations: walks down the tree, each played out on a copy of the game."""
 
+import inspect
 from collections.abc import Callable
 from enum import IntEnum
 from functools import cache
@@ -49,8 +50,8 @@ def _stop_for(no_action: int) -> int:
 
 @cache
 def driver(kernels: Kernels) -> Driver:
-    tick, to_act = kernels.tick, kernels.to_act
-    legal_mask, observe = kernels.legal_mask, kernels.observe
+    tick = kernel.inline(inspect.unwrap(kernels.tick)) if kernels.short_tick else kernels.tick
+    to_act, legal_mask, observe = kernels.to_act, kernels.legal_mask, kernels.observe
     deal, sight, pick, judge = senses_of(kernels)
     inline = inliner(kernels)
 
