@@ -14,6 +14,7 @@ from support import EXAMPLES
 
 import tickboard
 from tickboard import TickboardError, lab
+from tickboard.cards import load_cards
 from tickboard.play import shipping
 from tickboard.play.jobs import run_jobs
 
@@ -91,6 +92,14 @@ def test_a_match_is_the_same_there(cli, cluster, tmp_path, game, bots):
     here = run("here")
     assert here[0] == 0
     assert run("there", "--cluster", cluster.address) == here
+
+
+@pytest.mark.parametrize(("bots", "games"), [("random", 1100), (f"random,{OWN}:lowest", 5)])
+def test_a_balance_report_is_the_same_there(cli, cluster, bots, games):
+    arguments = "cards", "balance", *list(load_cards().decks)[:2], "--bots", bots, "--games", games
+    (here,) = cli(*arguments, "--json").rows
+    (there,) = cli(*arguments, "--json", "--cluster", cluster.address).rows
+    assert there | {"seconds": 0} == here | {"seconds": 0}
 
 
 def test_an_edited_bot_is_sent_again(cluster, tmp_path, monkeypatch):

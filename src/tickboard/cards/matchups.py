@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,15 +21,16 @@ from tickboard.cards.selfplay import CARD_BITS, MAX_ACTIONS, OUTCOME, play_games
 from tickboard.cards.setups import DeckSpec
 from tickboard.core.checks import check_int, check_seed, check_type
 from tickboard.core.errors import IllegalAction, InvalidArgument
+from tickboard.core.interfaces import Bot
 from tickboard.core.rng import derive_seed
-from tickboard.core.threads import check_threads, map_threads
+from tickboard.core.threads import check_threads
 from tickboard.play.bots import bot
+from tickboard.play.jobs import run_jobs
 from tickboard.play.running import bot_turns
 from tickboard.play.statistics import WinRate, win_rate
 
 MAX_GAMES = 10**9
 _COMPILED_BOTS = ("random", "greedy")
-_PIECES_AT_ONCE = 1_024
 
 Tally = Counter[tuple[Any, ...]]
 """Games counted by `(seat, circumstance, won)`, and totals by `(name,)`. Add them with `+`."""
@@ -42,6 +43,8 @@ class Matchup(Struct, frozen=True):
     bots: tuple[str, str]
     library: Library
     seed: int
+    players: tuple[str | Bot, ...]
+    """The bots, with a user's own as functions, so that their files go along to a cluster."""
 
     @classmethod
     def of(
@@ -55,19 +58,25 @@ class Matchup(Struct, frozen=True):
         names = [bots] if isinstance(bots, str) else list(bots)
         if len(names) not in (1, 2):
             raise InvalidArgument(f"{len(names)} bots were given for two decks")
-        for name in names:
-            bot(game, check_type("a bot's name", name, str))
+        found = {name: bot(game, check_type("a bot's name", name, str)) for name in names}
+        players = tuple(found[name] if ":" in name else name for name in names)
         first, second = game._setup.decks
-        return cls((first, second), (names[0], names[-1]), game.library, check_seed(seed))
+        return cls((first, second), (names[0], names[-1]), game.library, check_seed(seed), players)
 
     @property
     def _is_compiled(self) -> bool:
         return all(name in _COMPILED_BOTS for name in self.bots)
 
-    def pieces(self, games: int) -> Iterator[range]:
-        """The numbers of so many games, in ranges that each take a moment."""
-        games, size = check_int("games", games, 1, MAX_GAMES), 250 if self._is_compiled else 1
-        return (range(first, min(first + size, games)) for first in range(0, games, size))
+    @property
+    def piece_size(self) -> int:
+        """So many games take a moment."""
+        return 250 if self._is_compiled else 1
+
+    def piece(self, games: range, first: int) -> range:
+        return games[first : first + self.piece_size]
+
+    def play_piece(self, games: range, first: int) -> Tally:
+        return self.play(self.piece(games, first))
 
     def play(self, piece: range) -> Tally:
         game = CardsGame(decks=self.decks, cards=self.library)
@@ -87,7 +96,7 @@ class Matchup(Struct, frozen=True):
         return _tally(outcomes, names)
 
     def _play_in_python(self, game: CardsGame, seed: int, bits: Any, outcomes: Any) -> None:
-        for actions in bot_turns(game, self.bots, seed, MAX_ACTIONS):
+        for actions in bot_turns(game, self.players, seed, MAX_ACTIONS):
             (seat,), before = game.to_act(), game.clone()
             if actions[seat] is None:
                 raise IllegalAction(f"the bot {self.bots[seat]} gave no action on its turn")
@@ -152,26 +161,26 @@ def balance(
     cards: Library | str | None = None,
     seed: int = 0,
     threads: int | None = 1,
+    cluster: str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> BalanceReport:
-    """Play two decks against each other. Only the report's `seconds` depends on the threads.
+    """Play two decks against each other. Only the report's `seconds` depends on where they run.
 
-    `progress` is called with the number of games played so far.
+    `cluster` is a Dask scheduler's address. `progress` gets the number of games played so far.
     """
     matchup, threads = Matchup.of((deck_a, deck_b), bots, cards, seed), check_threads(threads)
-    pieces, total, done = matchup.pieces(games), Counter[tuple[Any, ...]](), 0
-    matchup.play(range(int(matchup._is_compiled)))  # compiling is not part of the time
+    numbers = range(check_int("games", games, 1, MAX_GAMES))
+    total, done = Counter[tuple[Any, ...]](), 0
+    if cluster is None:
+        matchup.play(range(int(matchup._is_compiled)))  # compiling is not part of the time
 
-    def play(piece: range) -> Tally:
+    def add(first: int, tally: Tally) -> None:
         nonlocal done
-        tally = matchup.play(piece)
-        done += len(piece)
+        total.update(tally)
+        done += len(matchup.piece(numbers, first))
         if progress:
             progress(done)
-        return tally
 
-    began = time.perf_counter()
-    while some := list(islice(pieces, _PIECES_AT_ONCE)):
-        for tally in map_threads(play, some, threads):
-            total.update(tally)
+    began, work = time.perf_counter(), partial(matchup.play_piece, numbers)
+    run_jobs(work, numbers[:: matchup.piece_size], add, threads=threads, cluster=cluster)
     return matchup.report(total, time.perf_counter() - began)

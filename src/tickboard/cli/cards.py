@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tickboard.cli import common
+from tickboard.cli.lab import Cluster
 from tickboard.core.errors import InvalidArgument, reading
 from tickboard.core.files import write_file
 
@@ -125,6 +126,7 @@ def balance(
     games: Annotated[int, typer.Option(help="How many games to play.")] = 1000,
     bots: common.Bots = "greedy,greedy",
     threads: common.Threads = 1,
+    cluster: Cluster = None,
     cards: ExtraCards = None,
     seed: common.Seed = None,
     output: Annotated[
@@ -151,6 +153,7 @@ def balance(
             cards=library,
             seed=seed or 0,
             threads=threads,
+            cluster=cluster,
             progress=show,
         )
     if as_json:

@@ -43,9 +43,13 @@ def run_jobs(
     run_on_cluster(work, items, deliver, check_type("the cluster's address", cluster, str))
 
 
+def is_cancelled() -> bool:
+    """A long job asks this often, so that an error elsewhere or Ctrl-C ends it too."""
+    return (stop := _stop.get()) is not None and stop.is_set()
+
+
 def stop_if_cancelled() -> None:
-    """A long job calls this often, so that an error elsewhere or Ctrl-C ends it too."""
-    if (stop := _stop.get()) and stop.is_set():
+    if is_cancelled():
         raise Cancelled
 
 

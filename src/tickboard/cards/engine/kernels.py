@@ -17,7 +17,7 @@ from tickboard.cards.engine.world import WORLD, Result, World
 from tickboard.core.compiled import IDLE, Kernels, Status
 from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
-from tickboard.core.records import U64, Bytes, layout
+from tickboard.core.records import U64, Bytes, i64, layout, u64
 
 
 class Setup:
@@ -86,6 +86,13 @@ def legal_mask(state: Bytes, tables: Bytes, seat: int, mask: NDArray[np.bool_]) 
             mask[moves.actions[number]] = True
 
 
+@kernel.inline
+def random_action(state: Bytes, tables: Bytes, seat: int, bits: U64) -> int:
+    moves = scratch(MOVES)
+    list_moves(world_in(state), setup_in(tables).tables, moves)
+    return i64(moves.actions[i64(bits >> u64(32)) * moves.count >> 32])
+
+
 @kernel
 def observe(state: Bytes, tables: Bytes, seat: int, out: NDArray[Any]) -> None:
     seen = records_at(out.view(np.uint8), 0, 1, OBSERVATION)[0]
@@ -121,4 +128,4 @@ def run_logged(state: Bytes, tables: Bytes, room: Bytes, first: Bytes) -> bool:
     return resolve(engine)
 
 
-KERNELS = Kernels(start, tick, to_act, legal_mask, observe, resample)
+KERNELS = Kernels(start, tick, to_act, legal_mask, observe, resample, random_action)
