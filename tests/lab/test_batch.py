@@ -15,11 +15,10 @@ name: Crowded
 posts: 1
 kind: arena
 spawner: 0,0 R 1
-gull_period: 2
 map:
 +-+-+-+-+
-|. . . .|
-+ + +-+ +
+|. . # .|
++ + + + +
 |. . # 0|
 +-+-+-+-+
 """

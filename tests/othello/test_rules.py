@@ -17,7 +17,7 @@ from tickboard import othello
 from tickboard.core.kernel import kernel
 from tickboard.core.records import U64
 from tickboard.othello import Board, Game, GameRecord, Position, Status, Stone
-from tickboard.othello.counting import random_square
+from tickboard.othello.rules import random_square
 
 PERFT = [1, 4, 12, 56, 244, 1396, 8200, 55092, 390216, 3005288, 24571284, 212258800]
 

@@ -6,21 +6,24 @@ from numpy.typing import NDArray
 from tickboard.core.checks import check_int, check_seed, check_type
 from tickboard.core.kernel import kernel
 from tickboard.core.pcg import mix
-from tickboard.core.records import U64, i64, u64
+from tickboard.core.records import U64
 from tickboard.othello import rules
 from tickboard.othello.bitboard import squares_in
 from tickboard.othello.game import Game
-from tickboard.othello.rules import after_move, count, last_square, legal_moves, without_last
+from tickboard.othello.rules import (
+    after_move,
+    count,
+    last_square,
+    legal_moves,
+    random_square,
+    without_last,
+)
 
 MAX_PERFT_DEPTH = 128
 MAX_RANDOM_GAMES = 10**9
 _DEPTH_A_CALL = 7
 _GAMES_A_CALL = 50_000
 _GAMES_AT_ONCE = 4
-_EACH_BYTE = u64(0x0101010101010101)
-_NTH_BIT_OF_BYTE = np.array(
-    [([bit for bit in range(8) if byte >> bit & 1] + [0] * 8)[:8] for byte in range(256)], np.uint8
-)
 
 
 def perft(depth: int, game: Game | None = None) -> int:
@@ -72,19 +75,6 @@ def _leaves(own: U64, other: U64, depth: int) -> int:
             total += _leaves(mover, waiting, depth - 1)
         moves = without_last(moves)
     return total
-
-
-@kernel.inline
-def random_square(squares: U64, chance: U64) -> int:
-    """One square of a set, picked by 64 random bits, with no branch to mispredict."""
-    wanted = (chance >> u64(32)) * u64(count(squares)) >> u64(32)
-    pairs = squares - (squares >> u64(1) & u64(0x55) * _EACH_BYTE)
-    fours = (pairs & u64(0x33) * _EACH_BYTE) + (pairs >> u64(2) & u64(0x33) * _EACH_BYTE)
-    running_totals = (fours + (fours >> u64(4)) & u64(0x0F) * _EACH_BYTE) * _EACH_BYTE
-    tops = u64(0x80) * _EACH_BYTE
-    skipped = u64(8 * count((wanted * _EACH_BYTE | tops) - running_totals & tops))
-    wanted -= running_totals << u64(8) >> skipped & u64(0xFF)
-    return i64(skipped + _NTH_BIT_OF_BYTE[squares >> skipped & u64(0xFF), wanted]) ^ 63
 
 
 @kernel

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tickboard.core.intrinsics import popcount, trailing_zeros
 from tickboard.core.kernel import kernel
-from tickboard.core.records import U64, u64
+from tickboard.core.records import U64, i64, u64
 from tickboard.othello.lanes import (
     Lanes,
     lanes,
@@ -29,6 +29,10 @@ START_BLACK = 0x0000000810000000
 START_WHITE = 0x0000001008000000
 EVERYWHERE = u64(0xFFFFFFFFFFFFFFFF)
 INNER_FILES = u64(0x7E7E7E7E7E7E7E7E)
+_EACH_BYTE = u64(0x0101010101010101)
+_NTH_BIT_OF_BYTE = np.array(
+    [([bit for bit in range(8) if byte >> bit & 1] + [0] * 8)[:8] for byte in range(256)], np.uint8
+)
 
 _LINES = ((0, 1), (1, -1), (1, 0), (1, 1))
 """The step in rows and columns that each lane's shift to the right makes."""
@@ -69,6 +73,19 @@ def without_last(bits: U64) -> U64:
 def count(bits: U64) -> int:
     squares: int = popcount(bits)
     return squares
+
+
+@kernel.inline
+def random_square(squares: U64, chance: U64) -> int:
+    """One square of a set, picked by 64 random bits, with no branch to mispredict."""
+    wanted = (chance >> u64(32)) * u64(count(squares)) >> u64(32)
+    pairs = squares - (squares >> u64(1) & u64(0x55) * _EACH_BYTE)
+    fours = (pairs & u64(0x33) * _EACH_BYTE) + (pairs >> u64(2) & u64(0x33) * _EACH_BYTE)
+    running_totals = (fours + (fours >> u64(4)) & u64(0x0F) * _EACH_BYTE) * _EACH_BYTE
+    tops = u64(0x80) * _EACH_BYTE
+    skipped = u64(8 * count((wanted * _EACH_BYTE | tops) - running_totals & tops))
+    wanted -= running_totals << u64(8) >> skipped & u64(0xFF)
+    return i64(skipped + _NTH_BIT_OF_BYTE[squares >> skipped & u64(0xFF), wanted]) ^ 63
 
 
 @kernel.inline

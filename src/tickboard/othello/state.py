@@ -10,7 +10,15 @@ from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
 from tickboard.core.records import U8, U16, U32, U64, Bytes, i64, layout, u64
 from tickboard.othello.lanes import unpack_bits
-from tickboard.othello.rules import PASS, SQUARES, after_move, bit_of, count, legal_moves
+from tickboard.othello.rules import (
+    PASS,
+    SQUARES,
+    after_move,
+    bit_of,
+    count,
+    legal_moves,
+    random_square,
+)
 
 BLACK, WHITE = 0, 1
 
@@ -150,4 +158,12 @@ def observe(buffer: Bytes, tables: Bytes, seat: int, out: Bytes) -> None:
     unpack_bits(theirs, out, 2 * SQUARES)
 
 
-KERNELS = Kernels(start, tick, to_act, legal_mask, observe)
+@kernel.inline
+def random_action(buffer: Bytes, tables: Bytes, seat: int, bits: U64) -> int:
+    legal = _state_in(buffer).legal
+    return random_square(legal, bits) if legal else PASS
+
+
+KERNELS = Kernels(
+    start, tick, to_act, legal_mask, observe, random_action=random_action, short_tick=True
+)

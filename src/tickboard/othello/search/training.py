@@ -19,8 +19,14 @@ from tickboard.core.pcg import mix
 from tickboard.core.records import I16, U64, Bytes, i64, layout, u64
 from tickboard.core.rng import derive_seed
 from tickboard.core.threads import check_threads, map_threads
-from tickboard.othello.counting import random_square
-from tickboard.othello.rules import SQUARES, START_BLACK, START_WHITE, after_move, legal_moves
+from tickboard.othello.rules import (
+    SQUARES,
+    START_BLACK,
+    START_WHITE,
+    after_move,
+    legal_moves,
+    random_square,
+)
 from tickboard.othello.search.context import CERTAIN, INFINITY, Search, Workspace, search_in
 from tickboard.othello.search.memory import stack_array
 from tickboard.othello.search.midgame import glance, search_node
