@@ -10,7 +10,10 @@ import tickboard
 from tickboard import IllegalAction, InvalidArgument, lab
 
 ARRAYS = "observations legal_mask rewards terminated truncated to_act final_observations seeds"
-CROWDED = """\
+# Each gull needs spare room, and these leave too little for the crabs that come.
+CROWDED = (
+    15 * "gull: 3,0 D\n"
+    + """\
 name: Crowded
 posts: 1
 kind: arena
@@ -22,6 +25,7 @@ map:
 |. . # 0|
 +-+-+-+-+
 """
+)
 CASES = {
     "othello": ("othello", {}, {}),
     "sokoban": ("sokoban", {"levels": LEVELS}, {"max_steps": 9}),
