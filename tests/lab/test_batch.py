@@ -147,6 +147,12 @@ def test_sokoban_levels_of_mixed_sizes_share_a_frame():
     batch = make("sokoban", 32)
     assert {game.level.width for game in batch} == {5, 7, 8}
     assert batch.observations.shape == (32, 4, 6, 8)
+    alone = tickboard.new("sokoban", levels=LEVELS, level=2)
+    alone.tick([alone.parse_action("u")])
+    batch[0] = alone
+    assert np.array_equal(batch.observations[0, :, :5, :7], alone.observation(0))
+    with pytest.raises(InvalidArgument):
+        batch[0] = tickboard.new("sokoban", level=1)
 
 
 def test_a_step_allocates_no_array():

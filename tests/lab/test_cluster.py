@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 from distributed import Client
+from lab.games import LEVELS
 from support import EXAMPLES
 
 import tickboard
@@ -100,6 +101,17 @@ def test_a_balance_report_is_the_same_there(cli, cluster, bots, games):
     (here,) = cli(*arguments, "--json").rows
     (there,) = cli(*arguments, "--json", "--cluster", cluster.address).rows
     assert there | {"seconds": 0} == here | {"seconds": 0}
+
+
+def test_sokoban_solutions_are_the_same_there(cli, cluster, tmp_path):
+    def run(name, *more):
+        done = cli("sokoban", "solve", file, "--json", "-o", out := tmp_path / name, *more)
+        return [row | {"seconds": 0} for row in done.rows], out.read_text()
+
+    (file := tmp_path / "levels.txt").write_text(LEVELS)
+    here = run("here.sok")
+    assert [row["result"] for row in here[0]] == ["solved"] * 3
+    assert run("there.sok", "--cluster", cluster.address) == here
 
 
 def test_an_edited_bot_is_sent_again(cluster, tmp_path, monkeypatch):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,10 +13,12 @@ import typer
 
 from tickboard.cli import common
 from tickboard.cli.common import BAD_INPUT, CHECK_FAILED, report
+from tickboard.cli.lab import Cluster
 from tickboard.core.checks import check_int
 from tickboard.core.errors import FormatError, InvalidArgument, reading
 from tickboard.core.files import MIB, read_text
-from tickboard.core.threads import check_threads, map_threads
+from tickboard.core.threads import check_threads
+from tickboard.play.jobs import is_cancelled, run_jobs
 
 if TYPE_CHECKING:
     from tickboard.sokoban import Collection, Level, Solution
@@ -82,6 +84,7 @@ def solve(
     level: common.LevelNumber = None,
     time_limit: common.TimeLimit = 10,
     threads: common.Threads = 1,
+    cluster: Cluster = None,
     optimal: Annotated[bool, typer.Option("--optimal", help="Find the fewest pushes.")] = False,
     node_limit: Annotated[int | None, typer.Option(help="The positions allowed for each.")] = None,
     memory_limit: Annotated[
@@ -100,44 +103,28 @@ def solve(
     memory = check_int("--memory-limit", memory_limit, 70, 2**32) * 10**6
     found: dict[int, Solution] = {}
     unprinted = [each.number for each in collection][::-1] if as_json else []
-    lock, stop = threading.Lock(), threading.Event()
+    limits: Any = {"time_limit": time_limit, "node_limit": node_limit, "memory_limit": memory}
+    solve_one = partial(sokoban.solve, **limits, optimal=optimal, should_stop=is_cancelled)
 
-    def solve_one(each: Level) -> None:
-        try:
-            solution = sokoban.solve(
-                each,
-                time_limit=time_limit,
-                node_limit=node_limit,
-                memory_limit=memory,
-                optimal=optimal,
-                should_stop=stop.is_set,
-            )
-        except BaseException:
-            stop.set()
-            raise
-        with lock:
-            if solution or not stop.is_set():
-                found[each.number] = solution
-            show(len(found))
-            while unprinted and unprinted[-1] in found:  # in order, whichever thread ends first
-                number = unprinted.pop()
-                report([_solved(number, found[number])], as_json)
+    def deliver(each: Level, solution: Solution) -> None:
+        found[each.number] = solution
+        show(len(found))
+        while unprinted and unprinted[-1] in found:  # in order, whichever ends first
+            number = unprinted.pop()
+            report([_solved(number, found[number])], as_json)
 
     try:
         with common.progress("Solving", len(collection)) as show:
-            map_threads(solve_one, collection.levels, threads)
+            run_jobs(solve_one, collection.levels, deliver, threads=threads, cluster=cluster)
     except KeyboardInterrupt:
-        stop.set()
         common.warn(f"{len(found)} of {len(collection)} levels were finished", "interrupted")
         raise typer.Exit(_INTERRUPTED) from None
     finally:
-        with lock:
-            _keep(collection, found, output)
-            left = [number for number in sorted(found) if not as_json or number in unprinted]
-            unprinted.clear()
-            columns = ["level", "result", "moves", "pushes", "seconds", "reason", "solution"]
-            rows = (_solved(number, found[number]) for number in left)
-            report(rows, as_json, columns if len(collection) == 1 else columns[:-1])
+        _keep(collection, found, output)
+        left = [number for number in sorted(found) if not as_json or number in unprinted]
+        columns = ["level", "result", "moves", "pushes", "seconds", "reason", "solution"]
+        rows = (_solved(number, found[number]) for number in left)
+        report(rows, as_json, columns if len(collection) == 1 else columns[:-1])
     _finish(collection)
 
 

@@ -22,7 +22,7 @@ from tickboard.core.errors import (
     located,
     reading,
 )
-from tickboard.core.interfaces import GameInfo, Snapshot, snapshot_data
+from tickboard.core.interfaces import Game, GameInfo, Snapshot, snapshot_data
 from tickboard.core.records import Bytes
 from tickboard.sokoban.files import parse_collection, read_collection, starter_pack
 from tickboard.sokoban.level import Collection, Level, check_collection_size
@@ -204,6 +204,19 @@ class SokobanGame(Play, CompiledGame):
     def _buffer(self) -> Bytes:
         return self._state
 
+    def _take_over(self, other: Game) -> None:
+        """Its level may come from another set, as long as this set has it too."""
+        if not isinstance(other, SokobanGame) or other._levels.digest == self._levels.digest:
+            super()._take_over(other)
+            return
+        ours, theirs = self._levels, other._levels
+        if (ours.reverse, ours.allow_blocked) == (theirs.reverse, theirs.allow_blocked):
+            for index, layout in enumerate(ours.layouts):
+                if layout.level.tiles == other.level.tiles and _alike(layout.level, other.level):
+                    self.load_state(index.to_bytes(4, "little") + other.dump_state()[4:])
+                    return
+        raise InvalidArgument("its level is not among this game's, or its rules differ")
+
     def _adopt(self, buffer: Bytes) -> None:
         self._state, self._done, self._undone = buffer[: self._levels.state_size], [], []
 
@@ -257,6 +270,10 @@ def _stored(level: Level) -> _StoredLevel:
     plus, board = level.sokoban_plus or SokobanPlus(), "|".join(level.rows())
     tags = list(plus.boxorder), list(plus.goalorder)
     return _StoredLevel(board, level.tessellation.value, *tags, level.title)
+
+
+def _alike(level: Level, other: Level) -> bool:
+    return msgspec.structs.replace(_stored(level), title=other.title) == _stored(other)
 
 
 def _restored(stored: object) -> Level:
