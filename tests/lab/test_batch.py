@@ -126,6 +126,11 @@ def test_a_crowded_beach_grows_in_mid_step():
     assert_shows(small, 0, game)
 
 
+def test_a_large_batch_is_the_same_in_many_shares():
+    one, two = (play(lab.Batch("othello", 20_001, threads=count), 9) for count in (1, 2))
+    assert np.array_equal(one.observations, two.observations)
+
+
 def test_a_row_depends_on_the_seed_but_not_on_the_size():
     small, large, other = (lab.Batch("cards", *given) for given in ((2, 5), (9, 5), (9, 6)))
     assert contents(small)["hashes"] == contents(large)["hashes"][:2]

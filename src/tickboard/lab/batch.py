@@ -27,6 +27,8 @@ NO_LIMIT = 2**62
 _TICKS_PER_CALL = 2**18
 """So that Ctrl-C is heard."""
 _CACHE_LINE = 64
+_MOST_SHARES, _BYTES_PER_SHARE = 8, 2**21
+"""Threads take shares as they come free, so one that is held up doesn't hold up the step."""
 _STORED = ("_first", "_pace", "_threads", "_together", "_rows")
 
 
@@ -214,6 +216,8 @@ class Batch:
         self._play_all = np.full(size, Order.PLAY, np.uint8)
         self._look_all = np.full(size, Order.LOOK, np.uint8)
         calls = math.ceil(size * self._pace.ticks_per_step / _TICKS_PER_CALL)
+        if self._threads > 1:
+            calls = max(calls, min(_MOST_SHARES * self._threads, self.nbytes // _BYTES_PER_SHARE))
         count = min(size, math.ceil(calls / self._threads) * self._threads)
         edges = [size * index // count for index in range(count + 1)]
         self._parts = [_Part(*span, _scratch(first.seats)) for span in pairwise(edges)]
