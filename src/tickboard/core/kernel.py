@@ -24,9 +24,11 @@ from typing import Any, TypeVar
 import llvmlite
 import numba
 import numpy as np
+from llvmlite import binding as llvm
 from numba import types
 from numba.core import compiler, config, serialize, sigutils
 from numba.core.caching import NullCache
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.dispatcher import OmittedArg
 from numba.core.registry import CPUDispatcher
@@ -54,8 +56,10 @@ _DECLARED: dict[Any, Any] = {
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    _pipeline: Any = compiler.Compiler
+
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
-        super().__init__(function, targetoptions=dict(options))
+        super().__init__(function, targetoptions=dict(options), pipeline_class=self._pipeline)
         self.built_from: set[str] = set()
         fold = self._compiler.fold_argument_types
 
@@ -140,8 +144,29 @@ class _EntryKernel(_Kernel):
         return entry_point
 
 
+class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Code that only runs as part of its callers, so needs no machine code of its own."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        # Numba still stores a pointer in each function's environment variable.
+        variables = [v for v in self._final_module.global_variables if "NumbaEnv" in v.name]
+        stub = self._codegen._create_empty_module(self.name)
+        self._codegen._add_module(llvm.parse_assembly("\n".join(map(str, [stub, *variables]))))
+        self._codegen._engine.finalize_object()
+        self._finalized = True
+
+
+class _LinkOnlyCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 class _InnerKernel(_Kernel):
     """It has no wrapper for Python, so a call from there would crash if it were let through."""
+
+    _pipeline = _LinkOnlyCompiler
 
     def _insert(self, *args: Any) -> None:
         pass
