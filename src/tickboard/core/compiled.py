@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tickboard.core.interfaces import Game
 from tickboard.core.records import Bytes
+from tickboard.core.rng import Rng
 
 IDLE = -1
 """None, among the actions that a kernel gets."""
@@ -84,10 +85,17 @@ class CompiledGame(Game):
         return not self._kernels.to_act(self._buffer, self._tables)
 
     def legal_actions(self, seat: int) -> list[int]:
+        legal: list[int] = self._legal(seat).tolist()
+        return legal
+
+    def random_action(self, seat: int, rng: Rng) -> int | None:
+        legal = self._legal(seat)  # as a list, a large board's actions would take far longer
+        return int(legal[rng.below(len(legal))]) if len(legal) else None
+
+    def _legal(self, seat: int) -> NDArray[np.intp]:
         mask = np.empty(self.info.num_actions, np.bool_)
         self._kernels.legal_mask(self._buffer, self._tables, self._check_seat(seat), mask)
-        legal: list[int] = mask.nonzero()[0].tolist()
-        return legal
+        return mask.nonzero()[0]
 
     def observation(self, seat: int) -> NDArray[Any]:
         out = np.empty(self.info.observation_shape, self._observation_dtype)

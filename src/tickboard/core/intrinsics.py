@@ -30,23 +30,28 @@ def _leading_zeros(typing_context: Any, bits: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+def array_over(context: Any, builder: Any, kind: Any, data: Any, count: Any) -> Any:
+    """For an intrinsic: an array of `count` items at `data`, which it doesn't own."""
+    array = context.make_array(kind)(context, builder)
+    size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
+    item_size = context.get_constant(types.intp, size)
+    context.populate_array(
+        array,
+        data=builder.bitcast(data, array.data.type),
+        shape=[count],
+        strides=[item_size],
+        itemsize=item_size,
+        meminfo=None,
+    )
+    return array._getvalue()
+
+
 def _records_at(typing_context: Any, buffer: Any, offset: Any, count: Any, dtype: Any) -> Any:
     result = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         source = context.make_array(buffer)(context, builder, args[0])
-        view = context.make_array(result)(context, builder)
-        size = context.get_abi_sizeof(context.get_data_type(result.dtype))
-        item_size = context.get_constant(types.intp, size)
-        context.populate_array(
-            view,
-            data=builder.bitcast(builder.gep(source.data, [args[1]]), view.data.type),
-            shape=[args[2]],
-            strides=[item_size],
-            itemsize=item_size,
-            meminfo=None,
-        )
-        return view._getvalue()
+        return array_over(context, builder, result, builder.gep(source.data, [args[1]]), args[2])
 
     if not (isinstance(buffer, types.Array) and buffer.dtype == types.uint8 and buffer.is_c_contig):
         return None

@@ -7,23 +7,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from tickboard.core.intrinsics import array_over
+
 _BYTE_POINTER, _INT = ir.IntType(8).as_pointer(), ir.IntType(32)
 _TO_READ, _KEEP_NEAR, _DATA = _INT(0), _INT(3), _INT(1)
-
-
-def _array_over(context: Any, builder: Any, kind: Any, data: Any, count: Any) -> Any:
-    array = context.make_array(kind)(context, builder)
-    size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
-    item_size = context.get_constant(types.intp, size)
-    context.populate_array(
-        array,
-        data=builder.bitcast(data, array.data.type),
-        shape=[count],
-        strides=[item_size],
-        itemsize=item_size,
-        meminfo=None,
-    )
-    return array._getvalue()
 
 
 def _array_at(typing_context: Any, address: Any, count: Any, dtype: Any) -> Any:
@@ -31,7 +18,7 @@ def _array_at(typing_context: Any, address: Any, count: Any, dtype: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = builder.inttoptr(args[0], _BYTE_POINTER)
-        return _array_over(context, builder, kind, data, args[1])
+        return array_over(context, builder, kind, data, args[1])
 
     return kind(types.uint64, types.intp, dtype), generate
 
@@ -46,7 +33,7 @@ def _stack_array(typing_context: Any, count: Any, dtype: Any) -> Any:
         with builder.goto_entry_block():
             data = builder.alloca(context.get_data_type(kind.dtype), length)
             data.align = 32
-        return _array_over(context, builder, kind, data, length)
+        return array_over(context, builder, kind, data, length)
 
     return kind(count, dtype), generate
 
