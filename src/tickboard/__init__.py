@@ -1,5 +1,6 @@
 """Deterministic game simulation for Python, at native speed."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from tickboard.core.errors import (
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from tickboard.core.kernel import kernel
 
 __version__ = "0.1.0"
+
+_PARTS = ("beach", "world", "othello", "sokoban", "cards", "lab", "net", "testing")
 
 __all__ = [
     "Bot",
@@ -55,4 +58,6 @@ def __getattr__(name: str) -> Any:
         from tickboard.core.kernel import kernel
 
         return kernel
+    if name in _PARTS:
+        return importlib.import_module(f"tickboard.{name}")
     raise AttributeError(f"module 'tickboard' has no attribute {name!r}")

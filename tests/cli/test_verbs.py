@@ -17,6 +17,11 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numba", "numpy", "PIL", "rich", "starlette"}
 
 
+def test_the_parts_are_imported_on_first_use():
+    code = "import tickboard; print(tickboard.testing.check_game.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "check_game\n"
+
+
 def test_a_users_game_is_run_recorded_and_verified(cli, tmp_path):
     replay = tmp_path / "pig.replay"
     bots = "careful,random,careful"

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tickboard.cli import common
-from tickboard.cli.lab import Cluster
 from tickboard.core.errors import InvalidArgument, reading
 from tickboard.core.files import write_file
 
@@ -126,7 +125,7 @@ def balance(
     games: Annotated[int, typer.Option(help="How many games to play.")] = 1000,
     bots: common.Bots = "greedy,greedy",
     threads: common.Threads = 1,
-    cluster: Cluster = None,
+    cluster: common.Cluster = None,
     cards: ExtraCards = None,
     seed: common.Seed = None,
     output: Annotated[

@@ -35,6 +35,10 @@ Bots = Annotated[
     str, typer.Option("--bots", metavar="A,B", help="Bots by seat; a short list repeats.")
 ]
 Threads = Annotated[int, typer.Option("--threads", help="How many threads to use.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
+]
 TimeLimit = Annotated[
     float, typer.Option("--time-limit", metavar="SECONDS", help="The time allowed for each.")
 ]

@@ -17,11 +17,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Cluster = Annotated[
-    str | None,
-    typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
-]
-
 _INTERRUPTED = 130
 
 
@@ -52,7 +47,7 @@ def match(
         typer.Option(metavar="LIST", help="Which: such as 1,5-8,forfeits,draws.  [default: all]"),
     ] = None,
     threads: common.Threads = 1,
-    cluster: Cluster = None,
+    cluster: common.Cluster = None,
     as_json: common.Json = False,
 ) -> None:
     """Play a tournament between bots, and show win rates and Elo with 95% intervals."""

@@ -13,7 +13,6 @@ import typer
 
 from tickboard.cli import common
 from tickboard.cli.common import BAD_INPUT, CHECK_FAILED, report
-from tickboard.cli.lab import Cluster
 from tickboard.core.checks import check_int
 from tickboard.core.errors import FormatError, InvalidArgument, reading
 from tickboard.core.files import MIB, read_text
@@ -84,7 +83,7 @@ def solve(
     level: common.LevelNumber = None,
     time_limit: common.TimeLimit = 10,
     threads: common.Threads = 1,
-    cluster: Cluster = None,
+    cluster: common.Cluster = None,
     optimal: Annotated[bool, typer.Option("--optimal", help="Find the fewest pushes.")] = False,
     node_limit: Annotated[int | None, typer.Option(help="The positions allowed for each.")] = None,
     memory_limit: Annotated[
