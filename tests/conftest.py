@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support import ROOT, SHARED, Finished
@@ -12,6 +14,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# A shell starts background jobs deaf to Ctrl-C, which the tests of it would wait for in vain.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The package whose kernels each built-in game uses, where the names differ.
 PACKAGES = {"sand": "world", "life": "world", "heat": "world"}
