@@ -4,7 +4,8 @@ import pytest
 
 from tickboard.cards import read_scenarios, run_scenario
 
-SCENARIOS = read_scenarios(Path(__file__).with_name("scenarios.json"))
+HERE = Path(__file__).parent
+SCENARIOS = read_scenarios(HERE / "scenarios.json") + read_scenarios(HERE / "edge_cases.json")
 
 
 @pytest.mark.bounds
