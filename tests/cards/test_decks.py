@@ -28,6 +28,20 @@ def test_the_built_in_decks():
         *map(
             listed, ['"{n}";"{name}";', "- {n}x {name}", "  {n}x  {name}  # good\n", "{n}x {name}*"]
         ),
+        *map(listed, ["{name}x{n}", "{name}*{n}", "{name} = {n}", "{name}({n})"]),
+        "Grim Patrons\n" + listed().replace("Execute", "Executes"),
+        *map(listed, ["{n} copies of {name}", "{name} ({n} copies)", "{n}x {name}#good"]),
+        *map(listed, ["7. {n}x {name}", "7) {name} x{n}", "-{n}x {name}", "+ {n} {name}."]),
+        *map(listed, ["{n}x {name} (4)", "{n}x {name} (4 mana)", "{n}x [4] {name}"]),
+        *map(listed, ["{n},{name},rare", "{name}\t{n}\trare"]),
+        "Class,Name,Cost,Count\n" + listed("Warrior,{name},1,{n}"),
+        "| Qty | Card | Cost |\n|---|---|---|\n" + listed("| {n} | {name} | 2 |"),
+        *(
+            listed().replace("\n", f"\n{line}\n", 1)
+            for line in ["Removal:", "2-drops", "1 mana", "Warrior Spells", "Dust: 1200", "# Wisp"]
+        ),
+        *(f"{top}\n{listed()}" for top in ["Hero: Garrosh", "Class - Warrior (control)"]),
+        "cards " * 150 + "galore\n" + listed(),
         listed().upper(),
         listed().replace("'", "\u2019"),
         listed().replace("'", ""),
@@ -75,8 +89,12 @@ def test_a_neutral_deck_needs_its_class():
         ("99999999999x Wisp\n", "too many"),
         ("Wisp\n" * 1000, "far more"),
         ("\n\n", "no cards"),
+        (listed("{name},3,{n}"), "line 1: it has several numbers"),
+        (listed() + "\nLeeroy Jenkins", "line 17: unknown card 'Leeroy Jenkins'"),
+        (listed("{n}x {name} (3)").replace("Execute", "Exicute"), "unknown card 'Exicute'"),
+        ("Class: Warior\n" + listed(), "did you mean 'warrior'"),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_a_faulty_list_gets_its_cause(text, message):
     with pytest.raises(FormatError, match=message):

@@ -96,6 +96,8 @@ def nested(depth):
         (spell(do("draw"), name="a\nb\x1b"), "printable"),
         (spell(do("freeze", "adjacent minions")), "has neighbours"),
         (minion("A", on("death", do("draw"), subject="self")), "use deathrattle"),
+        (minion("A", on("deathrattle", do("return_to_hand", "self"))), "has died by then"),
+        (minion("A", on("death", do("summon_copy", "it"))), "has died by then"),
         (minion("A", health=0), "from 1 to 9999"),
         (minion("A", attack=True), "whole number"),
         (minion("A", legendary="yes"), "true or false"),

@@ -25,7 +25,8 @@ def _action(rng, on, depth):
     def some(noun):
         has_subject = on in ("death", "after_summon", "after_play", "damaged")
         extra = ["it", "minions adjacent to it"] * (has_subject and noun in ("minion", "character"))
-        return rng.choice([area.format(noun) for area in AREAS] + extra)
+        reachable = extra[1:] if on == "death" else extra
+        return rng.choice([area.format(noun) for area in AREAS] + reachable)
 
     amount, player = rng.choice(AMOUNTS), rng.choice(["own", "enemy"])
     minion = rng.choice(["Wild 0", "Wild 1", "Wild 2", "Leper Gnome"])

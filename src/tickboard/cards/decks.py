@@ -1,5 +1,6 @@
 """Decks: the rules that they obey, and lists as people type them."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -17,17 +18,20 @@ MAX_LIST_BYTES = 2**20
 _MAX_LINE = 1_000
 
 _TIMES = "[xX\u00d7*]"
-_COUNT_FIRST = re.compile(rf"{_TIMES}? ?(?P<count>\d+) ?{_TIMES}?[ ,;:|]+(?:- )?(?P<name>.+)")
+_COUNT = rf"{_TIMES}? ?(?P<count>\d+) ?(?:{_TIMES}|cop(?:y|ies)(?: of)?)?"
+_COUNT_FIRST = re.compile(rf"{_COUNT}[ ,;:|]+(?:- )?(?P<name>.+)")
 _COUNT_JOINED = re.compile(rf"(?P<count>\d+) ?{_TIMES}(?P<name>.+)")
-_COUNT_LAST = re.compile(rf"(?P<name>.+?)[ ,;:|-]+[(\[]?{_TIMES}? ?(?P<count>\d+) ?{_TIMES}?[)\]]?")
+_COUNT_LAST = re.compile(rf"(?P<name>.+?)(?:[ ,;:|=-]+[(\[]?|\(|{_TIMES}){_COUNT}[)\]]?")
 _EXPORTED = re.compile(r"# ?(\d+x \(\d+\) .+)")
-_MANA_COST = re.compile(r"^\(\d+\) ")
-_LABELLED = re.compile(r"#* ?(class|hero|name|deck|title|format) ?[:=,;] ?(.+)", re.IGNORECASE)
-_HEADING = re.compile(
-    r"\W*((neutral|class|\w+ cards?|cards?|minions?|spells?|secrets?|weapons?|total|count|"
-    r"copies|quantity|qty|name|deck|\d+ cards)\b[\W\d]*)+|[\W_]*|AAE[\w+/]{20,}=*",
-    re.IGNORECASE,
+_MANA_COST = re.compile(r"[(\[]\d+(?: mana)?[)\]]", re.IGNORECASE)
+_BULLET_OR_COMMENT = re.compile(r"^(?:[-+*\u2022] ?|\d+[.)] )|(?:#|//).*|\.$")
+_LABELLED = re.compile(r"#* ?(class|hero|name|deck|title|format) ?(?:[:=,;]|- ) ?(.+)", re.I)
+_COUNT_COLUMN = "count|copies|quantity|qty|amount"
+_HEADING_WORD = re.compile(
+    r"(?:neutral|card|minion|spell|secret|weapon|drop)s?|class|legendary|legendaries|mana|cost|"
+    rf"total|dust|name|deck|{_COUNT_COLUMN}"
 )
+_HEADING = re.compile(r".*:|\W*\w+ cards?[\W\d]*|[\W_]*|AAE[\w+/]{20,}=*", re.IGNORECASE)
 
 
 class Deck(Struct, frozen=True, forbid_unknown_fields=True, rename={"hero_class": "class"}):
@@ -68,12 +72,22 @@ def legal_deck(name: str, hero_class: str, cards: Sequence[Card]) -> Deck:
     return Deck(name, hero_class, tuple(sorted((card.name for card in cards), key=name_key)))
 
 
-def _readings(line: str) -> Iterable[tuple[int | None, str]]:
+def _readings(line: str) -> Iterable[tuple[int, str]]:
     """Each way to take a line as a count and a name."""
-    yield None, line
-    for pattern in (_COUNT_FIRST, _COUNT_JOINED, _COUNT_LAST):
+    yield 1, line
+    for pattern in (_COUNT_LAST, _COUNT_JOINED, _COUNT_FIRST):
         if found := pattern.fullmatch(line):
-            yield int(found["count"]), _MANA_COST.sub("", found["name"].strip())
+            yield int(found["count"]), _MANA_COST.sub("", found["name"]).strip()
+
+
+def _cells(line: str) -> list[str]:
+    """A line as the row of a spreadsheet or a Markdown table."""
+    delimiter = next((mark for mark in "\t|;" if mark in line), ",")
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]+", text.casefold()))
 
 
 class _ListReader:
@@ -81,57 +95,94 @@ class _ListReader:
         self.known, self.classes = cards, classes
         self.cards: list[Card] = []
         self.titles: list[str] = []
+        self.heading_words: set[str] = set()
+        self.count_column: int | None = None
         self.name: str | None = None
         self.hero_class: str | None = None
 
-    def read(self, line: str) -> None:
-        line = " ".join(line.replace('"', "").split()).strip(",; ")
+    def read(self, typed: str) -> None:
+        line = " ".join(typed.replace('"', "").split()).strip(",; ")
         if len(line) > _MAX_LINE:
             raise InvalidArgument(f"a line can have {_MAX_LINE} characters at most")
         if exported := _EXPORTED.fullmatch(line):
             line = exported[1]
         if self._take_cards(line):
             return
+        is_comment = line.startswith(("#", "//"))
+        if not is_comment and self._take_row(_cells(typed[:_MAX_LINE])):
+            return
         if labelled := _LABELLED.fullmatch(line):
             self._take_label(labelled[1].lower(), labelled[2])
         elif line.startswith("###"):
             self.name = self.name or line.strip("# ")
-        elif not line.startswith(("#", "//")):
-            self._take_other(re.sub(r"^[-*\u2022] | (#|//).*", "", line))
+        elif not is_comment:
+            self._take_other(_BULLET_OR_COMMENT.sub("", line).strip())
 
     def _take_label(self, label: str, text: str) -> None:
         if label in ("class", "hero"):
-            self.hero_class = find_class(self.classes, text)
+            named = name_key(text.partition("(")[0])
+            # A hero may go by a name of its own.
+            if label == "class" or named.replace(" ", "_") in self.classes:
+                self.hero_class = find_class(self.classes, named)
         elif label != "format":
             self.name = text
 
+    def _card(self, name: str, count: int = 1) -> Card | None:
+        key = name_key(name)
+        keys = key, name_key(name.rstrip("*\u2605")), key.removesuffix("s" if count > 1 else "")
+        return next(filter(None, map(self.known.get, keys)), None)
+
+    def _add(self, card: Card, count: int) -> None:
+        if count > DECK_SIZE:
+            raise InvalidArgument(f"{count} copies of {card.name} are too many")
+        self.cards += [card] * count
+
     def _take_cards(self, line: str) -> bool:
         for count, name in _readings(line):
-            card = self.known.get(name_key(name)) or self.known.get(
-                name_key(name.rstrip("*\u2605"))
-            )
-            if card:
-                if count is not None and count > DECK_SIZE:
-                    raise InvalidArgument(f"{count} copies of {card.name} are too many")
-                self.cards += [card] * (1 if count is None else count)
+            if card := self._card(name, count):
+                self._add(card, count)
                 return True
         return False
 
+    def _take_row(self, cells: list[str]) -> bool:
+        """A table's header, or a row with a card, its count and perhaps more."""
+        cards = list(filter(None, map(self._card, cells)))
+        numbers = {column: int(cell) for column, cell in enumerate(cells) if cell.isdecimal()}
+        if not cards and not numbers:
+            for column, cell in enumerate(cells):
+                if re.fullmatch(_COUNT_COLUMN, cell, re.IGNORECASE):
+                    self.count_column = column
+                    return True
+        if len(cards) != 1 or not numbers:
+            return False
+        if self.count_column in numbers:
+            self._add(cards[0], numbers[self.count_column])
+        elif len(numbers) == 1:
+            self._add(cards[0], *numbers.values())
+        else:
+            raise InvalidArgument("it has several numbers: head the right column with 'Count'")
+        return True
+
+    def _is_heading(self, line: str) -> bool:
+        words = _words(line)
+        is_usual = words and all(map(_HEADING_WORD.fullmatch, words.difference(self.classes)))
+        return bool(is_usual or _HEADING.fullmatch(line))
+
     def _take_other(self, line: str) -> None:
-        if self._take_cards(line) or _HEADING.fullmatch(line):
+        if self._take_cards(line):
+            return
+        if self._is_heading(line):
+            self.heading_words |= _words(line)
             return
         entries = [entry.strip() for entry in re.split("[,;]", line)]
         if len(entries) > 1 and self._take_cards(entries[0]):
             for entry in entries[1:]:
                 self._take_other(entry)
             return
-        _, name = list(_readings(line))[-1]
         counted = _COUNT_FIRST.fullmatch(line)
-        is_title = not self.cards and not (counted and int(counted["count"]) <= MAX_COPIES)
-        if is_title or name_key(name.rstrip(":")) in self.classes:
-            self.titles.append(line)
-        else:
-            find_card(self.known, name)
+        if self.cards or (counted and int(counted["count"]) <= MAX_COPIES):
+            find_card(self.known, list(_readings(line))[-1][1])
+        self.titles.append(line)
 
     def chosen_class(self) -> str:
         if self.hero_class:
@@ -139,8 +190,8 @@ class _ListReader:
         of_cards = sorted({card.hero_class for card in self.cards} - {NEUTRAL})
         if len(of_cards) > 1:
             raise InvalidArgument(f"it mixes cards of the classes {' and '.join(of_cards)}")
-        words = re.findall(r"\w+", " ".join([self.name or "", *self.titles]).casefold())
-        named = of_cards or sorted(set(words) & set(self.classes))
+        words = _words(" ".join([self.name or "", *self.titles])) | self.heading_words
+        named = of_cards or sorted(words.intersection(self.classes))
         if len(named) != 1:
             raise InvalidArgument(
                 "all its cards are neutral, so it needs a line like 'Class: mage'"

@@ -106,6 +106,7 @@ _EVENTS = {
     On.DEATH: _Event(Kind.MINION, WITH_STATS | Kind.SECRET),
 }
 _OWN_FORM = {On.DEATH: "deathrattle", On.AFTER_PLAY: "battlecry", On.AFTER_SUMMON: "battlecry"}
+_DEAD = ((On.DEATHRATTLE, Role.SELF), (On.DEATH, Role.SUBJECT))
 TURN_EVENTS = (On.TURN_START, On.TURN_END)
 TRIGGER_KINDS = {kind.name.lower(): kind for kind in On}
 _WRITTEN_KINDS = {name: on for name, on in TRIGGER_KINDS.items() if on != On.WEAPON_DEATHRATTLE}
@@ -215,6 +216,12 @@ class EffectReader(NamedTuple):
         changes = action.amount or action.health or action.keywords or action.triggers
         if action.verb == Verb.ENCHANT and not changes:
             fields.fail("action", "it changes nothing: give it 'attack' or 'health'")
+        if action.target and (self.on, action.target.role) in _DEAD:
+            fields.fail(
+                "target",
+                "it has died by then, and no action reaches it; "
+                "to bring a card back, name it in a summon or an add_to_hand",
+            )
         if action.verb == Verb.COUNTER and self.on != On.CAST:
             fields.fail("action", "only a trigger on cast can counter")
         if (action.as_defender or action.verb == Verb.REDIRECT) and self.on != On.ATTACK_DECLARED:
