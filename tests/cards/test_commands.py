@@ -111,3 +111,12 @@ def test_bad_input_gets_one_message(cli, arguments, message):
 def test_the_list_has_every_card_with_its_text(cli):
     rows = {row["name"]: row for row in cli("cards", "list", "--json").rows}
     assert (len(rows), rows["Fireball"]["text"]) == (99, "Deal 6 damage to a character.")
+
+
+def test_the_report_is_written_though_the_reader_of_the_tables_has_gone(cli, tmp_path, monkeypatch):
+    def hang_up(report):
+        raise SystemExit(0)
+
+    monkeypatch.setattr("tickboard.cli.cards._print_tables", hang_up)
+    cli("cards", "balance", "mage", "warrior", "--games", "2", "-o", str(tmp_path / "report.csv"))
+    assert "Fireball" in (tmp_path / "report.csv").read_text(encoding="utf-8")

@@ -155,17 +155,18 @@ def balance(
             cluster=cluster,
             progress=show,
         )
+    # The file comes first, as a reader such as `head` can end the command while it prints.
+    if output and output.suffix.lower() == ".csv":
+        write_file(output, f"\ufeff{report.to_csv()}")  # the mark tells Excel that it is UTF-8
+    elif output:
+        report.chart().save(png := io.BytesIO(), "PNG")
+        write_file(output, png.getvalue())
     if as_json:
         common.report([report.to_dict()], as_json)
     elif as_csv:
         print(report.to_csv(), end="")
     else:
         _print_tables(report)
-    if output and output.suffix.lower() == ".csv":
-        write_file(output, f"\ufeff{report.to_csv()}")  # the mark tells Excel that it is UTF-8
-    elif output:
-        report.chart().save(png := io.BytesIO(), "PNG")
-        write_file(output, png.getvalue())
 
 
 def _deck(library: "Library", given: str) -> "Deck":
