@@ -108,6 +108,9 @@ def test_files_as_people_save_them(format, save, tmp_path):
         "f5, f6, d3, g5, h5, h4, g7, h6, --, c5",
         "f5-f6-d3-g5-h5-h4-g7-h6-c5 5-8",
         '"f5f6d3g5h5h4g7h6c5"',
+        "Game 12: f5f6d3g5h5h4g7h6c5 64",
+        "1 f5f6d3g5h5h4g7h6c5 -3.00",
+        '[Time-Control "3"]\n[Event"?"]\n1 F5 F6\n2 D3 G5\n3 H5 H4\n4 G7 H6\n5 C5 ½-½',
         "1. f5 f6 2. d3 g5 3. h5 h4 4. g7 h6 5. pa c5",
         "1. f5 f6\n2. d3 g5\n3. h5 h4\n4. g7 h6\n5. c5",
         "f5f6\nd3g5h5h4g7h6c5",
@@ -127,6 +130,23 @@ def test_ways_to_write_one_game(text):
 
 def test_lines_that_each_open_a_game_are_separate_games():
     assert [game.moves for game in othello.parse_games("f5f6\ne6f4\nd3")] == ["f5f6", "e6f4", "d3"]
+
+
+@pytest.mark.parametrize("game", [PGN, WIPE_OUT + "\n"])
+def test_captions_between_games(game):
+    games, faults = parsed(f"Game 1\n{game}\nGame 2\n{game}\n# From the club\n")
+    assert ([(g.number, g.moves) for g in games], faults) == ([(1, WIPE_OUT), (2, WIPE_OUT)], {})
+
+
+@pytest.mark.parametrize("rest", ["X; F5", "X; F5:+0; a", "X F5:+0", "Black;"])
+def test_what_follows_an_obf_position_does_not_lose_it(rest):
+    games, faults = parsed(f"{START} {rest}\n" * 2)
+    assert ([game.start for game in games], faults) == ([othello.Game()] * 2, {})
+
+
+def test_a_ggf_archive_that_stops_after_a_count_is_truncated():
+    with pytest.raises(FormatError, match="truncated"):
+        othello.parse_games(f"1 {GGF}\n2 ")
 
 
 def test_a_trailing_ggf_pass_is_played():

@@ -80,7 +80,7 @@ def test_everything_in_a_text_file_is_read():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "  \n", "\t\n\t"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\r\r\n", "  \n", "\t\n\t", "\n  \t"])
 def test_however_it_was_saved(encoding, ending):
     assert parse_collection(SAMPLE.replace("\n", ending).encode(encoding)) == parse_collection(
         SAMPLE
@@ -99,6 +99,25 @@ def test_however_it_was_saved(encoding, ending):
 )
 def test_spellings_of_one_board(spelling):
     assert parse_collection(spelling)[0].rows() == BOARD.split()
+
+
+@pytest.mark.parametrize("mark", ["\ufeff", "\x0c"])
+def test_files_that_were_joined(mark):
+    assert parse_collection(f"{BOARD}\n{mark}{BOARD}") == parse_collection(f"{BOARD}\n{BOARD}")
+
+
+@pytest.mark.parametrize(
+    "title", ["\n## A ##", "#2", "###2", "#7 (2)", "# Level 2", "## Second ##"]
+)
+def test_a_title_with_walls_in_it_may_touch_boards(title):
+    found = parse_collection(f"{BOARD}{title}\n{BOARD}")
+    assert [(level.title, level.height) for level in found] == [("", 3), (title.strip(), 3)]
+
+
+@pytest.mark.parametrize("words", ["# My set #", "#  by Al  #", "# (c) 1999"])
+def test_a_banner_of_walls_is_no_level(words):
+    found = parse_collection(f"##########\n{words}\n##########\n\n{BOARD}")
+    assert (len(found), found.errors) == (1, ())
 
 
 def test_where_the_tessellation_comes_from(tmp_path):
@@ -124,6 +143,12 @@ def test_an_empty_top_row_keeps_the_shapes_of_cells():
         ("#####\n#@\t$.#\n#####\n", 6, "column 3"),
         ("#####\n#@2($.#\n#####\n", 6, "never closed"),
         ("5#|#@0$.#|5#\n", 5, "zero"),
+        ("5#|#@X.#|5#\n", 5, "'X'"),
+        ("5#\n#@$.#3\n5#\n", 6, "nothing after it"),
+        ("####X\n#@$.#\n#####\n", 5, "'X' in column 5"),
+        ("#####\n#   #\n#@$.X\n#   #\n#####\n", 7, "'X' in column 5"),
+        ("#####\n#@$.#\n# X #\n#   #\n#####\n", 7, "'X' in column 3"),
+        ("#####\n#@$.# <- here\n#####\n", 6, "'<' in column 7"),
         (BOARD + "Game: Hexoban\n", 5, "row 1, column 2"),
         (BOARD + "boxorder: 1\n", 5, "equally often"),
         ("99999(99999(99999#))|#@#\n", 5, "limit"),
@@ -173,6 +198,18 @@ def test_xml():
 def test_xml_in_the_encoding_that_it_names():
     text = SLC.replace("ISO-8859-1", "windows-1251").replace("thé", "чай").replace("ë", "e")
     assert parse_collection(text.encode("cp1251")).title == "Café & чай"
+
+
+@pytest.mark.parametrize(("encoding", "title"), [("Shift_JIS", "倉庫番"), ("utf8", "thé")])
+def test_xml_in_an_encoding_of_several_bytes(encoding, title):
+    text = SLC.replace("ISO-8859-1", encoding).replace("thé", title).replace("ë", "e")
+    assert parse_collection(f"{text}\x1a".encode(encoding)).title == f"Café & {title}"
+
+
+def test_xml_with_ampersands_as_people_type_them():
+    text = SLC.replace("thé", "R&D &eacute;&apos; <![CDATA[&lt;]]>").replace("Ann", "Ren&eacute;")
+    found = parse_collection(text)
+    assert (found.title, found[0].author) == ("Café & R&D é' &lt;", "René")
 
 
 def test_xml_says_what_it_would_lose(tmp_path):

@@ -17,7 +17,8 @@ ACTIONS = {name: action for action, name in enumerate(ACTION_NAMES)}
 ACTIONS |= {"pa": PASS, "ps": PASS, "--": PASS}
 
 _MOVE_TOKEN = re.compile(
-    r"(?P<move>[a-h][1-8]|pass|pa|ps|(?<!\S)--(?!\S))|\d{1,3} ?[.):]+|[\s,;.\"'-]|(?P<other>\S+)",
+    r"(?P<move>[a-h][1-8]|pass|pa|ps|(?<!\S)--(?!\S))"
+    r"|\d{1,3} ?[.):]+|(?<!\S)\d{1,3}(?= [a-h][1-8])|[\s,;.\"'-]|(?P<other>\S+)",
     re.IGNORECASE | re.ASCII,
 )
 _BLACK_MARKS, _WHITE_MARKS, _EMPTY_MARKS = "X*B", "OW0", "-._"
@@ -101,6 +102,7 @@ def why_illegal(game: Game, action: int) -> str:
 def parse_position(text: str) -> Game:
     """A position from 64 squares, a1 to h8, and then the side to move. Spaces don't count."""
     marks = "".join(check_type("a position", text, str).upper().split()).removesuffix(";")
+    marks = marks.replace("BLACK", "X").replace("WHITE", "O")
     if stray := next((mark for mark in marks if mark not in _MARKS), None):
         raise FormatError(f"a position is made of X, O and -, not {quoted(stray)}")
     if len(marks) != SQUARES + 1:

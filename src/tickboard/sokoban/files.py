@@ -30,9 +30,10 @@ FORMATS = {
 
 _XML = re.compile(r"\ufeff?\s*<(\?xml|!DOCTYPE|!--|SokobanLevels)")
 _OTHER_ENCODING = re.compile(
-    rb"""<\?xml[^>]*encoding=["'](?!utf-|iso-8859-1["']|windows-1252|us-ascii)""", re.IGNORECASE
+    rb"""<\?xml[^>]*encoding=["'](?!utf-?\d|iso-8859-1["']|windows-1252|us-ascii)([\w.-]+)""",
+    re.IGNORECASE,
 )
-"""XML is left to decode itself only then, as editors save it anew without changing this line."""
+"""XML's own word is taken only then, as editors save it anew without changing this line."""
 
 
 def read_collection(path: FilePath, tessellation: Tessellation | str | None = None) -> Collection:
@@ -54,10 +55,8 @@ def parse_collection(
 
 
 def _parse(contents: str | bytes, tessellation: Tessellation, file: FilePath | None) -> Collection:
-    if isinstance(contents, bytes) and _OTHER_ENCODING.match(contents):
-        collection = parse_slc(contents, tessellation, file)
-    elif _XML.match(text := contents if isinstance(contents, str) else decode_text(contents)):
-        collection = parse_slc(text.lstrip("\ufeff \t\r\n"), tessellation, file)
+    if _XML.match(text := contents if isinstance(contents, str) else _decoded(contents)):
+        collection = parse_slc(text.strip("\ufeff \t\r\n\x1a"), tessellation, file)
     else:
         collection = parse_text(text, tessellation)
     if not collection.levels and not collection.errors:
@@ -65,6 +64,15 @@ def _parse(contents: str | bytes, tessellation: Tessellation, file: FilePath | N
     for error in collection.errors:
         error.file = None if file is None else str(file)
     return collection
+
+
+def _decoded(data: bytes) -> str:
+    if not (declared := _OTHER_ENCODING.match(data)):
+        return decode_text(data)
+    try:
+        return data.decode(declared[1].decode())
+    except (LookupError, ValueError) as error:
+        raise FormatError(f"its XML encoding can't be read: {error}", line=1) from None
 
 
 def write_collection(

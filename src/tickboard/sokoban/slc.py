@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from html.entities import name2codepoint
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, SubElement, TreeBuilder, indent, tostring
 
@@ -15,6 +16,7 @@ from tickboard.sokoban.level import Collection, Level, LevelError, check_collect
 from tickboard.sokoban.tessellation import Tessellation
 
 _CONTACTS = ("Email", "Url")  # kept as the last notes
+_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\w+;|apos;)(?:(\w+);)?", re.DOTALL)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -32,7 +34,7 @@ class _Builder(TreeBuilder):
         return element
 
 
-def parse_slc(source: bytes | str, tessellation: Tessellation, file: FilePath | None) -> Collection:
+def parse_slc(source: str, tessellation: Tessellation, file: FilePath | None) -> Collection:
     root, lines = _parse_xml(source)
     group = next(root.iter("LevelCollection"), root)
     levels, errors, cells = [], [], 0
@@ -56,19 +58,27 @@ def parse_slc(source: bytes | str, tessellation: Tessellation, file: FilePath | 
     return Collection(tuple(levels), " ".join(title.split()), author, _notes(root), tuple(errors))
 
 
-def _parse_xml(source: bytes | str) -> tuple[Element, dict[Element, int]]:
+def _as_xml(found: re.Match[str]) -> str:
+    """People type a bare `&`, and HTML's names such as `&eacute;`."""
+    if not found[0].startswith("&"):
+        return found[0]
+    code = name2codepoint.get(found[1])
+    return f"&#{code};" if code else f"&amp;{found[0][1:]}"
+
+
+def _parse_xml(source: str) -> tuple[Element, dict[Element, int]]:
     builder = _Builder()
     parser: Any = DefusedXMLParser(target=builder)
     builder.expat = parser.parser
     try:
-        parser.feed(source)
+        parser.feed(_AMPERSAND.sub(_as_xml, source))
         return parser.close(), builder.lines
     except DefusedXmlException:
         raise FormatError("it defines XML entities, which could expand past any limit") from None
     except ParseError as error:
         reason = str(error).partition(": line")[0]
         raise FormatError(f"it is not well-formed XML: {reason}", line=error.position[0]) from None
-    except (LookupError, ValueError) as error:
+    except ValueError as error:
         raise FormatError(f"its XML encoding can't be read: {error}", line=1) from None
 
 

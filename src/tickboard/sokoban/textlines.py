@@ -22,7 +22,12 @@ _NOT_IN_A_ROW = re.compile(f"[^{re.escape(TILE_CHARACTERS)}0-9()|]")
 _LETTER = re.compile("[A-Za-z]")
 _DIGIT = re.compile("[0-9]")
 _RLE_FLOOR = re.compile("[-_|]")
+_FRAMED_WORDS = re.compile(r"#+ [\w ]+ #+")
+_HEADING = re.compile(r"#+ *([0-9]+\.?( |$)|[^\W\d_]{4})")
+_LEADING = "\ufeff\x0c"  # files that were joined keep their byte order marks
+_TRAILING = " \t\N{NO-BREAK SPACE}\x0c\x1a"  # the last two end a page and a DOS file
 _MOST_TYPOS = 2
+_LEAST_WALLS = 3
 
 
 class Kind(Enum):
@@ -35,22 +40,43 @@ class Kind(Enum):
     HIDDEN = auto()
 
 
+def trimmed(line: str) -> str:
+    """A line without its trailing spaces, or its indentation up to the last tab."""
+    line = line.lstrip(_LEADING).rstrip(_TRAILING)
+    if "\t" not in line:
+        return line
+    indent = len(line) - len(line.lstrip(" \t"))
+    return line[line.rfind("\t", 0, indent) + 1 :]
+
+
 def kind_of(line: str) -> Kind:
-    """`line` has lost its surrounding tabs and trailing spaces."""
+    """`line` is `trimmed`."""
     if "#" in line:
         if NOT_A_TILE.search(line) is None:
             return Kind.ROW
         foreign = len(_NOT_IN_A_ROW.findall(line))
         if not foreign and _is_rle(line):
             return Kind.ROW
-        core = line.strip(" -_")
-        walled = core[0] == core[-1] == "#" and foreign <= _MOST_TYPOS
-        return Kind.DAMAGED_ROW if walled or (not foreign and "|" in line) else Kind.TEXT
+        damaged = foreign <= _MOST_TYPOS and _has_the_shape_of_a_row(line.strip(" -_"), foreign)
+        return Kind.DAMAGED_ROW if damaged else Kind.TEXT
     if not line or _NOT_IN_A_ROW.search(line) or _LETTER.search(line):
         return Kind.TEXT
     if _DIGIT.search(line) and not _RLE_FLOOR.search(line):
         return Kind.TEXT
     return Kind.ROW if _is_rle(line) else Kind.TEXT
+
+
+def _has_the_shape_of_a_row(core: str, foreign: int) -> bool:
+    if core[0] == core[-1] == "#":
+        return not _FRAMED_WORDS.fullmatch(core)
+    return (" " not in core and core.count("#") >= _LEAST_WALLS) if foreign else "|" in core
+
+
+def is_row_between(above: str, line: str, below: str) -> bool:
+    """Whether text with a row above and a row below is a damaged row, rather than a title."""
+    core = line.strip(" -_")
+    banner = "$" not in line and not (above + below).strip("# ")
+    return core.startswith("#") and not banner and not _HEADING.match(core)
 
 
 def check_row(line: str) -> None:

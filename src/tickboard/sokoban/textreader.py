@@ -27,7 +27,6 @@ _GAME_KEYS = {"title": "title", "solver": "solver", "author": "solver"}
 _TESSELLATIONS = {tiling.value: tiling for tiling in Tessellation}
 _FLOOR_ONLY = re.compile(f"[{re.escape(boardtext.FLOORS)}0-9()|]*")
 _QUOTED_NAME = re.compile(r"\s*(['\"]).*\1")
-_TRAILING = " \t\N{NO-BREAK SPACE}\x0c\x1a"  # the last two end a page and a DOS file
 
 
 class _Line(NamedTuple):
@@ -95,7 +94,8 @@ def parse_text(text: str, hint: Tessellation) -> Collection:
 
 
 def _sections(text: str, hint: Tessellation) -> tuple[_Section, list[_Section], Tessellation]:
-    lines = [line.lstrip("\t").rstrip(_TRAILING) for line in split_lines(text)]
+    text = text.replace("\r\r\n", "\n")  # CRLF that was converted twice
+    lines = list(map(textlines.trimmed, split_lines(text)))
     kinds = _kinds(lines)
     header = _Section(_HEADER_KEYS)
     boards: list[_Section] = []
@@ -128,6 +128,9 @@ def _kinds(lines: list[str]) -> list[Kind]:
             if opened is not None:
                 kinds[opened:index] = [Kind.QUOTED] * (index - opened)
             kinds[index], opened = Kind.HIDDEN, None
+        elif index and kinds[index - 1 : index + 2 : 2] == [Kind.ROW, Kind.ROW]:
+            damaged = textlines.is_row_between(*lines[index - 1 : index + 2])
+            kinds[index] = Kind.DAMAGED_ROW if damaged else Kind.TEXT
     return kinds
 
 

@@ -91,7 +91,7 @@ def _titled(title: str) -> tuple[str, dict[str, str]]:
 
 
 def _notes(notes: Sequence[str], before_untitled: bool) -> list[str]:
-    lines = [line.strip("\t").rstrip() for note in notes for line in split_lines(note)]
+    lines = [textlines.trimmed(line).rstrip() for note in notes for line in split_lines(note)]
     lines = [line for line in lines if not _is_marker(line)]
     gap = any(not first and not second for first, second in pairwise(lines))
     if lines and (before_untitled or gap or not all(map(_is_plain, lines))):

@@ -15,7 +15,7 @@ from tickboard.othello.rules import PASS
 
 SIGN = re.compile(r"\(\s*+;\s*+[A-Za-z]++\s*+\[")
 _ITEM = re.compile(r"(?P<end>;\s*+\))|(?P<tag>\w++)\s*+(?:\[(?P<value>[^\]]*+)\]?)?")
-_NEXT_GAME_BEGUN = re.compile(r";\s*+\)\s*+(?:[12]\s*+)?(\((;\s*+\w*+)?)\s*+\Z")
+_NEXT_GAME_BEGUN = re.compile(r";\s*+\)\s*+([12]|(?:[12]\s*+)?\((;\s*+\w*+)?)\s*+\Z")
 _DISCS = re.compile(r"\s*([+-]?\d{1,3}(\.\d*)?)")
 _MOVERS = {"B": Stone.BLACK, "W": Stone.WHITE}
 

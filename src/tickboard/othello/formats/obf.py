@@ -10,9 +10,9 @@ from tickboard.othello.formats.record import Chunk, GameRecord
 SIGN = re.compile(r"^[ \t\"]*+(?=[-.* ]*+[xo])([-xo*.] ?){64}", re.IGNORECASE | re.MULTILINE)
 _LIKE_A_POSITION = re.compile(r"[-xo*.]{8}", re.IGNORECASE)
 _RULE = re.compile(r"[-*=.]+")
-_AFTER_POSITION = re.compile(r"[;%#]")
+_AFTER_POSITION = re.compile(r"[;%#]|(?<=\s)(?=[a-h][1-8] ?:)", re.IGNORECASE)
 _SCORE = re.compile(r"\b([a-h][1-8]|pa|ps|pass) ?: ?([+-]?\d{1,2})\b", re.IGNORECASE)
-_HALF_A_SCORE = re.compile(r"; ?[a-h]([1-8](:[+-]?)?)?$", re.IGNORECASE)
+_HALF_A_SCORE = re.compile(r"; ?[a-h]([1-8](:[+-]?)?)?\Z", re.IGNORECASE)
 
 
 def split(lines: list[str]) -> list[Chunk]:
@@ -23,11 +23,14 @@ def split(lines: list[str]) -> list[Chunk]:
         for at, row in enumerate(rows)
         if _LIKE_A_POSITION.search(row.text) and not _RULE.fullmatch(row.text)
     )
-    return rows[next(starts, 0) :]
+    # Only a line that lacks its end can have been cut among its scores.
+    return [
+        Chunk(line, text + "\n" * (line < len(lines))) for line, text in rows[next(starts, 0) :]
+    ]
 
 
 def parse(text: str) -> GameRecord:
-    position, *rest = _AFTER_POSITION.split(text, maxsplit=1)
+    position, *rest = _AFTER_POSITION.split(text.rstrip(), maxsplit=1)
     try:
         start = notation.parse_position(position)
     except FormatError as error:

@@ -10,22 +10,23 @@ from tickboard.othello.formats.record import Chunk, GameRecord, one_line
 from tickboard.othello.game import Game
 from tickboard.othello.rules import SQUARES
 
-SIGN = re.compile(r"^[ \t]*+\[ *+\w++[ \t]++[\"“]", re.MULTILINE)
+SIGN = re.compile(r"^[ \t]*+\[ *+\w[\w-]*+[ \t]*+[\"“]", re.MULTILINE)
 _TAG = re.compile(
-    r"""\[\ *+(\w++)[ \t]++["“]
+    r"""\[\ *+([\w-]++)[ \t]*+["“]
     ((?:\\.|(?!["”]\ *+\]|\[\ *+\w++[ \t]++["“]).)*+)  # people leave inner quotes unescaped
     ["”]\ *+\]""",
     re.VERBOSE,
 )
-_TAG_NAME = re.compile(r"\s*+\[ *+(\w*+)")
+_TAG_NAME = re.compile(r"\s*+\[ *+([\w-]*+)")
 _REMARK = re.compile(r"\{[^{}]*+\}|[;%][^\n]*+|\$\d+|[!?]+")
 _VARIATION = re.compile(r"\([^()]*+\)")
 _MOST_NESTED_VARIATIONS = 16
 _SCORE = re.compile(r"(\d\d?) ?[-:\u2013] ?(\d\d?)")
-_RESULT_AT_END = re.compile(rf"(?<!\S)({_SCORE.pattern}|1/2-1/2|\*)\s*+\Z")
+_RESULT_AT_END = re.compile(rf"(?<!\S)({_SCORE.pattern}|1/2-1/2|½-½|\*)\s*+\Z")
 _NUMBER_AT_END = re.compile(r"(?<!\S)\d{1,3}\.*\s*+\Z")
 _FIRST_MOVE = re.compile(r"\s*+1 ?\.\s*+[a-h][1-8]", re.IGNORECASE)
-_ANY_MOVE = re.compile(r"\s*+(\d{1,3} ?\.++\s*+)?[a-h][1-8]", re.IGNORECASE)
+_ANY_MOVE = re.compile(r"\s*+(\d{1,3} ?\.*+\s*+)?[a-h][1-8]", re.IGNORECASE)
+_PROSE = re.compile(r"[\s#=*-]*+(?!pass\b)[^\W\d_]{3}|\s*+[=_*]{3}", re.IGNORECASE)
 
 
 def split(lines: list[str]) -> list[Chunk]:
@@ -36,6 +37,8 @@ def split(lines: list[str]) -> list[Chunk]:
     for number, line in enumerate(lines, 1):
         tag = None if in_remark and not SIGN.match(line) else _TAG_NAME.match(line)
         moves = not in_remark and _ANY_MOVE.match(line)
+        if has_moves and not in_remark and not games[-1][1][-1].strip() and _PROSE.match(line):
+            continue  # a caption or footer, after a blank line
         if tag:
             begins = not games or has_moves or tag[1].lower() in names
         else:

@@ -8,13 +8,15 @@ from tickboard.othello.formats.record import Chunk, GameRecord
 from tickboard.othello.game import Game
 
 _COMMENT = re.compile(r"#|%|//")
-_RESULT_AT_END = re.compile(r"(?<=[\s,;])\(?(\d\d? ?[-:] ?\d\d?|[+-]\d\d?|0)\)?$")
+_LABEL = re.compile(r"^game\s*+\d++\s*+[:.)-]?\s*+", re.IGNORECASE)
+_RESULT_AT_END = re.compile(r"(?<=[\s,;])\(?(\d\d? ?[-:] ?\d\d?|[+-]?\d\d?(\.0+)?)\)?$")
 _LIKE_MOVES = re.compile(r"^\W*(\d{1,3}\W{1,9})?[a-z]\d(?!\d)|([a-h][1-8]\W?){3}", re.IGNORECASE)
 _FIRST_MOVE = re.compile("[a-h][1-8]|pass|pa", re.IGNORECASE)
 
 
 def split(lines: list[str]) -> list[Chunk]:
-    cleaned = (_RESULT_AT_END.sub("", _COMMENT.split(line)[0].strip()) for line in lines)
+    unlabelled = (_LABEL.sub("", _COMMENT.split(line)[0].strip()) for line in lines)
+    cleaned = (_RESULT_AT_END.sub("", text) for text in unlabelled)
     rows = [Chunk(number, text) for number, text in enumerate(cleaned, 1) if text.strip(" \t,;")]
     title_rows = next((at for at, row in enumerate(rows) if _LIKE_MOVES.search(row.text)), None)
     rows = [] if title_rows is None else rows[title_rows:]
