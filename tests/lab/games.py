@@ -173,6 +173,17 @@ class Higher(tickboard.PlainGame[Bet]):
         return list(self.state.points)
 
 
+class LedHigher(Higher):
+    """Seat 0 names a number alone, and then both do at once."""
+
+    def step(self, actions):
+        for seat in self.to_act():
+            self.state.points[seat] += actions[seat]
+
+    def to_act(self):
+        return [[0], [0, 1], []][self.ticks]
+
+
 class Uncompiled(tickboard.Game):
     """A built-in game with its kernels hidden."""
 

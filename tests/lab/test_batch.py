@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from lab.games import LEVELS, Corridor, GrowingOthello, Higher, Noughts, random_actions
+from lab.games import LEVELS, Corridor, GrowingOthello, Higher, LedHigher, Noughts, random_actions
 
 import tickboard
 from tickboard import IllegalAction, InvalidArgument, lab
@@ -194,6 +194,28 @@ def test_bad_actions_are_refused_and_change_nothing(case):
     assert contents(batch) == before
     batch.step(good.tolist())
     assert contents(batch) != before
+
+
+def test_seats_that_act_together_only_later_are_asked_in_turn():
+    batch = lab.Batch(LedHigher, size=1)
+    for _ in range(2):
+        batch.step([1])
+        before = batch.observations.copy()
+        batch.step([2])
+        assert (batch.to_act[0], batch.rewards.tolist()) == (1, [[0, 0]])
+        assert (batch.observations == before).all()
+        batch = pickle.loads(pickle.dumps(batch))
+        batch.step([1])
+        assert (batch.terminated[0], batch.rewards.tolist()) == (True, [[2, 1]])
+
+
+def test_a_game_with_nothing_to_observe_is_refused():
+    class Blank(Noughts):
+        def view(self, seat=None):
+            return {"moves": []}
+
+    with pytest.raises(InvalidArgument, match="must define observation"):
+        lab.Batch(Blank, size=2)
 
 
 def test_an_illegal_move_is_named():

@@ -284,6 +284,11 @@ def check_ticks_per_step(game: Game, ticks: int) -> int:
 
 def _blank_rows(game: Game, size: int, together: bool) -> Rows:
     views, seen = game.seats if together else 1, game.observation(0)
+    if not seen.size:
+        raise InvalidArgument(
+            f"{game.info.name}'s observation is empty, as its view starts with no numbers; "
+            "it must define observation"
+        )
     state: Any = (np.object_, ())
     if isinstance(game, CompiledGame):
         state = (np.uint8, (-(-len(game._buffer) // 8) * 8,))

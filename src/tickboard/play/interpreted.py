@@ -6,7 +6,7 @@ are the game that new ones are made from.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
@@ -26,21 +26,28 @@ MAX_SEATS = 62
 @dataclass(slots=True)
 class Slot:
     game: Game
+    chosen: dict[int, int] = field(default_factory=dict)
+    """By seat, the actions of a turn that is waiting for other seats' too."""
 
 
 def _start(slot: Slot, first: Game, seed: int) -> int:
-    slot.game = first.restarted(int(seed))
+    slot.game, slot.chosen = first.restarted(int(seed)), {}
     return Status.OK
 
 
 def _tick(slot: Slot, first: Game, actions: NDArray[Any], rewards: NDArray[Any]) -> int:
-    slot.game.tick([None if action == IDLE else action for action in actions.tolist()])
+    slot.chosen |= {seat: action for seat, action in enumerate(actions.tolist()) if action != IDLE}
+    if first.info.turn_based and _to_act(slot, first):
+        rewards[:] = 0
+        return Status.OK
+    chosen, slot.chosen = slot.chosen, {}
+    slot.game.tick([chosen.get(seat) for seat in range(len(actions))])
     rewards[:] = slot.game.rewards()
     return Status.OK
 
 
 def _to_act(slot: Slot, first: Game) -> int:
-    return sum(1 << seat for seat in slot.game.to_act())
+    return sum(1 << seat for seat in slot.game.to_act() if seat not in slot.chosen)
 
 
 def _legal_mask(slot: Slot, first: Game, seat: int, mask: NDArray[Any]) -> None:
