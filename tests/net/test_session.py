@@ -161,6 +161,19 @@ def test_an_action_that_breaks_the_rules_code_is_ignored_with_a_warning():
     assert guest.game.scores() == [guest.game.ticks - 2, 0]
 
 
+def test_a_turn_that_breaks_the_rules_code_warns_though_nothing_moves():
+    class Broken(type(tickboard.new(PIG))):
+        def step(self, actions):
+            raise IndexError
+
+    table = Table(Broken())
+    table.start()
+    table.frame({table.host: 0})
+    with pytest.warns(tickboard.TickboardWarning, match="seat 0's action raised IndexError"):
+        table.run(1)
+    assert table.host.game.ticks == 0
+
+
 def test_bytes_that_are_no_action_are_ignored():
     class Garbled(Tally):
         def encode_action(self, action):

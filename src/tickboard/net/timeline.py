@@ -173,6 +173,8 @@ class Timeline:
             run = self._runs[0]
             state_hash = self._state_after(run).state_hash() if run.hash is None else run.hash
             log.append(run.accepted, state_hash, run.scores)
+            if run.fault:
+                self._warn_once(run.fault)
             moved = log.is_step(log.end - 1)
             if moved or run.frame.changes:
                 reports.append(self._report(run, moved))
@@ -247,11 +249,13 @@ class Timeline:
         self._spare.restore(run.snapshot)
         return self._spare
 
-    def _report(self, run: _Run, moved: bool) -> Confirmed:
-        if run.fault and not self._has_warned:
+    def _warn_once(self, fault: str) -> None:
+        if not self._has_warned:
             self._has_warned = True
-            message = f"in tick {self.log.end}, {run.fault}; such actions are ignored"
+            message = f"in tick {self.log.end}, {fault}; such actions are ignored"
             warnings.warn(message, TickboardWarning, stacklevel=2)
+
+    def _report(self, run: _Run, moved: bool) -> Confirmed:
         game, inputs, changes = self.game, run.accepted.inputs, run.frame.changes
         actions = [None if data is None else game.decode_action(data) for data in inputs]
         return Confirmed(
