@@ -196,7 +196,28 @@ def other_functions(n):
     return ABS(n) + apply(vectors, n) + divmod(n, 7)[1] + pow(n, 2)
 
 
+class Phase(enum.Enum):
+    NEW = 0
+    FULL = 1
+
+
+def truth_of_enums(n):
+    sides = Side(n % 4)
+    flags = (Side.LEFT in sides) + (Side.RIGHT not in sides) * 2 + bool(sides) * 4
+    return flags + (8 if Phase(n % 2) else 0) + (16 if Stuff(n % 3) else 0)
+
+
+def list_methods(n):
+    votes = [n % 3, n % 4, n % 5, 2]
+    others = votes[1:]
+    others[0] = 7
+    best = votes.index(max(votes)) * 10 + sorted(votes, reverse=True)[1] * 100
+    return best + votes.count(2) + STEPS.index(STEPS[n % 3]) * 1000 + sum(others)
+
+
 FUNCTIONS = [
+    truth_of_enums,
+    list_methods,
     while_break_continue_else,
     early_returns_from_loops,
     ranges,
@@ -258,6 +279,29 @@ def test_structs_are_values():
         return first.balance + first.spot.x + second.spot.x
 
     assert results_of(copied) == [n + 51 for n in range(-10, 60)]
+
+
+def test_a_missing_item_has_the_index_minus_one():
+    assert results_of(lambda n: PRIMES.index(n))[11:15] == [-1, 0, 1, -1]
+
+
+def test_a_finished_loops_variable_carries_through_an_ordered_loop():
+    @system
+    def number(row: Mut[Row]):
+        for i in range(3):
+            row.stepped[i, 0] = 1
+        for at in row.ordered:
+            i += 1
+            row.ordered[at] = i
+        _ = 0
+        for at in row.stepped:
+            _ = _ + 1
+            row.stepped[at] = _
+
+    world = World([number])
+    world.tick()
+    assert world[Row].ordered.to_numpy()[0].tolist() == list(range(3, 73))
+    assert world[Row].stepped.to_numpy()[0].tolist() == list(range(1, 71))
 
 
 def test_names_are_free_again_after_their_loop():

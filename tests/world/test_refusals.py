@@ -42,6 +42,22 @@ TABLE = [1, 2, 3]
 """
 
 DECLARATIONS = {
+    "a constant that holds cells": (
+        "@component\nclass A:\n    g: Grid2[int]\nG = Grid2[int](2, 2)\nG[0, 0] = 1\nONE = A(G)\n"
+        "def rule():\n    spawn(ONE) #!",
+        "would be lost",
+        "load_numpy",
+    ),
+    "a default with other cells": (
+        "@singleton\nclass A:\n    g: Grid2[int] = Grid2[float](2, 2) #!",
+        "Grid2[float]",
+        "cell type",
+    ),
+    "a default that holds cells": (
+        "G = Grid2[int](2, 2)\nG[0, 0] = 1\n@singleton\nclass A:\n    g: Grid2[int] = G #!",
+        "would be lost",
+        "load_numpy",
+    ),
     "text as a cell": ("@singleton\nclass A:\n    cells: Grid2[str] #!", "text", "number"),
     "a struct with text": ("@struct\nclass A:\n    name: str #!", "text", "number"),
     "a dataclass with a list": (
@@ -157,6 +173,12 @@ DECLARATIONS = {
 }
 
 BODIES = {
+    "a finished loop's variable in a step": (
+        "for i in range(2): pass\nfor at in parallel(f.cells):\n    i += 1 #!",
+        "outside the loop",
+        "ordered loop",
+    ),
+    "a repeated inner list": ("m = [[0, 0]] * 2\nm[0][1] = 4 #!", "shared", "comprehension"),
     "an unknown grid method": ("f.cells.claer() #!", "mean 'clear'", "use"),
     "an unknown field": ("f.cout = 1 #!", "mean 'count'", "fields"),
     "an unknown name": ("f.count = TABEL[0] #!", "mean 'TABLE'", "define"),
@@ -302,3 +324,29 @@ def test_c_functions_that_are_refused(call, reason, tmp_path):
 def test_needless_parameters_draw_a_warning(body, warning, tmp_path):
     with pytest.warns(TickboardWarning, match=f"line .*{warning}"):
         World([module_from(tmp_path, TYPES + as_rule(body)).rule])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "cell = f.structs[0, 0]\ncell.heat += 1",
+        "for cell in [Cell(1), Cell(2)]:\n    cell.heat += 1",
+        "rows = [[0], [0]]\nrow = rows[0]\nrow[0] = 1\nf.count = rows[0][0]",
+        "cell = Cell(1)\nwarm(cell)\nf.count = cell.heat",
+    ],
+)
+def test_a_lost_change_draws_a_warning(body, tmp_path):
+    text = TYPES + "def warm(cell):\n    cell.heat += 1\n" + as_rule("f.count = 0\n" + body)
+    with pytest.warns(TickboardWarning, match="line .* is a copy, so this change is lost"):
+        World([module_from(tmp_path, text).rule])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_change_that_the_next_pass_reads_draws_no_warning(tmp_path):
+    body = "cell = Cell(1)\nfor at in f.cells:\n    f.cells[at] = cell.heat\n    cell.heat += 1"
+    World([module_from(tmp_path, TYPES + as_rule(body)).rule])
+
+
+def test_time_is_not_told_to_become_mut(tmp_path):
+    with pytest.raises(RuleError, match="copy the value to a local"):
+        World([module_from(tmp_path, "def rule(clock: Time):\n    clock.tick = 1").rule])

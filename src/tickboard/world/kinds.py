@@ -343,6 +343,21 @@ def lay_out(python: type, role: Role, scope: Mapping[str, Any]) -> Struct:
     return Struct(python, tuple(placed), role)
 
 
+def blank_size(grid: Any, kind: GridKind) -> tuple[int, ...]:
+    """The size of a grid that stands for new ones: a field's default, or a rule's constant."""
+    named = getattr(grid, "__orig_class__", None)
+    if named and kind_of(named) != kind:
+        raise RuleError(
+            f"a {kind.name} can't start as a {kind_of(named).name}", "leave out the cell type"
+        )
+    if named and grid.chunk_count:
+        raise RuleError(
+            "a new grid starts blank, so the cells of this one would be lost",
+            "give only a size here, and set the cells in a rule or with load_numpy",
+        )
+    return tuple(grid.size)
+
+
 def _field(python: type, role: Role, name: str, annotation: Any, scope: Mapping[str, Any]) -> Field:
     kind, default = kind_of(annotation, scope), _default(python, name)
     if isinstance(kind, GridKind) and role.holds_grids:
@@ -354,7 +369,7 @@ def _field(python: type, role: Role, name: str, annotation: Any, scope: Mapping[
                 f"{name} is a {kind.name}, but it starts as {quoted(default)}",
                 f"write Grid{kind.dimensions}({sizes}), or nothing for an open grid",
             )
-        return Field(name, kind, 0, tuple(default.size))
+        return Field(name, kind, 0, blank_size(default, kind))
     kind = value_kind(annotation, scope, f"a field of the {role.value} {python.__name__}")
     try:
         default = None if default is None else kind.unpack(kind.pack(default))

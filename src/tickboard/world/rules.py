@@ -104,6 +104,7 @@ def make_rule(function: Any, seats: int) -> Rule:
     compiled = _compiled(function, parameters, seats, stage is not Stage.VIEW, True)
     rule = Rule(function, stage, parameters, required, excluded, compiled)
     _warn_of_unused(rule)
+    _warn_of_lost_changes(rule)
     return rule
 
 
@@ -241,6 +242,12 @@ def _unchanged(now: Any, before: Any) -> bool:
     if isinstance(now, list | dict | set | bytearray | np.ndarray) or kinds.is_struct(type(now)):
         return False
     return now is before or (inspect.ismethod(now) and now == before)
+
+
+def _warn_of_lost_changes(rule: Rule) -> None:
+    for place, name in rule.compiled.effects.lost_changes.items():
+        problem = f"{name} is a copy, so this change is lost; store it back, or take it as Mut[...]"
+        warnings.warn(located(problem, *place), TickboardWarning, stacklevel=6)
 
 
 def _warn_of_unused(rule: Rule) -> None:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tickboard.world.compiler import arithmetic, cells, flow, records, sequences
+from tickboard.world.compiler import arithmetic, cells, copies, flow, records, sequences
 from tickboard.world.compiler.context import Compiler
 from tickboard.world.compiler.conversions import choose, convert, store
 from tickboard.world.compiler.values import (
@@ -87,6 +87,8 @@ def place(c: Compiler, node: ast.expr) -> Place:
                 f"read, change and store it: cell = {ast.unparse(node.value)}; change cell; "
                 f"{ast.unparse(node.value)} = cell",
             )
+        if isinstance(node.ctx, ast.Store):
+            copies.note_if_lost(c, node)
         if isinstance(node, ast.Attribute):
             return _field(c, owner, node.attr)
         return _item(c, owner, node)
@@ -160,8 +162,9 @@ def _item_setter(
         holder = owner.get()
         if not isinstance(holder, Compound) or not (holder.is_list or holder.kind):
             raise RuleError(
-                f"{ast.unparse(node.value)} is constant, so its items can't be changed",
-                "use a list that this function made itself, or a grid or a singleton",
+                f"{ast.unparse(node.value)} is constant or shared, so its items can't be changed",
+                "use a list that this function made itself, as with list(...) or a comprehension, "
+                "or a grid or a singleton",
             )
         position, within = sequences.position_in(c, key, constant(len(holder.items)))
         for index, old in enumerate(holder.items):

@@ -12,10 +12,11 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tickboard.core.errors import InvalidArgument
+from tickboard.world.builtin import Time
 from tickboard.world.compiler.ir import Block, Function, Module
 from tickboard.world.compiler.values import Number, Record, Unusable, Value, constant
 from tickboard.world.errors import RuleError
-from tickboard.world.kinds import Kind, Struct
+from tickboard.world.kinds import Kind, Role, Struct
 from tickboard.world.scalars import INT, Scalar
 
 if TYPE_CHECKING:
@@ -110,6 +111,8 @@ class Frame:
     """The variables that may not be assigned here, and why."""
     spent: set[str] = field(default_factory=set)
     """The variables of loops that have ended, whose names are free again."""
+    written_back: set[str] = field(default_factory=set)
+    """The parameters whose changes reach the caller."""
     loops: list[Exits] = field(default_factory=list)
     returns: list[Edge] = field(default_factory=list)
     line: int = 0
@@ -128,6 +131,8 @@ class Effects:
     """The types in its commands, which name them by their place here."""
     queues: bool = False
     parallel_loops: set[tuple[int, int]] = field(default_factory=set)
+    lost_changes: dict[tuple[str, int], str] = field(default_factory=dict)
+    """The copies that are changed and then dropped, by file and line."""
     c_functions: list[Any] = field(default_factory=list)
     constants: list[tuple[Callable[[], Any], Any]] = field(default_factory=list)
     """All that it took from outside itself: how to get each again, and what it was."""
@@ -210,7 +215,9 @@ class Compiler:
     def will_write(self, record: Record, what: str) -> None:
         if not record.writable:
             remedy = f"declare the parameter as {record.name}: Mut[{record.kind.name}]"
-            if not self.may_queue:
+            if record.kind.python is Time or record.kind.role in (Role.EVENT, Role.INPUT):
+                remedy = "copy the value to a local, or keep it in a component or a singleton"
+            elif not self.may_queue:
                 remedy = "change @local state here, and the world through a seat's input"
             raise RuleError(f"{record.name} is read-only, so the rule can't {what}", remedy)
         self.effects.written.add(record.kind)

@@ -192,7 +192,8 @@ def _slice(c: Compiler, holder: Value, node: ast.Slice) -> Value:
         if part and (not isinstance(known, int) or (part is node.step and not known)):
             raise RuleError("a slice needs constant ends", "index the items one by one")
         ends.append(known)
-    return Compound(None, tuple(sequences.items_of(c, holder)[slice(*ends)]))
+    is_list = isinstance(holder, Compound) and holder.is_list
+    return Compound(None, tuple(sequences.items_of(c, holder)[slice(*ends)]), is_list)
 
 
 @compiles(ast.Attribute)
@@ -217,7 +218,7 @@ def _attribute(c: Compiler, node: ast.Attribute) -> Value:
         return _static_member(c, holder.object, name)
     raise RuleError(
         f"{describe(holder)} has no {name} that a rule can use",
-        "keep to numbers and structs; a list has a fixed length, and no methods",
+        "keep to numbers and structs; a list has a fixed length, and only count and index",
     )
 
 

@@ -120,6 +120,7 @@ def inline(
             mutable.append((position if position < len(arguments) else name, name))
     with c.calling(function) as frame:
         frame.variables = dict(variables)
+        frame.written_back = {name for _, name in mutable}
         c.execute(body)
         frame.variables[flow.RESULT] = NONE
         flow.join(c, frame.returns + flow.leave(c))

@@ -17,6 +17,7 @@ from tickboard.world.compiler.conversions import choose, convert, number, whole
 from tickboard.world.compiler.helpers import inline
 from tickboard.world.compiler.values import (
     LITERALS,
+    NONE,
     Compound,
     Number,
     Record,
@@ -117,13 +118,14 @@ def _product(c: Compiler, *factors: Value, repeat: Value = _ONE) -> Value:
 
 
 @stands_for(sorted)
-def _sorted(c: Compiler, items: Value, /) -> Value:
+def _sorted(c: Compiler, items: Value, /, *, reverse: Value = _ZERO) -> Value:
     ordered = [number(item, "an item to sort") for item in sequences.items_of(c, items)]
     for end in range(1, len(ordered)):
         for at in range(end, 0, -1):
             pair = ordered[at - 1 : at + 1]
             ordered[at - 1 : at + 1] = [arithmetic.extreme(c.code, s, *pair) for s in "<>"]
-    return Compound(None, tuple(ordered), is_list=True)
+    up, down = (Compound(None, tuple(ordered[::way]), is_list=True) for way in (1, -1))
+    return choose(c.code, operators.truth(c, reverse), down, up)
 
 
 def extreme(symbol: str, c: Compiler, left: Value, right: Value, /) -> Value:
@@ -278,8 +280,22 @@ def _count_bits(name: str, c: Compiler, value: Value, /) -> Number:
     return arithmetic.binary(c.code, "-", constant(bits), count) if name == "ctlz" else count
 
 
-def _dict_get(c: Compiler, table: Static, key: Value, default: Value, /) -> Value:
+def _dict_get(c: Compiler, table: Static, key: Value, default: Value = NONE, /) -> Value:
     return sequences.look_up(c, table.object, key, default)
+
+
+def _count(c: Compiler, items: Compound, wanted: Value, /) -> Value:
+    matches = (operators.compare(c, "==", item, wanted) for item in items.items)
+    return reduce(partial(arithmetic.binary, c.code, "+"), matches, _ZERO)
+
+
+def _index(c: Compiler, items: Compound, wanted: Value, /) -> Value:
+    """Rules have no exceptions, so an item that is missing gives -1."""
+    found = constant(-1)
+    for position, item in reversed(list(enumerate(items.items))):
+        matches = operators.compare(c, "==", item, wanted)
+        found = arithmetic.select(c.code, matches, constant(position), found)
+    return found
 
 
 def _dict_view(name: str, c: Compiler, table: Static, /) -> Value:
@@ -289,6 +305,8 @@ def _dict_view(name: str, c: Compiler, table: Static, /) -> Value:
 METHODS: dict[tuple[type, str], Callable[..., Value]] = {
     (Number, "bit_count"): partial(_count_bits, "ctpop"),
     (Number, "bit_length"): partial(_count_bits, "ctlz"),
+    (Compound, "count"): _count,
+    (Compound, "index"): _index,
     (dict, "get"): _dict_get,
     **{(dict, name): partial(_dict_view, name) for name in ("keys", "values", "items")},
 }

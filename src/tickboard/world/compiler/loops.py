@@ -171,11 +171,15 @@ def _steps(c: Compiler, node: ast.For, grid: GridRef, block: Offset, mode: Mode)
     step, assigned = Step(c, grid, block, names, mode), flow.assigned_in([node])
     used = {n.id for line in node.body for n in ast.walk(line) if isinstance(n, ast.Name)}
     outer = c.code, c.walks, c.copies, frame.variables, frame.fixed, set(frame.spent)
-    frame.fixed = frame.fixed | {name: _outer_variable(name) for name in _live(c) - names - {"_"}}
+    # A step may take over a finished loop's name, but no value passes from step to step in it.
+    reused = (frame.spent | {"_"}) & assigned
+    kept = {n for n, value in frame.variables.items() if not isinstance(value, Unusable)}
+    frame.fixed = frame.fixed | {name: _outer_variable(name) for name in kept - reused - names}
     c.code, c.walks, c.copies, c.step = step.code, [], 1, step
     try:
         known = frame.variables.items()
         frame.variables = {n: _captured(step, n, value) for n, value in known if n in used}
+        frame.variables |= {name: _outer_variable(name) for name in reused & kept}
         with step.each_block() as at:
             flow.one_pass(c, lambda: _body(c, node, names, cells.position(at)))
             if not c.reachable:

@@ -1,7 +1,9 @@
 """Operators on any values: numbers, vectors, tuples, and structs that define their own."""
 
+import enum
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from tickboard.world import kinds
@@ -95,7 +97,11 @@ def binary(c: Compiler, symbol: str, left: Value, right: Value) -> Value:
             return Compound(None, left.items + right.items, left.is_list)
         times = right.constant if isinstance(right, Number) and symbol == "*" else None
         if isinstance(times, int) and times * len(left.items) <= sequences.LONGEST_UNPACKED:
-            return Compound(None, left.items * times, left.is_list)
+            # Python would share each inner list among the repeats.
+            items = (
+                replace(i, is_list=False) if isinstance(i, Compound) else i for i in left.items
+            )
+            return Compound(None, tuple(items) * times, left.is_list)
     raise RuleError(
         f"{symbol} doesn't work on {describe(left)} and {describe(right)}",
         "apply it to numbers or vectors, such as a grid's cells or a struct's fields",
@@ -155,6 +161,9 @@ def unary(c: Compiler, name: str, value: Value) -> Value:
 
 def truth(c: Compiler, value: Value) -> Number:
     if isinstance(value, Number):
+        members = value.kind.members
+        if members and not issubclass(members, int | enum.Flag):
+            return flag(True)  # as in Python, even the member whose value is 0
         return arithmetic.truth(c.code, value)
     if method := own_method(value, "__bool__"):
         return truth(c, inline(c, method, [value]))
@@ -166,7 +175,7 @@ def truth(c: Compiler, value: Value) -> Number:
 
 
 def compare(c: Compiler, symbol: str, left: Value, right: Value) -> Number:
-    if symbol in ("!=", "is not", "not in") and not isinstance(right, Number):
+    if symbol == "not in" or (symbol in ("!=", "is not") and not isinstance(right, Number)):
         opposite = "in" if symbol == "not in" else "=="
         return arithmetic.negation(c.code, compare(c, opposite, left, right))
     if symbol.endswith("in"):
@@ -190,6 +199,8 @@ def compare(c: Compiler, symbol: str, left: Value, right: Value) -> Number:
 
 
 def _contains(c: Compiler, items: Value, wanted: Value) -> Number:
+    if isinstance(items, Number) and issubclass(items.kind.members or int, enum.Flag):
+        return compare(c, "==", binary(c, "&", items, wanted), wanted)
     if isinstance(items, Static) and isinstance(items.object, set | frozenset):
         items = Compound(None, tuple(sequences.items_of(c, items)))
     name = c.hidden_name()

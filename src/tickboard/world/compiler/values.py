@@ -179,6 +179,8 @@ def lift(thing: Any) -> Value:
         try:
             return lift_as(kinds.struct_kind(type(thing)), thing)
         except RuleError:  # an object of settings, say, of which a rule may still use a number
+            if getattr(getattr(thing, "__kind__", None), "grids", ()):
+                raise
             return Static(thing)
     if isinstance(thing, tuple | list):
         if len(thing) > LONGEST_TUPLE and {type(item) for item in thing} <= {int, float, bool}:
@@ -205,7 +207,7 @@ def lift_as(kind: kinds.Plain, thing: Any) -> Value:
     for field in kind.fields:
         part = getattr(thing, field.name)
         if isinstance(field.kind, GridKind):
-            items.append(NewGrid(tuple(map(constant, part.size))))
+            items.append(NewGrid(tuple(map(constant, kinds.blank_size(part, field.kind)))))
         else:
             items.append(lift_as(field.kind, kinds.zero_of(field.kind) if part is None else part))
     return Compound(kind, tuple(items))
