@@ -73,6 +73,14 @@ def test_a_fault_in_play_names_its_line_too(cli, tmp_path):
     assert (code, "clumsy.py, line 2: ZeroDivisionError" in err) == (2, True)
 
 
+def test_modules_in_the_working_folder_are_found_and_their_faults_named(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", list(sys.path))
+    (tmp_path / "unfinished_bot.py").write_text("def play(:\n")
+    code, _, err = cli("run", PIG, "--bots", "unfinished_bot:play")
+    assert (code, "SyntaxError" in err) == (2, True)
+
+
 def test_users_text_stays_text(capsys):
     report([{"name": "[red]\x1b[2J:smile:"}], as_json=False)
     assert "[red]\\x1b[2J:smile:" in capsys.readouterr().out

@@ -218,3 +218,16 @@ def test_the_suite_says_when_it_checks_little_or_a_copy_differs():
     idle = pytest.warns(tickboard.TickboardWarning, match="only idle ticks")
     with idle, pytest.raises(ConformanceError, match="is copied as"):
         check_game(ListsATuple, rows=[0])
+
+
+def test_the_default_observation_keeps_text_and_actions_may_be_an_array():
+    class Marked(Pig):
+        def view(self, seat=None):
+            return {"cells": ["X", "", None, "king", "queen"]}
+
+        def legal_actions(self, seat):
+            return np.array([0, 1])
+
+    seen = Marked().observation(0).tolist()
+    assert (seen[:3], len(set(seen))) == ([88, 0, -1], 5)
+    assert tickboard.bot(Marked, "random")(Marked(), 0, 0) in (0, 1)

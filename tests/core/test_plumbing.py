@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from tickboard import Rng, TickboardError
-from tickboard.core.files import read_bytes, write_file
+from tickboard.core.files import decode_text, read_bytes, write_file
 from tickboard.core.threads import map_threads
 
 
@@ -25,6 +25,18 @@ def test_reading_names_the_file_and_the_limit(tmp_path):
         read_bytes(path, 2**20)
     with pytest.raises(TickboardError, match="can't read it"):
         read_bytes(tmp_path, 1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("title", ["© Yoshio", "Café", "½ way", "“Große” – 5 €", ""])  # noqa: RUF001
+def test_text_comes_back_as_it_was_written(title, encoding):
+    text = f"; {title}\n#####\n#@$.#\n#####\n"
+    assert decode_text(text.encode(encoding)) == text
+
+
+def test_a_few_chinese_characters_in_english_text_stay_utf8():
+    text = "Levels by 笺抖藩癸, for beginners.\n" + "Push the boxes home.\n" * 9
+    assert decode_text(text.encode()) == text
 
 
 def test_threads_really_run_side_by_side_and_keep_order():

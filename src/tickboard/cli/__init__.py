@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import pkgutil
 import sys
 import warnings
@@ -48,6 +49,8 @@ def main(args: list[str] | None = None) -> None:
     """Run a command and exit: with 0 for success, 1 for a failed check, 2 for bad input."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a title may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    if os.getcwd() not in sys.path:  # so that `module:name` finds the user's own modules
+        sys.path.append(os.getcwd())
     with warnings.catch_warnings():
         warnings.simplefilter("always", tickboard.TickboardWarning)
         warnings.showwarning = lambda message, *details, **more: warn(str(message))

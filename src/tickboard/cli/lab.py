@@ -1,6 +1,5 @@
 """`tickboard match`: tournaments between bots."""
 
-import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -56,8 +55,6 @@ def match(
     if replay_games is not None and replays is None:
         raise InvalidArgument("--replay-games needs --replays FOLDER")
     common.check_writable(output)
-    if os.getcwd() not in sys.path:  # as for `python -m`, so that module:function finds ./module.py
-        sys.path.append(os.getcwd())
     names = common.bot_names(bots)
     try:
         # What a user's bot prints must not get among the results.

@@ -34,16 +34,17 @@ def decode_text(data: bytes) -> str:
     """Text from UTF-8, UTF-16 or Windows-1252, with or without a byte order mark."""
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         data,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         threshold=1.0,
         steps=1,
         chunk_size=len(data),
-    ).best()
-    if match is None:
+    )
+    if not readings:
         raise FormatError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(match)
+    # Valid UTF-8 is also valid Windows-1252, only longer, and `best()` may prefer "Â©" to "©".
+    return min(map(str, readings), key=len)
 
 
 def read_text(path: FilePath, limit: int) -> str:

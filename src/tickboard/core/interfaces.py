@@ -280,7 +280,7 @@ class Game(Simulation):
 
     def random_action(self, seat: int, rng: Rng) -> int | None:
         legal = self.legal_actions(seat)
-        return rng.choice(legal) if legal else None
+        return int(rng.choice(legal)) if len(legal) else None
 
     def encode_action(self, action: int) -> bytes:
         return self._check_action(action).to_bytes(_ACTION_BYTES, "little")

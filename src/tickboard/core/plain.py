@@ -164,7 +164,7 @@ class PlainGame(Game, PlainSimulation[State]):
     """A `PlainSimulation` that is a `Game`. Also write `to_act`, `legal_actions` and `scores`.
 
     `step` only ever sees legal actions. Rewards are the change in scores, the game is over when
-    nobody is to act, and the observation is every number in the seat's view.
+    nobody is to act, and the observation is every value in the seat's view.
     """
 
     def __init__(self, seed: int = 0, seats: int | None = None, **options: Any) -> None:
@@ -265,6 +265,8 @@ def _numbers(value: object) -> Iterator[float]:
         yield -1
     elif isinstance(value, int | float):
         yield value
+    elif isinstance(value, str):
+        yield sum(map(ord, value)) if len(value) < 2 else xxh3_64_intdigest(value.encode()) >> 48
 
 
 def _from_numpy(value: Any) -> Any:

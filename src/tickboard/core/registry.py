@@ -144,8 +144,11 @@ def import_object(spec: str) -> Any:
     else:
         try:
             module = importlib.import_module(source)
-        except (ImportError, ValueError, TypeError) as error:
-            raise InvalidArgument(f"can't import {quoted(source)}: {error}") from error
+        except TickboardError:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InvalidArgument(f"can't import {quoted(source)}: {cause}") from error
     if not hasattr(module, name):
         public = [known for known in vars(module) if not known.startswith("_")]
         raise InvalidArgument(unknown_name("name", name, public), file=source)
