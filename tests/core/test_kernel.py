@@ -35,7 +35,8 @@ def top_bits(bits: U64, shift: int = 60) -> U64:
     return bits >> u64(shift)
 
 
-def test_annotations_fix_the_types():
+def test_annotations_fix_the_types(tmp_path, monkeypatch):
+    monkeypatch.setenv("TICKBOARD_CACHE_DIR", str(tmp_path))  # so that it really compiles
     assert differences(np.array([1, 3], np.uint8)) == -6
     assert len(difference.overloads) == 1
     assert [top_bits(n, 60) for n in (1, 2**64 - 1, np.uint8(1), Colour.BLUE)] == [0, 15, 0, 0]
