@@ -154,3 +154,12 @@ def test_render_counts_ticks_as_verify_does(cli, tmp_path):
     cli("render", replay, "--tick", 105, "-o", tmp_path / "a.png")
     cli("render", save, "-o", tmp_path / "b.png")
     assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "actions", [[(3, 0, 0)], [(1, 0, 0), (0, 0, 0)], [(0, 4, 0)], [(0, -1, 0)], [(0, 0, 10**6)]]
+)
+def test_advance_refuses_a_bad_schedule_whole(actions):
+    with pytest.raises(tickboard.TickboardError):
+        (game := BeachGame()).advance(3, actions)
+    assert game.ticks == 0

@@ -129,8 +129,11 @@ class BeachGame(CompiledGame):
 
     def advance(self, steps: int, actions: Iterable[TimedAction] = ()) -> None:
         steps, actions = self._check_schedule(steps, actions)
-        checked = [(n, seat, self._check_action(a)) for n, seat, a in actions if a is not None]
-        self._board._advance(self._tables, steps, checked)
+        given = [item for item in actions if item[2] is not None]
+        for _, _, action in given:
+            if not (type(action) is int and 0 <= action <= self._wait):
+                self._check_action(action)
+        self._board._advance(self._tables, steps, given)
 
     def scores(self) -> list[int]:
         return self._board.scores()[: self._seats]

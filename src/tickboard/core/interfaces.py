@@ -223,8 +223,11 @@ class Simulation(ABC):
         except (TypeError, ValueError) as error:
             raise InvalidArgument(f"advance takes (step, seat, action) items: {error}") from error
         for step, seat, _ in schedule:
-            earliest = check_int("an action's step, in order,", step, earliest, steps - 1)
-            check_int("the seat", seat, 0, seats - 1)
+            is_plain = type(step) is int and type(seat) is int  # a replay has many: spare the calls
+            if not (is_plain and earliest <= step < steps and 0 <= seat < seats):
+                check_int("an action's step, in order,", step, earliest, steps - 1)
+                check_int("the seat", seat, 0, seats - 1)
+            earliest = step
         return steps, schedule
 
 
