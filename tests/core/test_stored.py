@@ -6,7 +6,7 @@ import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import EXAMPLES
+from support import EXAMPLES, FIXTURES
 
 import tickboard
 from tickboard import FormatError, Replay
@@ -34,6 +34,13 @@ def altered(change):
 
 def with_start(**fields):
     return lambda r: setattr(r, "start", msgspec.structs.replace(r.start, **fields))
+
+
+def test_a_plain_games_files_of_version_1_still_open():
+    replay = Replay.load(FIXTURES / "v1" / "pig.replay", Pig)
+    saved = tickboard.load(FIXTURES / "v1" / "pig.save", Pig)
+    assert (replay.verify().ok, replay.steps, saved.seats) == (True, 30, 3)
+    assert saved.state_hash() == replay.play().state_hash()
 
 
 def test_every_cut_and_every_changed_byte_is_noticed():
