@@ -228,8 +228,12 @@ def _check_json(what: str, value: object) -> None:
 
 
 def _check_seat(game: Game, seat: int, rng: Rng) -> None:
-    shape = game.observation(seat).shape
+    seen = game.observation(seat)
+    shape, bounds = seen.shape, game.info.observation_range
     _require(shape == game.info.observation_shape, f"an observation has the shape {shape}")
+    if bounds:
+        is_within = bounds[0] <= seen.min() and seen.max() <= bounds[1]
+        _require(is_within, f"an observation leaves its range {bounds}")
     resampled = game.resample(seat, rng.bits())
     _require(resampled.view(seat) == game.view(seat), f"resample changed what seat {seat} sees")
     if seat not in game.to_act():

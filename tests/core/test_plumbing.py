@@ -34,6 +34,13 @@ def test_text_comes_back_as_it_was_written(title, encoding):
     assert decode_text(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("title", ["Cafe", "Café"])
+def test_utf16_without_its_mark_is_named_as_the_cause(title, encoding):
+    with pytest.raises(TickboardError, match="UTF-16 with a byte order mark"):
+        decode_text(f"; {title}\n#####\n#@$.#\n#####\n".encode(encoding))
+
+
 def test_a_few_chinese_characters_in_english_text_stay_utf8():
     text = "Levels by 笺抖藩癸, for beginners.\n" + "Push the boxes home.\n" * 9
     assert decode_text(text.encode()) == text

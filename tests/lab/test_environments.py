@@ -12,7 +12,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, ren
 from support import SHARED
 
 import tickboard
-from tickboard import IllegalAction, InvalidArgument, TickboardError, lab
+from tickboard import IllegalAction, InvalidArgument, TickboardError, TickboardWarning, lab
 
 each_copy = pytest.mark.parametrize(
     "twin", [copy.deepcopy, lambda e: pickle.loads(pickle.dumps(e))]
@@ -42,6 +42,18 @@ def test_a_boxoban_file():
     env = gymnasium.make("tickboard/Sokoban-v0", file=file)
     assert (env.observation_space.shape, env.action_space.n) == ((4, 10, 10), 4)
     assert len({env.reset(seed=seed)[0].tobytes() for seed in range(1000)}) == 1000
+
+
+def test_spaces_are_no_wider_than_the_observations():
+    """A learner takes a stack of bytes up to 255 for a picture, and divides it by that."""
+    space = lab.pettingzoo_env("othello").observation_space("player_0")["observation"]
+    assert (space.low.max(), space.high.max()) == (0, 1)
+
+
+def test_reset_says_that_it_ignores_its_options():
+    for env in (sokoban(), lab.gymnasium_vector_env("sokoban", 2, levels=LEVELS)):
+        with pytest.warns(TickboardWarning, match=r"ignores its options \(level\)"):
+            env.reset(options={"level": 2})
 
 
 def test_the_usual_rewards():

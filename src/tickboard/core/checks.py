@@ -3,7 +3,7 @@
 import difflib
 import operator
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 from tickboard.core.errors import InvalidArgument
@@ -65,6 +65,12 @@ def unknown_name(what: str, name: object, valid: Iterable[str]) -> str:
     if len(names) <= _MOST_NAMES_LISTED:
         message += f"; choose from: {', '.join(names.values())}" if names else "; there are none"
     return message
+
+
+def as_spelt(name: str, valid: Collection[str]) -> str:
+    """The valid name that `name` is in another letter case; otherwise `name`."""
+    alike = [known for known in valid if known.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def look_up(what: str, name: object, table: Mapping[str, T]) -> T:

@@ -1,12 +1,17 @@
 """Reading and writing users' files: size limits, text encodings, and no half-written results."""
 
+import io
 import os
 import secrets
 import stat
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tickboard.core.checks import quoted
 from tickboard.core.errors import FilePath, FormatError, InvalidArgument, TickboardError, reading
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MIB = 2**20
 
@@ -31,7 +36,7 @@ def read_bytes(path: FilePath, limit: int) -> bytes:
 
 
 def decode_text(data: bytes) -> str:
-    """Text from UTF-8, UTF-16 or Windows-1252, with or without a byte order mark."""
+    """Text from UTF-8, Windows-1252, or UTF-16 with its byte order mark."""
     import charset_normalizer
 
     readings = charset_normalizer.from_bytes(
@@ -41,10 +46,11 @@ def decode_text(data: bytes) -> str:
         steps=1,
         chunk_size=len(data),
     )
-    if not readings:
-        raise FormatError("it is not text in UTF-8, UTF-16 or Windows-1252")
     # Valid UTF-8 is also valid Windows-1252, only longer, and `best()` may prefer "Â©" to "©".
-    return min(map(str, readings), key=len)
+    text = min(map(str, readings), key=len, default=None)
+    if text is None or 3 * text.count("\0") > len(text):
+        raise FormatError("it is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark")
+    return text
 
 
 def read_text(path: FilePath, limit: int) -> str:
@@ -69,6 +75,19 @@ def write_file(path: FilePath, contents: bytes | str) -> None:
             _replace(Path(os.path.realpath(target)), data)
     except OSError as error:
         raise TickboardError(f"can't write it: {error.strerror}", file=path) from error
+
+
+def make_folder(path: FilePath) -> Path:
+    try:
+        (folder := _as_path(path)).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TickboardError(f"can't make the folder: {error.strerror}", file=path) from error
+    return folder
+
+
+def image_bytes(image: "Image", format: str = "PNG") -> bytes:
+    image.save(out := io.BytesIO(), format)
+    return out.getvalue()
 
 
 def _replace(target: Path, data: bytes) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
@@ -19,7 +18,7 @@ from tickboard.core.errors import (
     InvalidArgument,
     TickboardError,
 )
-from tickboard.core.files import write_file
+from tickboard.core.files import image_bytes, write_file
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -52,6 +51,8 @@ class GameInfo(msgspec.Struct, frozen=True):
     observation_shape: tuple[int, ...] = ()
     default_ticks: int = 10_000
     """Where `run` stops, unless told otherwise, if the simulation has not ended by itself."""
+    observation_range: tuple[float, float] | None = None
+    """The least and the most that an observation holds, where its type allows more."""
 
     @property
     def turn_based(self) -> bool:
@@ -190,10 +191,7 @@ class Simulation(ABC):
         return f"<{type(self).__name__} at tick {self.ticks}, hash {self.state_hash():016x}>"
 
     def _repr_png_(self) -> bytes | None:
-        if not has_picture(self):
-            return None
-        self.picture().save(png := io.BytesIO(), "PNG")
-        return png.getvalue()
+        return image_bytes(self.picture()) if has_picture(self) else None
 
     def _play_compiled(self, players: Sequence[Bot], seed: int, ticks: int) -> bool:
         """Do what `tickboard.run` would without leaving compiled code, or say that it can't."""
@@ -316,6 +314,14 @@ class Game(Simulation):
 
 def has_picture(game: Simulation) -> bool:
     return type(game).picture is not Simulation.picture
+
+
+def check_started(game: Any, purpose: str) -> Simulation:
+    if not isinstance(game, Simulation):
+        raise InvalidArgument(
+            f"{purpose} needs a started game, as from `tickboard.new`, not {quoted(game)}"
+        )
+    return game
 
 
 def plain_scores(game: Simulation) -> list[int | float]:

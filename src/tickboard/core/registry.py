@@ -5,12 +5,12 @@ import importlib.util
 import inspect
 import sys
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from tickboard.core import container
-from tickboard.core.checks import quoted, unknown_name
+from tickboard.core.checks import as_spelt, quoted, unknown_name
 from tickboard.core.errors import FilePath, FormatError, InvalidArgument, TickboardError, reading
 from tickboard.core.files import read_bytes
 from tickboard.core.interfaces import Simulation
@@ -57,10 +57,15 @@ def new(game: GameSpec, /, seed: int | None = None, **options: Any) -> Any:
     if seed is not None:
         options["seed"] = seed
     make = factory(game)
+    fixed_seats = None if takes_option(make, "seats") else options.pop("seats", None)
     check_options(make, options)
     made = make(**options)
     if not isinstance(made, Simulation):
         raise InvalidArgument(f"{quoted(game)} gave {quoted(made)}, which is not a Simulation")
+    if fixed_seats not in (None, made.seats):
+        raise InvalidArgument(
+            f"seats must be {made.seats} for {made.info.name}, not {quoted(fixed_seats)}"
+        )
     return made
 
 
@@ -109,7 +114,7 @@ def _check_rules(save: container.Save, info: Any) -> None:
 def factory(game: GameSpec) -> Factory:
     found: object = _find(game) if isinstance(game, str) else game
     if isinstance(found, Simulation):
-        return partial(_from_prototype, found)
+        return _Copier(found)
     if not callable(found):
         raise InvalidArgument(
             f"{quoted(game)} is not a game, or a class or function that makes one"
@@ -122,10 +127,18 @@ def factory(game: GameSpec) -> Factory:
 
 def check_options(make: Callable[..., object], options: Mapping[str, Any]) -> None:
     """Refuse the keywords that `make` doesn't take, naming those that it does."""
-    names = _keywords(getattr(make, "__func__", make))
     for name in options:
-        if names is not None and name not in names:
-            raise InvalidArgument(unknown_name("option", name, names))
+        if not takes_option(make, name):
+            raise InvalidArgument(unknown_name("option", name, _keywords_of(make) or ()))
+
+
+def takes_option(make: Callable[..., object], name: str) -> bool:
+    return (names := _keywords_of(make)) is None or name in names
+
+
+def _keywords_of(make: Callable[..., object]) -> list[str] | None:
+    """None if it takes any. Only what lasts goes to the cache, which would keep a game alive."""
+    return None if isinstance(make, _Copier) else _keywords(getattr(make, "__func__", make))
 
 
 @cache
@@ -212,6 +225,8 @@ def _find(name: str) -> Any:
         return import_object(name)
     if name in _installed():
         return import_object(_installed()[name])
+    if (spelt := as_spelt(name, games())) != name:
+        return _find(spelt)
     raise InvalidArgument(unknown_name("game", name, games()))
 
 
@@ -222,12 +237,18 @@ def _installed() -> dict[str, str]:
     return {entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}
 
 
-def _from_prototype(
-    prototype: Simulation, /, seed: int | None = None, **options: Any
-) -> Simulation:
-    for name, value in options.items():
-        if name not in prototype.options or prototype.options[name] != value:
-            raise InvalidArgument(
-                f"{prototype.info.name} is already set up, without {name}={quoted(value)}"
-            )
-    return prototype.clone() if seed is None else prototype.restarted(seed)
+class _Copier:
+    """The factory of a game that was given already started."""
+
+    def __init__(self, prototype: Simulation) -> None:
+        self.prototype = prototype
+
+    def __call__(self, /, seed: int | None = None, **options: Any) -> Simulation:
+        game = self.prototype
+        known = {"seats": game.seats, **game.options} if options else {}
+        for name, value in options.items():
+            if name not in known or known[name] != value:
+                raise InvalidArgument(
+                    f"{game.info.name} is already set up, without {name}={quoted(value)}"
+                )
+        return game.clone() if seed is None else game.restarted(seed)

@@ -40,6 +40,8 @@ class Rng(msgspec.Struct, array_like=True):
 
     def between(self, low: int, high: int) -> int:
         """A whole number from `low` to `high`, both included."""
+        if high < low:
+            raise InvalidArgument(f"there is no number from {low} to {high}")
         return low + self.below(high - low + 1)
 
     def choice(self, items: Sequence[T]) -> T:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tickboard.core.checks import check_seed, look_up, quoted
+from tickboard.core.checks import as_spelt, check_seed, look_up, quoted
 from tickboard.core.errors import InvalidArgument
 from tickboard.core.interfaces import Bot, Game, Simulation
 from tickboard.core.registry import GameSpec, import_object, new
 from tickboard.core.rng import Rng, derive_seed
 
-_MCTS_WITH_SIMULATIONS = re.compile(r"mcts-([0-9]{1,18})")
+_MCTS_WITH_SIMULATIONS = re.compile(r"mcts-([0-9]{1,18})", re.IGNORECASE)
 
 
 def random_bot(game: Simulation, seat: int, seed: int) -> Any:
@@ -44,7 +44,7 @@ def bots_of(game: Simulation) -> dict[str, Bot]:
 
 
 def bot(game: GameSpec, name: str) -> Bot:
-    """A game's bot by name, or a function of your own as `FILE.py:name` or `module:name`.
+    """A game's bot by name, in any letter case, or your own as `FILE.py:name` or `module:name`.
 
     `mcts-5000` is `mcts` with so many simulations for each action.
     """
@@ -54,6 +54,7 @@ def bot(game: GameSpec, name: str) -> Bot:
             raise InvalidArgument(f"the bot {quoted(name)} is not a function")
         return found
     bots = bots_of(game if isinstance(game, Simulation) else new(game))
+    name = as_spelt(name, bots) if isinstance(name, str) else name
     if (sized := _MCTS_WITH_SIMULATIONS.fullmatch(str(name))) and "mcts" in bots:
         return bots.get(name) or _search(int(sized[1]))
     return look_up("bot", name, bots)

@@ -33,7 +33,7 @@ def run_on_cluster(
     with _connect(address) as client:
         if items and not client.nthreads():
             logging.getLogger("tickboard").warning("tickboard: waiting for workers at %s", address)
-        running: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
+        running: Any = as_completed(loop=client.loop)
         groups: dict[Any, Sequence[Any]] = {}
         sent, group_size = 0, 1
         while sent < len(items) or groups:
@@ -55,7 +55,7 @@ def _connect(address: str) -> Client:
     if not address.strip():
         raise InvalidArgument("the cluster's address is empty: give one like tcp://HOST:8786")
     try:
-        return Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        return Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise TickboardError(
             f"can't reach a Dask scheduler at {quoted(address)}: {error}"

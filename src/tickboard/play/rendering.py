@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from PIL import Image
 
+from tickboard.core.files import image_bytes
 from tickboard.core.interfaces import Simulation
 from tickboard.core.replay import Replay
 
@@ -17,8 +18,7 @@ _LAST_FRAME_MS = 2000
 
 
 def still(game: Simulation, seat: int | None, image_format: str) -> bytes:
-    game.picture(seat).save(out := io.BytesIO(), image_format)
-    return out.getvalue()
+    return image_bytes(game.picture(seat), image_format)
 
 
 def animation(

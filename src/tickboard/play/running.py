@@ -1,13 +1,14 @@
 """Playing one game through with bots."""
 
 import inspect
+import warnings
 from collections.abc import Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
-from tickboard.core.checks import check_int, check_seed, quoted
-from tickboard.core.errors import InvalidArgument
-from tickboard.core.interfaces import Bot, Game, Simulation
+from tickboard.core.checks import check_int, check_seed
+from tickboard.core.errors import InvalidArgument, TickboardWarning
+from tickboard.core.interfaces import Bot, Game, Simulation, check_started
 from tickboard.core.replay import Recorder
 from tickboard.play.bots import bot
 
@@ -23,13 +24,16 @@ def run(
 
     Bots take the seats in order, and a short list repeats. Pass a `Recorder` to keep a replay.
     """
-    simulation = game.game if isinstance(game, Recorder) else game
-    if not isinstance(simulation, Simulation):
-        raise InvalidArgument(f"run takes a game, as from `tickboard.new`, not {quoted(game)}")
-    players, limit = seat_bots(simulation, bots), _tick_limit(simulation, ticks)
-    if game is simulation and simulation._play_compiled(players, check_seed(seed), limit):
+    simulation = check_started(game.game if isinstance(game, Recorder) else game, "run")
+    plan = _checked(simulation, bots, seed, ticks)
+    if game is simulation and simulation._play_compiled(*plan):
         return
-    for actions in bot_turns(simulation, players or bots, seed, limit):
+    must_act = isinstance(simulation, Game) and simulation.info.turn_based
+    for actions in _turns(simulation, *plan):
+        if must_act and all(action is None for action in actions):
+            message = f"play stopped at tick {simulation.ticks}: the bot to act gave no action"
+            warnings.warn(message, TickboardWarning, stacklevel=2)
+            return
         game.tick(actions)
 
 
@@ -37,18 +41,24 @@ def bot_turns(
     game: Simulation, bots: Sequence[str | Bot] | str, seed: int, ticks: int | None
 ) -> Iterator[list[Any]]:
     """The actions for each tick in turn, which the caller plays before asking for the next."""
-    players, seed = seat_bots(game, bots), check_seed(seed)
-    for _ in range(_tick_limit(game, ticks)):
+    return _turns(game, *_checked(game, bots, seed, ticks))
+
+
+def _checked(
+    game: Simulation, bots: Sequence[str | Bot] | str, seed: int, ticks: int | None
+) -> tuple[list[Bot], int, int]:
+    limit = game.info.default_ticks if ticks is None else check_int("ticks", ticks, 0, 2**62)
+    return seat_bots(game, bots), check_seed(seed), limit
+
+
+def _turns(game: Simulation, players: list[Bot], seed: int, ticks: int) -> Iterator[list[Any]]:
+    for _ in range(ticks):
         if game.is_over():
             return
         actions = [None] * game.seats
         for seat in game.to_act() if isinstance(game, Game) else range(game.seats):
             actions[seat] = players[seat](game, seat, seed)
         yield actions
-
-
-def _tick_limit(game: Simulation, ticks: int | None) -> int:
-    return game.info.default_ticks if ticks is None else check_int("ticks", ticks, 0, 2**62)
 
 
 def seat_bots(game: Simulation, bots: Sequence[str | Bot] | str) -> list[Bot]:

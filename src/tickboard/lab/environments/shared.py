@@ -2,6 +2,8 @@
 
 import json
 import secrets
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from tickboard.core.checks import check_int, check_seed, unknown_name
-from tickboard.core.errors import InvalidArgument
+from tickboard.core.errors import InvalidArgument, TickboardWarning
 from tickboard.core.interfaces import Game, has_picture
 from tickboard.lab.batch import NO_LIMIT
 from tickboard.lab.rows import next_seed
@@ -22,7 +24,9 @@ def observation_space(game: Game) -> spaces.Box:
     seen = game.observation(0)
     low: float
     high: float
-    if seen.dtype.kind in "iu":
+    if game.info.observation_range:
+        low, high = game.info.observation_range
+    elif seen.dtype.kind in "iu":
         low, high = np.iinfo(seen.dtype).min, np.iinfo(seen.dtype).max
     else:
         low, high = (0, 1) if seen.dtype.kind == "b" else (-_LARGEST_FLOAT, _LARGEST_FLOAT)
@@ -40,6 +44,17 @@ def action_mask(game: Game, seat: int) -> NDArray[np.int8]:
 def step_limit(what: str, steps: int | None) -> int:
     """None, or Gymnasium's -1, is no limit."""
     return NO_LIMIT if steps is None or steps == -1 else check_int(what, steps, 1, NO_LIMIT)
+
+
+def warn_of_unused(options: Mapping[str, Any] | None, *used: str) -> None:
+    """Wrappers pass on whatever they get, so an option of `reset` is no error."""
+    if unused := [str(name) for name in options or () if name not in used]:
+        warnings.warn(
+            f"reset ignores its options ({', '.join(unused)}): a game's are given when the "
+            "environment is made, and the seed picks the level",
+            TickboardWarning,
+            stacklevel=3,
+        )
 
 
 class Seeds:

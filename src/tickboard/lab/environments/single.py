@@ -58,6 +58,7 @@ class GameEnv(gymnasium.Env[NDArray[Any], Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
+        shared.warn_of_unused(options)
         chosen = self._seeds.take(seed)
         super().reset(seed=None if seed is None else chosen)
         self.game, self._steps = self.game.restarted(chosen), 0

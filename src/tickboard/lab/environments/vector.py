@@ -60,6 +60,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], Any, NDArray[Any]]):
         options: dict[str, Any] | None = None,
     ) -> tuple[NDArray[Any], Info]:
         """Game i gets the seed `seed + i`. The option `reset_mask` picks the games to reset."""
+        shared.warn_of_unused(options, "reset_mask")
         chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise InvalidArgument(f"reset_mask must be {self.num_envs} bools, not {quoted(chosen)}")

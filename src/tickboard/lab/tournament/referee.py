@@ -1,7 +1,6 @@
 """Playing one game of a match, on whichever thread or machine."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import msgspec
@@ -9,7 +8,7 @@ from xxhash import xxh3_64_hexdigest
 
 from tickboard.core.checks import quoted
 from tickboard.core.errors import FormatError, IllegalAction
-from tickboard.core.interfaces import Bot, Game
+from tickboard.core.interfaces import Bot, Game, plain_scores
 from tickboard.core.replay import Recorder
 from tickboard.core.rng import derive_seed
 from tickboard.lab.tournament.choice import Choice
@@ -59,7 +58,7 @@ class Referee:
         game, names = self._game.restarted(seed), [self.names[index] for index in seated]
         turns: list[list[Any]] | None = [] if self._replayed.may_include(number) else None
         forfeit = self._play(game, [self._bots[index] for index in seated], seed, turns)
-        scores = [int(s) if isinstance(s, Integral) else float(s) for s in game.scores()]
+        scores = plain_scores(game)
         offender = names[forfeit.seat] if forfeit else None
         result = GameResult(
             match=self._digest,

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import msgspec
 
 from tickboard.core.checks import check_int, check_seed, quoted
-from tickboard.core.errors import FilePath, InvalidArgument, TickboardError, TickboardWarning
-from tickboard.core.files import write_file
+from tickboard.core.errors import FilePath, InvalidArgument, TickboardWarning
+from tickboard.core.files import make_folder, write_file
 from tickboard.core.interfaces import Bot, Game
 from tickboard.core.registry import GameSpec, new
 from tickboard.core.replay import MAX_STEPS
@@ -52,7 +52,7 @@ def match(
     replay_games: str | Iterable[int] = "all",
     threads: int | None = 1,
     cluster: str | None = None,
-    progress: Callable[[int], None] = lambda done: None,
+    progress: Callable[[int], None] | None = None,
     **options: Any,
 ) -> MatchReport:
     """Play so many games in all between bots, given as names or functions, or in a dict by name.
@@ -72,7 +72,7 @@ def match(
         check_int("the random opening", random_opening, 0, MAX_STEPS),
         replayed,
     )
-    record, folder = ResultsFile(output, referee.check), _make_folder(replays)
+    record, folder = ResultsFile(output, referee.check), make_folder(replays or Path())
     numbers = range(1, games + 1)
 
     def is_due(number: int) -> bool:
@@ -88,11 +88,11 @@ def match(
             write_file(_replay_path(folder, result), played.replay)
         if not known:
             record.add(result)
-        progress(next(done))
+        show(next(done))
 
     due = list(filter(is_due, numbers))
-    done = count(games - len(due))
-    progress(next(done))
+    done, show = count(games - len(due)), progress or (lambda done: None)
+    show(next(done))
     run_jobs(referee, due, deliver, threads=threads, cluster=cluster)
     record.tidy()
     results, schedule = [record.results[number] for number in numbers], referee.schedule
@@ -117,16 +117,6 @@ def _entrants(game: Game, bots: Entrants) -> dict[str, str | Bot]:
 
 def _name(player: str | Bot) -> str:
     return player if isinstance(player, str) else getattr(player, "__name__", type(player).__name__)
-
-
-def _make_folder(path: FilePath | None) -> Path:
-    folder = Path(path or "")
-    try:
-        if path is not None:
-            folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise TickboardError(f"can't make the folder: {error.strerror}", file=path) from error
-    return folder
 
 
 def _replay_path(folder: Path, result: GameResult) -> Path:
