@@ -189,7 +189,7 @@ def test_the_built_in_cards_are_those_of_the_rules_table():
     spec = (SHARED / "cards" / "spec.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| ([^|*]+)(\*?) \| (\w*) ?\| (\d+) \| (\S+) \|", spec, re.MULTILINE)
     library = parse_cards()
-    assert len(rows) == sum(card.collectible or card.going_second for card in library)
+    assert len(rows) == sum(card.collectible or card.name == "The Coin" for card in library)
     for name, star, hero_class, cost, stats in rows:
         card = library[name]
         shown = f"{card.attack}/{card.health}" if card.health else card.type

@@ -5,8 +5,7 @@ from tickboard.cards.decks import Deck
 from tickboard.cards.events import Entity, GameEvent
 from tickboard.cards.game import CardsGame
 from tickboard.cards.harness import Harness
-from tickboard.cards.language.definitions import Card
-from tickboard.cards.library import Library, load_cards, parse_cards
+from tickboard.cards.library import Card, Library, load_cards, parse_cards
 from tickboard.cards.matchups import balance
 from tickboard.cards.position import Held, Minion, Position, Side, Weapon
 from tickboard.cards.reports import BalanceReport

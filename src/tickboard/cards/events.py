@@ -8,6 +8,44 @@ from msgspec import Struct
 from tickboard.cards.language.text import times_text
 from tickboard.cards.position import PLAYERS
 
+__all__ = [
+    "Activated",
+    "ArmorGained",
+    "Attacked",
+    "CardAdded",
+    "CardLost",
+    "Countered",
+    "Damaged",
+    "Died",
+    "Drew",
+    "Enchanted",
+    "Entity",
+    "Equipped",
+    "Fatigued",
+    "Frozen",
+    "GameEnded",
+    "GameEvent",
+    "Healed",
+    "ManaGained",
+    "MarkedForDestruction",
+    "Mulliganed",
+    "Multiplier",
+    "Overloaded",
+    "PowerUsed",
+    "Redirected",
+    "Returned",
+    "SecretRevealed",
+    "ShieldLost",
+    "Silenced",
+    "SpellCast",
+    "Stolen",
+    "Summoned",
+    "Transformed",
+    "Triggered",
+    "TurnEnded",
+    "TurnStarted",
+]
+
 
 class Entity(Struct, frozen=True):
     """A hero, minion, weapon, spell or hero power. Its `id` lasts while it stays in play.

@@ -88,7 +88,7 @@ class Harness:
         """Put cards into a hand, raising no event."""
         state = self.game._state.copy()
         for card in cards:
-            name = self.game.library[card].name
+            name = self.game.library._definition(card).name
             put_in_hand(self.game.library, record_of(state)["players"][seat_of(player)], name)
         self.game._adopt(state)
 
@@ -96,7 +96,7 @@ class Harness:
         """Summon a minion for free, which updates auras. On a full board nothing happens."""
         seat, library = seat_of(player), self.game.library
         number = number_of(library, card, Kind.MINION, "a minion")
-        title = f"{PLAYERS[seat]} summons {library[card].name}"
+        title = f"{PLAYERS[seat]} summons {library._definition(card).name}"
         if self.game.is_over():
             raise IllegalAction(f"{title}: the game is over")
         events = self._run(title, Op.FREE_SUMMON, seat, number)
@@ -108,7 +108,7 @@ class Harness:
         """Play a minion or weapon from hand, as one Sequence. The position defaults to the last."""
         if position is not None:
             position = check_int("the position", position, -(2**31), 2**31)
-        if self.game.library[card].kind == Kind.MINION and position is None:
+        if self.game.library._definition(card).kind == Kind.MINION and position is None:
             position = min(len(self.board(self.active)), MAX_BOARD - 1)
         first = self._from_hand("plays", Kind.MINION | Kind.WEAPON, card, target, position or 0)[0]
         assert isinstance(first, Summoned | Equipped)
@@ -131,7 +131,7 @@ class Harness:
     def _from_hand(
         self, verb: str, kinds: int, name: str, target: Character | None, position: int
     ) -> list[GameEvent]:
-        card, player = self.game.library[name], self._world["players"][self.active]
+        card, player = self.game.library._definition(name), self._world["players"][self.active]
         hand, number = player["hand"]["card"].tolist(), self.game.library.number(name)
         if number not in hand:
             raise IllegalAction(f"{PLAYERS[self.active]} has no {card.name} in hand")

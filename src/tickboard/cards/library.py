@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from importlib import resources
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,8 @@ from tickboard.cards.decks import (
 )
 from tickboard.cards.engine.card import Kind
 from tickboard.cards.language import fields as value
-from tickboard.cards.language.definitions import Card, name_key
+from tickboard.cards.language.definitions import Card as Definition
+from tickboard.cards.language.definitions import keyword_names, name_key
 from tickboard.cards.language.fields import Fields
 from tickboard.cards.language.loader import CardFile
 from tickboard.cards.language.tables import CardTables
@@ -33,6 +35,28 @@ MAX_FILE_BYTES = 4 * MIB
 MAX_FILES = 16
 
 
+class Card(msgspec.Struct, frozen=True, kw_only=True):
+    """A card as printed. A weapon's `health` is its durability."""
+
+    name: str
+    type: str
+    hero_class: str
+    cost: int
+    attack: int
+    health: int
+    keywords: tuple[str, ...]
+    tribe: str | None
+    legendary: bool
+    collectible: bool
+    """Whether a deck may hold it."""
+
+
+def _printed(card: Definition) -> Card:
+    fields = {name: getattr(card, name) for name in Card.__struct_fields__}
+    fields["keywords"] = tuple(keyword_names(card.keywords))
+    return Card(**fields)
+
+
 class Library:
     """Cards, hero powers and decks by name, in any letter case. It never changes.
 
@@ -41,15 +65,16 @@ class Library:
 
     def __init__(self, base: Library | None, text: str) -> None:
         check_size(len(text), MAX_FILE_BYTES)
-        known: dict[str, Card] = base._cards if base else {}
+        known: dict[str, Definition] = base._cards if base else {}
         file = CardFile(text, known)
         added = file.cards()
         self._sources: tuple[str, ...] = (*base._sources, text) if base else ()
-        self._added = list(added.values())
-        self._cards: dict[str, Card] = known | added
-        self._powers = {c.hero_class: c for c in self if c.kind == Kind.HERO_POWER}
-        self._tables = CardTables(list(self))
-        self._names = ["hero", *(card.name for card in self)]
+        self._added = list(map(_printed, added.values()))
+        self._cards: dict[str, Definition] = known | added
+        cards = list(self._cards.values())
+        self._powers = {c.hero_class: c for c in cards if c.kind == Kind.HERO_POWER}
+        self._tables = CardTables(cards)
+        self._names = ["hero", *(card.name for card in cards)]
         self._texts: dict[str, str] = {}
         self._added_decks: list[Deck] = []
         for number, fields in enumerate(file.decks):
@@ -59,13 +84,13 @@ class Library:
         self._decks |= {name_key(deck.name): deck for deck in self._added_decks}
 
     def __getitem__(self, name: str) -> Card:
-        return find_card(self._cards, name)
+        return _printed(self._definition(name))
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and name_key(name) in self._cards
 
     def __iter__(self) -> Iterator[Card]:
-        return iter(self._cards.values())
+        return map(_printed, self._cards.values())
 
     def __len__(self) -> int:
         return len(self._cards)
@@ -87,19 +112,21 @@ class Library:
 
     def number(self, name: str) -> int:
         """What stands for a card in observations, from 1."""
-        return self._tables.numbers[name_key(self[name].name)]
+        return self._tables.numbers[name_key(self._definition(name).name)]
 
     def text(self, name: str) -> str:
         """A card's rules text."""
         if name not in self._texts:
-            self._texts[name] = rules_text(self[name])
+            self._texts[name] = rules_text(self._definition(name))
         return self._texts[name]
 
     def hero_power(self, hero_class: str) -> Card:
-        return self._powers[find_class(self._powers, hero_class)]
+        return _printed(self._powers[find_class(self._powers, hero_class)])
 
-    def deck(self, deck: str | Deck | dict[str, Any]) -> Deck:
-        """A legal deck from its name, the text of its list, a `Deck`, or a `Deck` as JSON."""
+    def deck(self, deck: str | PathLike[str] | Deck | dict[str, Any]) -> Deck:
+        """A legal deck from its name, the text or `Path` of its list, a `Deck`, or that as JSON."""
+        if isinstance(deck, PathLike):
+            return self.read_deck(deck)
         if isinstance(deck, str):
             if name_key(deck) not in self._decks:
                 if "\n" in deck or "\r" in deck or deck.count(",") > 1:
@@ -110,7 +137,7 @@ class Library:
         try:
             given = msgspec.convert(msgspec.to_builtins(deck), Deck)
             hero_class = find_class(self._powers, given.hero_class)
-            return legal_deck(given.name, hero_class, [self[name] for name in given.cards])
+            return legal_deck(given.name, hero_class, list(map(self._definition, given.cards)))
         except (TypeError, msgspec.ValidationError, InvalidArgument) as error:
             name = deck.name if isinstance(deck, Deck) else deck
             raise InvalidArgument(f"{quoted(name)} is not a legal deck: {error}") from None
@@ -120,6 +147,9 @@ class Library:
         text = read_text(path, MAX_LIST_BYTES)
         with reading(path):
             return parse_deck(text, self._cards, self._powers, Path(path).stem)
+
+    def _definition(self, name: str) -> Definition:
+        return find_card(self._cards, name)
 
     @cached_property
     def _trigger_rows(self) -> dict[str, list[int]]:

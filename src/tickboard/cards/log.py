@@ -89,7 +89,7 @@ class _Reader:
             return None
         name = self._library._names[card]
         is_private = card and seat not in self._seats and number not in self._revealed
-        hidden = is_private and self._library[name].kind == Kind.SECRET
+        hidden = is_private and self._library._definition(name).kind == Kind.SECRET
         return Entity(number, None if hidden else name, seat)
 
     def subject(self, entry: Any) -> Entity | None:

@@ -19,7 +19,7 @@ from tickboard.cards.library import Library, as_library
 from tickboard.cards.reports import BalanceReport, CardReport, DeckReport
 from tickboard.cards.selfplay import CARD_BITS, MAX_ACTIONS, OUTCOME, play_games, watch
 from tickboard.cards.setups import DeckSpec
-from tickboard.core.checks import check_int, check_seed, check_type
+from tickboard.core.checks import as_spelt, check_int, check_seed, check_type
 from tickboard.core.errors import IllegalAction, InvalidArgument
 from tickboard.core.interfaces import Bot
 from tickboard.core.rng import derive_seed
@@ -58,7 +58,8 @@ class Matchup(Struct, frozen=True):
         names = [bots] if isinstance(bots, str) else list(bots)
         if len(names) not in (1, 2):
             raise InvalidArgument(f"{len(names)} bots were given for two decks")
-        found = {name: bot(game, check_type("a bot's name", name, str)) for name in names}
+        names = [as_spelt(check_type("a bot's name", n, str), _COMPILED_BOTS) for n in names]
+        found = {name: bot(game, name) for name in names}
         players = tuple(found[name] if ":" in name else name for name in names)
         first, second = game._setup.decks
         return cls((first, second), (names[0], names[-1]), game.library, check_seed(seed), players)

@@ -166,7 +166,7 @@ def _load_entities(library: Library, world: Any, stored: _World) -> None:
         entity["kind"], entity["former_side"] = Kind.HERO, saved.side
         if saved.card is not None:
             entity["card"] = number_of(library, saved.card, in_play, "one that stays in play")
-            entity["kind"] = library[saved.card].kind
+            entity["kind"] = library._definition(saved.card).kind
         world["ids"][index] = saved.id
         world["in_play"] |= (not saved.dead) << index
     world["entity_count"] = FIRST_HERO + len(stored.entities)
@@ -202,8 +202,9 @@ def _load_player(library: Library, world: Any, stored: _World, seat: int) -> Non
 def _load_grants(library: Library, world: Any, stored: _World) -> None:
     earliest = 0
     for grant, saved in zip(world["grants"], stored.grants, strict=False):
-        rows = library._trigger_rows.get(library[saved.card].name, [])
-        _require(saved.trigger < len(rows), f"{library[saved.card].name} has no such trigger")
+        name = library._definition(saved.card).name
+        rows = library._trigger_rows.get(name, [])
+        _require(saved.trigger < len(rows), f"{name} has no such trigger")
         _, trigger = library._tables.triggers[rows[saved.trigger]]
         _require(trigger.on not in (On.BATTLECRY, On.COMBO), "a Battlecry was granted")
         in_order = max(earliest, saved.holder) <= saved.after <= len(stored.entities)
@@ -215,7 +216,7 @@ def _load_grants(library: Library, world: Any, stored: _World) -> None:
 
 def _load_auras(library: Library, world: Any, stored: _World) -> None:
     for entry, (name, number, side) in enumerate(stored.auras):
-        card = library[name]
+        card = library._definition(name)
         exists = number < len(card.auras) and card.auras[number].kind != AuraKind.STATS
         _require(exists, f"{card.name} has no such aura")
         first = library._tables.record["cards"][library.number(name)]["first_aura"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from os import PathLike
 from typing import Any
 
 import msgspec
@@ -30,7 +31,7 @@ from tickboard.core.records import Bytes
 
 DEFAULT_DECKS = ("mage", "warrior")
 
-DeckSpec = str | Deck | dict[str, Any]
+DeckSpec = str | PathLike[str] | Deck | dict[str, Any]
 
 
 class GameSetup:
@@ -76,7 +77,7 @@ def _setup_of_decks(library: Library, decks: tuple[Deck | str, ...]) -> GameSetu
 
 
 def number_of(library: Library, name: str, kinds: int, what: str) -> int:
-    card = library[name]
+    card = library._definition(name)
     if not card.kind & kinds:
         raise InvalidArgument(f"{card.name} is a {card.type}, not {what}")
     return library.number(name)
@@ -92,7 +93,7 @@ def put_in_hand(library: Library, player: Any, card: str | Held) -> None:
     if player["hand_size"] == MAX_HAND:
         raise InvalidArgument(f"a hand holds {MAX_HAND} cards at most")
     # A token, or a card whose cost was changed, can only have got there in the open.
-    public = held.public or bool(held.cost_change) or library[held.card].token
+    public = held.public or bool(held.cost_change) or library._definition(held.card).token
     player["hand"][player["hand_size"]] = number, held.cost_change, public
     player["hand_size"] += 1
 
@@ -203,7 +204,7 @@ class _Arranger:
 
     def _enchant(self, index: int, name: str) -> None:
         """Apply the first enchantment in a card's text."""
-        giver = self.library[name]
+        giver = self.library._definition(name)
         for row, (card, action) in self.library._tables.actions.items():
             if card is giver and action.verb == Verb.ENCHANT:
                 amounts = action.amount, action.health

@@ -66,7 +66,7 @@ def moves_of(library: Library, state: Bytes, actions: list[int]) -> list[Move]:
     def spell_out(action: int, parts: Parts) -> Move:
         names = [library._names[player["hand"][place]["card"]] for place in parts.hand]
         attacker, target = slots.get(parts.attacker), slots.get(parts.target)
-        is_minion = parts.kind == "play" and library[names[0]].kind == Kind.MINION
+        is_minion = parts.kind == "play" and library._definition(names[0]).kind == Kind.MINION
         text = {
             "end_turn": "end the turn",
             "mulligan": f"replace {', '.join(names)}" if names else "keep the hand",
@@ -88,7 +88,7 @@ class _Viewer:
         self.seen = numbers.view(OBSERVATION)[0]
 
     def card(self, number: int, cost: int | None = None) -> dict[str, Any]:
-        card = self.library[self.library._names[number]]
+        card = self.library._definition(self.library._names[number])
         has_stats = card.kind in (Kind.MINION, Kind.WEAPON)
         return {
             "name": card.name,
@@ -125,7 +125,7 @@ class _Viewer:
         secrets = self.seen["secrets"][: seen["secret_count"]]
         power = self.card(seen["power"], seen["power_cost"])
         return {
-            "class": self.library[power["name"]].hero_class,
+            "class": self.library._definition(power["name"]).hero_class,
             **{name: int(seen[name]) for name in _COUNTS.split()},
             "combo": bool(seen["combo"]),
             "hero": self.entity(seen["hero"]),
