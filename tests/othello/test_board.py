@@ -222,3 +222,10 @@ def test_what_is_no_position(values, message):
         assert str(pickle.loads(pickle.dumps(caught.value))) == message
     with pytest.raises(othello.OutOfRange):
         Position.from_index(64)
+
+
+def test_a_board_with_overlapping_stones_survives_pickling():
+    board = Board()
+    board.place_stone_unchecked(Stone.BLACK, Position("d4"))
+    assert not board.is_valid()
+    assert pickle.loads(pickle.dumps(board)) == board

@@ -177,7 +177,7 @@ def test_a_search_by_depth_or_nodes_is_the_same_whatever_came_before(engine):
 
 
 def test_a_search_that_could_never_finish_stops_when_told(engine):
-    timed = engine.solve(Game(), seconds=0.05)
+    timed = engine.solve(Game(), time_limit=0.05)
     assert (timed.exact, timed.move in ("d3", "c4", "f5", "e6")) == (False, True)
     threading.Timer(0.05, (stop := threading.Event()).set).start()
     assert len(engine.rank(Game(), depth=60, stop=stop)) == 4
@@ -188,7 +188,7 @@ def test_a_search_that_could_never_finish_stops_when_told(engine):
 
 
 @pytest.mark.parametrize(
-    "limits", [{"depth": 0}, {"nodes": -1}, {"seconds": 0}, {"seconds": "1"}, {"also": 0}]
+    "limits", [{"depth": 0}, {"nodes": -1}, {"time_limit": 0}, {"time_limit": "1"}, {"also": 0}]
 )
 def test_bad_limits_are_refused(engine, limits):
     with pytest.raises(tickboard.InvalidArgument):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from othello.oracle import PASSING, WIPE_OUT, random_record
+from support import FIXTURES
 
 import tickboard
 from tickboard import FormatError, othello
@@ -61,6 +62,17 @@ def test_what_is_written_reads_back(format):
     assert othello.format_games(again, format) == text
 
 
+def test_files_written_by_version_1_still_open():
+    games = sample_games()
+    pgn, ggf, transcripts, positions = (
+        othello.read_games(FIXTURES / "v1" / f"othello.{end}")
+        for end in ("pgn", "ggf", "txt", "obf")
+    )
+    assert essence(pgn) == essence(ggf) == essence(games)
+    assert [game.moves for game in transcripts] == [game.moves for game in games]
+    assert [game.start.board() for game in positions] == [game.end().board() for game in games]
+
+
 def test_what_each_format_writes():
     game = GameRecord(WIPE_OUT, black="A", white="B")
     assert othello.format_games([game], "pgn") == PGN + "\n"
@@ -111,6 +123,7 @@ def test_files_as_people_save_them(format, save, tmp_path):
         "Game 12: f5f6d3g5h5h4g7h6c5 64",
         "1 f5f6d3g5h5h4g7h6c5 -3.00",
         '[Time-Control "3"]\n[Event"?"]\n1 F5 F6\n2 D3 G5\n3 H5 H4\n4 G7 H6\n5 C5 ½-½',
+        "[Black A. Smith] [White 'B']\n[Round 1]\n1. F5 F6 2. D3 G5 3. H5 H4 4. G7 H6 5. C5",
         "1. f5 f6 2. d3 g5 3. h5 h4 4. g7 h6 5. pa c5",
         "1. f5 f6\n2. d3 g5\n3. h5 h4\n4. g7 h6\n5. c5",
         "f5f6\nd3g5h5h4g7h6c5",
@@ -130,6 +143,26 @@ def test_ways_to_write_one_game(text):
 
 def test_lines_that_each_open_a_game_are_separate_games():
     assert [game.moves for game in othello.parse_games("f5f6\ne6f4\nd3")] == ["f5f6", "e6f4", "d3"]
+
+
+def test_a_faulty_line_that_could_open_a_game_does_not_lose_the_one_before():
+    games, faults = parsed("f5f6\nc4a1\n")
+    assert [game.moves for game in games] == ["f5f6"]
+    assert "line 2: game 2: move 2: a1 is illegal for White" in faults[2]
+
+
+def test_a_first_ggf_game_without_its_opening_keeps_its_number():
+    games, faults = parsed(f"Games of B[lack]\n{GGF[1:]}\n{GGF}")
+    assert ([game.number for game in games], list(faults)) == ([2], [1])
+
+
+def test_pgn_tags_without_quotes():
+    assert othello.parse_games(PGN.replace('"', "") * 2) == othello.parse_games(PGN) * 2
+
+
+def test_one_game_is_written_as_a_list_of_one_is():
+    game = GameRecord(WIPE_OUT, black="A", white="B")
+    assert othello.format_games(game, "pgn") == PGN + "\n"
 
 
 @pytest.mark.parametrize("game", [PGN, WIPE_OUT + "\n"])
@@ -176,6 +209,8 @@ def test_obf_keeps_its_scores():
         (GGF, "(;GM[Amazons];)", "'Amazons' is unsupported"),
         (GGF, GGF.replace("W[F6]", "B[F6]"), "move 2: it is not Black's turn"),
         (GGF, GGF[:-12], "no closing"),
+        (GGF, GGF[2:], "no opening"),
+        (GGF, GGF[-17:], "no opening"),
         (PGN, PGN.replace("E3", "A8"), "move 4: a8 is illegal"),
         (PGN, PGN.replace('"B"]', '"B'), "not a whole tag"),
     ],
@@ -279,6 +314,7 @@ def test_damaged_text_gives_legal_games_or_a_format_error(text, data):
 @pytest.mark.parametrize("start", ["", "f5f5", "(;GM[Go]BO", '[Event "x"]\n'])
 def test_long_runs_of_one_mark_are_refused(start):
     """A pattern that backtracked would take minutes here."""
-    for unit in [*' \n-[({;"1aX\\', "(;", '[a "', "pa ", "f5", "a[", "1 ", ";) ", "a1a", "\t"]:
+    longer = ["(;", '[a "', "pa ", "f5", "a[", "1 ", ";) ", "a1a", "] ", "[date ", "GM["]
+    for unit in [*' \t\n-[({;"1aX\\', *longer]:
         with pytest.raises(FormatError):
             parsed(start + unit * 30_000 + "z")

@@ -1,21 +1,23 @@
 """What commands share: one spelling of each option, and one way to print."""
 
 import json
+import os
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from tickboard.core.errors import InvalidArgument, TickboardError
-from tickboard.core.interfaces import Simulation
-from tickboard.core.registry import new
+from tickboard.core.interfaces import Simulation, plain_scores
+from tickboard.core.registry import factory, new, takes_option
 
 CHECK_FAILED = 1
 BAD_INPUT = 2
+INTERRUPTED = 130
 
 GameName = Annotated[
     str, typer.Argument(metavar="GAME", help="A name from `tickboard games`, or FILE.py:name.")
@@ -39,9 +41,12 @@ Cluster = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
 ]
-TimeLimit = Annotated[
-    float, typer.Option("--time-limit", metavar="SECONDS", help="The time allowed for each.")
-]
+_TIME_LIMIT = typer.Option("--time-limit", metavar="SECONDS", help="The time allowed for each.")
+TimeLimit = Annotated[float, _TIME_LIMIT]
+OptionalTimeLimit = Annotated[float | None, _TIME_LIMIT]
+Ticks = Annotated[int | None, typer.Option("--ticks", help="Stop after so many ticks.")]
+Record = Annotated[Path | None, typer.Option("--record", help="Write a replay here.")]
+Target = Annotated[Path | None, typer.Argument(metavar="OUTPUT", help="The same as -o.")]
 Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to write the result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
@@ -56,6 +61,7 @@ def command_group(summary: str) -> typer.Typer:
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
 
 
@@ -71,11 +77,28 @@ def start_game(
     options = dict(map(_parse_option, pairs or ()))
     given = {"seed": seed, "file": file, "level": level}
     options |= {key: value for key, value in given.items() if value is not None}
-    game: Simulation = new(name, **options)
-    if players not in (1, game.seats) and "seats" in game.options and "seats" not in options:
-        with suppress(InvalidArgument), warnings.catch_warnings(action="ignore"):
-            game = new(name, seats=players, **options)
-    return game
+    if name.lower() == "cards" and isinstance(decks := options.get("decks"), str):
+        options["decks"] = [_name_or_file(deck.strip()) for deck in decks.split(",")]
+    start: Callable[..., Simulation] = partial(new, name, **options)
+    if players > 1 and "seats" not in options and takes_option(factory(name), "seats"):
+        with suppress(InvalidArgument, TypeError):  # any other fault is raised again below
+            return start(seats=players)
+    return start()
+
+
+def _name_or_file(given: str) -> str | Path:
+    """Only a command may take text for a path: a save's options must not be able to name one."""
+    return Path(given) if "." in given and os.path.isfile(given) else given
+
+
+def summary(game: Simulation) -> dict[str, Any]:
+    return {
+        "game": game.info.name,
+        "ticks": game.ticks,
+        "scores": plain_scores(game),
+        "hash": f"{game.state_hash():016x}",
+        "over": bool(game.is_over()),
+    }
 
 
 def _parse_option(pair: str) -> tuple[str, Any]:
@@ -89,7 +112,13 @@ def _parse_option(pair: str) -> tuple[str, Any]:
 
 
 def bot_names(bots: str) -> list[str]:
-    return [name.strip() for name in bots.split(",")]
+    return [name.strip() for name in bots.rstrip(", ").split(",")]
+
+
+def one_output(target: Path | None, output: Path | None) -> Path | None:
+    if target and output:
+        raise InvalidArgument("name the output once: as an argument, or with -o")
+    return output or target
 
 
 def check_writable(path: Path | None) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import math
 import os
 import re
@@ -18,21 +17,18 @@ from tickboard import InvalidArgument
 from tickboard.cli import common
 from tickboard.cli.common import report
 from tickboard.core.checks import check_int, check_seconds, check_seed
-from tickboard.core.files import write_file
+from tickboard.core.files import image_bytes, write_file
 
 if TYPE_CHECKING:
     from tickboard.othello import Game, GameRecord
 
-group = common.command_group("Othello: solve positions, read and analyse games, serve the engine.")
+group = common.command_group("Solve, convert and analyse Othello, or serve its engine.")
 
 GamesFile = Annotated[
     Path, typer.Argument(metavar="FILE", help="Transcripts, OBF, WTHOR, GGF or PGN.")
 ]
 Names = Annotated[
     Path | None, typer.Option(help="The folder of WTHOR's name files, if not beside the games.")
-]
-TimeLimit = Annotated[
-    float | None, typer.Option("--time-limit", metavar="SECONDS", help="The time allowed for each.")
 ]
 Depth = Annotated[int | None, typer.Option(help="How many moves to look ahead.")]
 
@@ -42,7 +38,9 @@ _LIKE_MOVES = re.compile(r"(?!.*(/|\.[a-z]{3}$))[\d\s.]*[a-h]\d", re.IGNORECASE)
 
 
 @group.command()
-def perft(depth: int, as_json: common.Json = False) -> None:
+def perft(
+    depth: Annotated[int, typer.Argument(metavar="DEPTH")], as_json: common.Json = False
+) -> None:
     """Count the leaves of the move tree from the start."""
     from tickboard import othello
 
@@ -56,11 +54,14 @@ def perft(depth: int, as_json: common.Json = False) -> None:
 def solve(
     file: GamesFile,
     level: Annotated[int | None, typer.Option(help="Only this position, from 1.")] = None,
-    time_limit: TimeLimit = None,
+    time_limit: common.OptionalTimeLimit = None,
     table_mb: Annotated[int, typer.Option(help="The table's size in MiB.")] = 128,
     as_json: common.Json = False,
 ) -> None:
-    """Find each position's exact score, for the side to move, and a best move."""
+    """Find each position's exact score and a best move.
+
+    The score is for the side to move.
+    """
     from tickboard import othello
 
     records = othello.read_games(file) if level is None else [othello.read_game(file, level)]
@@ -69,7 +70,7 @@ def solve(
     def rows() -> Iterator[dict[str, Any]]:
         with common.progress("Solving", len(records)) as show:
             for done, record in enumerate(records, 1):
-                result = engine.solve(game := record.end(), seconds=time_limit)
+                result = engine.solve(game := record.end(), time_limit=time_limit)
                 show(done)
                 yield {
                     "number": record.number,
@@ -115,7 +116,7 @@ def _game_row(record: GameRecord) -> dict[str, Any]:
 @group.command()
 def convert(
     file: GamesFile,
-    target: Annotated[Path | None, typer.Argument(metavar="[OUTPUT]", help="As -o.")] = None,
+    target: common.Target = None,
     output: common.Output = None,
     to: Annotated[
         str | None, typer.Option(help="transcript, obf, ggf or pgn; else by the output's ending.")
@@ -128,9 +129,7 @@ def convert(
     """Write a file's games in another format. OBF takes the last position of each."""
     from tickboard.othello.formats import files
 
-    if target and output:
-        raise InvalidArgument("name the output once: as an argument, or with -o")
-    output = output or target
+    output = common.one_output(target, output)
     if output is None and to is None:
         raise InvalidArgument("name an output with -o, or a format to print with --to")
     common.check_writable(output)
@@ -150,13 +149,13 @@ def analyse(
     level: Annotated[int, typer.Option(help="Which game of the file, from 1.")] = 1,
     depth: Depth = None,
     exact: Annotated[int | None, typer.Option(help="Solve from so many empty squares.")] = None,
-    time_limit: TimeLimit = None,
+    time_limit: common.OptionalTimeLimit = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="Draw the plot in this .png.")
     ] = None,
     as_json: common.Json = False,
 ) -> None:
-    """Go through a game, and show what each move lost and what was better."""
+    """Show what each move of a game lost, and what was better."""
     from tickboard.othello import analysis, plot
 
     if output and output.suffix.lower() != ".png":
@@ -178,8 +177,7 @@ def analyse(
     if not as_json:
         print(f"\n{plot.text_chart(reviews)}")
     if output:
-        plot.plot_analysis(reviews, record).save(png := io.BytesIO(), "PNG")
-        write_file(output, png.getvalue())
+        write_file(output, image_bytes(plot.plot_analysis(reviews, record)))
 
 
 def _game_to_analyse(game: str, level: int) -> GameRecord:
@@ -197,7 +195,7 @@ def gtp(
     level: Annotated[int | None, typer.Option(help="Play as this level, from 1 to 10.")] = None,
     depth: Depth = None,
     nodes: Annotated[int | None, typer.Option(help="How many positions to search.")] = None,
-    time_limit: TimeLimit = None,
+    time_limit: common.OptionalTimeLimit = None,
     seed: common.Seed = None,
 ) -> None:
     """Play by the Go Text Protocol. Without a limit or a clock, it takes a second a move."""
@@ -216,13 +214,13 @@ def gtp(
         seconds = min(clock, time_limit or math.inf)
         if seconds == math.inf and not (depth or nodes):
             seconds = _SECONDS_A_MOVE
-        return engine.search(game, depth=depth, nodes=nodes, seconds=seconds).action
+        return engine.search(game, depth=depth, nodes=nodes, time_limit=seconds).action
 
     gtp.serve(_input_lines(), _say, player)
 
 
 @group.command()
-def nboard(depth: Depth = None, time_limit: TimeLimit = None) -> None:
+def nboard(depth: Depth = None, time_limit: common.OptionalTimeLimit = None) -> None:
     """Play and give hints by the NBoard protocol."""
     from tickboard.othello.protocols import nboard
 

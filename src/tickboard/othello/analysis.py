@@ -44,15 +44,15 @@ def analyse(
     *,
     depth: int = DEPTH,
     exact_empties: int = EXACT_EMPTIES,
-    seconds: float | None = None,
+    time_limit: float | None = None,
 ) -> list[MoveReview]:
     """Judge every move of a record or transcript.
 
     Positions are searched to `depth`, and solved from `exact_empties` empty squares on.
-    `seconds` caps the time for each move.
+    `time_limit` caps the seconds for each move.
     """
     record = GameRecord(game) if isinstance(game, str) else check_type("the game", game, GameRecord)
-    return list(reviews(record, depth, exact_empties, seconds))
+    return list(reviews(record, depth, exact_empties, time_limit))
 
 
 def reviews(
@@ -71,7 +71,7 @@ def reviews(
 def _review(
     engine: Engine, number: int, game: Game, action: int, depth: int, seconds: float | None
 ) -> MoveReview:
-    ranked = engine.rank(game, 1, also=action, depth=depth, seconds=seconds)
+    ranked = engine.rank(game, 1, also=action, depth=depth, time_limit=seconds)
     played = next(each for each in ranked if each.action == action)
     best = ranked[0] if ranked[0].score > played.score else played
     return MoveReview(

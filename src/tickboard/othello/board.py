@@ -146,7 +146,8 @@ class Board:
         return self.clone()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._black, self._white)
+        # Past the constructor, which would refuse what `place_stone_unchecked` allows.
+        return type(self), (), (None, {"_black": self._black, "_white": self._white})
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Board):

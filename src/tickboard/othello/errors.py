@@ -4,10 +4,10 @@ from tickboard.core.errors import FormatError, IllegalAction, InvalidArgument, T
 
 
 class _Fixed(TickboardError):
-    message = ""
+    _message = ""
 
     def __init__(self, reason: str | None = None) -> None:
-        super().__init__(reason or self.message)
+        super().__init__(reason or self._message)
 
 
 class PositionError(_Fixed, InvalidArgument):
@@ -15,15 +15,15 @@ class PositionError(_Fixed, InvalidArgument):
 
 
 class ExpectedSingleBit(PositionError):
-    message = "expected exactly one set bit"
+    _message = "expected exactly one set bit"
 
 
 class InvalidNotation(PositionError):
-    message = "invalid notation"
+    _message = "invalid notation"
 
 
 class OutOfRange(PositionError):
-    message = "rank or file out of range (expected [0, 8))"
+    _message = "rank or file out of range (expected [0, 8))"
 
 
 class OthelloError(_Fixed, InvalidArgument):
@@ -31,7 +31,7 @@ class OthelloError(_Fixed, InvalidArgument):
 
 
 class OverlappingPieces(OthelloError):
-    message = "overlapping pieces"
+    _message = "overlapping pieces"
 
 
 class GameError(_Fixed, ValueError):
@@ -39,11 +39,11 @@ class GameError(_Fixed, ValueError):
 
 
 class IllegalMove(GameError, IllegalAction):
-    message = "illegal move"
+    _message = "illegal move"
 
 
 class InvalidBoard(GameError, InvalidArgument):
-    message = "invalid board"
+    _message = "invalid board"
 
 
 class CutShort(FormatError):

@@ -42,7 +42,7 @@ class Level:
         discs = game.empty_squares().count_empty()
         noise = max(self.noise, _LEAST_OPENING_NOISE * (discs < _VARIED_DISCS))
         count = SQUARES if self.noise else 4 if noise else 1
-        moves = engine.rank(game, count, depth=self.depth_for(game), seconds=seconds)
+        moves = engine.rank(game, count, depth=self.depth_for(game), time_limit=seconds)
         rng = Rng(derive_seed(check_seed(seed), discs))
         return max(moves, key=lambda move: move.score + noise * (rng.bits() / 2**63 - 1)).action
 

@@ -47,6 +47,7 @@ class OthelloGame(CompiledGame):
         "Othello, with an engine and an exact solver",
         num_actions=SQUARES + 1,
         observation_shape=(3, 8, 8),
+        observation_range=(0, 1),
     )
     _kernels = KERNELS
 

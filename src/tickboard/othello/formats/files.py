@@ -72,9 +72,10 @@ def read_game(path: FilePath, number: int = 1) -> GameRecord:
     raise InvalidArgument(f"there is no game {wanted}: it has {found}", file=path)
 
 
-def format_games(games: Iterable[GameRecord], format: str) -> str:
+def format_games(games: Iterable[GameRecord] | GameRecord, format: str) -> str:
     """Games as "transcript", "obf", "ggf" or "pgn" text. OBF takes each one's last position."""
     look_up("format to write", format, _TEXT_FORMATS)
+    games = games if isinstance(games, Iterable) else [games]
     return "".join(_written(check_type("a game", game, GameRecord), format) for game in games)
 
 
@@ -108,7 +109,9 @@ def _written(game: GameRecord, format: str) -> str:
     return text
 
 
-def write_games(path: FilePath, games: Iterable[GameRecord], format: str | None = None) -> None:
+def write_games(
+    path: FilePath, games: Iterable[GameRecord] | GameRecord, format: str | None = None
+) -> None:
     """`format_games` to a file. Unless it is given, the format goes by the file's ending."""
     write_file(path, format_games(games, format or format_of(path)))
 

@@ -16,13 +16,16 @@ from tickboard.othello.rules import PASS
 SIGN = re.compile(r"\(\s*+;\s*+[A-Za-z]++\s*+\[")
 _ITEM = re.compile(r"(?P<end>;\s*+\))|(?P<tag>\w++)\s*+(?:\[(?P<value>[^\]]*+)\]?)?")
 _NEXT_GAME_BEGUN = re.compile(r";\s*+\)\s*+([12]|(?:[12]\s*+)?\((;\s*+\w*+)?)\s*+\Z")
+_BODY = re.compile(r"(?:[^\[;]++|\[[^\]]*+\]?|;(?!\s*+\)))*+")
+"""A game, up to its closing."""
+_FIELD = re.compile(r"\b(?:GM\[|BO\[|[BW]\[[a-h][1-8])", re.IGNORECASE)
 _DISCS = re.compile(r"\s*([+-]?\d{1,3}(\.\d*)?)")
 _MOVERS = {"B": Stone.BLACK, "W": Stone.WHITE}
 
 
 def split(lines: list[str]) -> list[Chunk]:
     text = "\n".join(lines)
-    starts = [found.start() for found in SIGN.finditer(text)]
+    starts = list(_starts(text))
     if stump := _NEXT_GAME_BEGUN.search(text):
         starts.append(stump.start(1))
     elif not starts and "(;" in text:
@@ -32,6 +35,16 @@ def split(lines: list[str]) -> list[Chunk]:
         line, counted = line + text.count("\n", counted, start), start
         chunks.append(Chunk(line, text[start:end]))
     return chunks
+
+
+def _starts(text: str) -> Iterator[int]:
+    """Where games begin. Fields that lie between games are one that has lost its opening."""
+    for at, end in pairwise([0, *(found.start() for found in SIGN.finditer(text)), len(text)]):
+        found = SIGN.match(text, at, end) or _FIELD.search(text, at, end)
+        while found:
+            yield found.start()
+            body = _BODY.match(text, found.start(), end)
+            found = body and _FIELD.search(text, body.end(), end)
 
 
 def _items(text: str) -> Iterator[tuple[str, str]]:
@@ -45,6 +58,8 @@ def _items(text: str) -> Iterator[tuple[str, str]]:
 
 def parse(text: str) -> GameRecord:
     items = list(_items(text))
+    if not text.startswith("("):
+        raise FormatError('it has no opening "(;"')
     tags = {tag: value for tag, value in items if tag not in _MOVERS}
     if (name := tags.pop("GM", "Othello")).lower() not in ("othello", "reversi"):
         raise FormatError(f"the game {quoted(name)} is unsupported")

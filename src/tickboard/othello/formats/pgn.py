@@ -10,12 +10,16 @@ from tickboard.othello.formats.record import Chunk, GameRecord, one_line
 from tickboard.othello.game import Game
 from tickboard.othello.rules import SQUARES
 
-SIGN = re.compile(r"^[ \t]*+\[ *+\w[\w-]*+[ \t]*+[\"“]", re.MULTILINE)
+SIGN = re.compile(
+    r"^[ \t]*+\[ *+(?:\w[\w-]*+[ \t]*+[\"“]|(?i:event|date|black|white|result)[ \t][^\[\n]*?\])",
+    re.MULTILINE,
+)
 _TAG = re.compile(
     r"""\[\ *+([\w-]++)[ \t]*+["“]
     ((?:\\.|(?!["”]\ *+\]|\[\ *+\w++[ \t]++["“]).)*+)  # people leave inner quotes unescaped
-    ["”]\ *+\]""",
-    re.VERBOSE,
+    ["”]\ *+\]
+    |(?:^|(?<=\]))[ \t]*+\[\ *+([\w-]++)[ \t]++([^"“\[\]\n]*+)\]  # or leave out the outer ones""",
+    re.VERBOSE | re.MULTILINE,
 )
 _TAG_NAME = re.compile(r"\s*+\[ *+([\w-]*+)")
 _REMARK = re.compile(r"\{[^{}]*+\}|[;%][^\n]*+|\$\d+|[!?]+")
@@ -57,7 +61,7 @@ def split(lines: list[str]) -> list[Chunk]:
 
 
 def parse(text: str) -> GameRecord:
-    found = {name.lower(): (name, value) for name, value in _TAG.findall(text)}
+    found = {name.lower(): (name, value) for name, value in map(_tag, _TAG.finditer(text))}
     tags = {key: re.sub(r'\\(["\\])', r"\1", value) for key, (_, value) in found.items()}
     moves, closing = _move_text(_TAG.sub(" ", text))
     position = tags.pop("position", None) or tags.pop("fen", None)
@@ -78,6 +82,10 @@ def parse(text: str) -> GameRecord:
         if score and not text.endswith("\n"):
             raise CutShort("it has a result, but its moves stop before the end")
     return record
+
+
+def _tag(tag: re.Match[str]) -> tuple[str, str]:
+    return (tag[1], tag[2]) if tag[1] else (tag[3], tag[4].strip().strip("'"))
 
 
 def may_be_truncated(text: str, record: GameRecord) -> bool:

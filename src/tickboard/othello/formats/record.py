@@ -56,7 +56,7 @@ class GameRecord:
         number: int = 1,
     ) -> None:
         """`actions` may be a transcript, and may leave out passes. Raises `IllegalMove`."""
-        if isinstance(actions, str):
+        if isinstance(actions, str) or not isinstance(actions, Iterable):
             actions = notation.parse_moves(actions)
         else:
             actions = [check_int("an action", action, 0, PASS) for action in actions]
@@ -101,5 +101,5 @@ class GameRecord:
         return games
 
 
-def one_line(text: str) -> str:
-    return " ".join(text.split())
+def one_line(text: object) -> str:
+    return " ".join(str(text).split())

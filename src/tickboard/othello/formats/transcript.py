@@ -39,11 +39,15 @@ def _legal_game(text: str) -> GameRecord | None:
 
 
 def _goes_on(game: str, line: str, wrapped: bool) -> bool:
-    """Whether a line continues a game. Where games are wrapped, its first move is proof enough."""
+    """Whether a line continues a game.
+
+    Where games are wrapped its first move is proof enough, unless that could also open a game.
+    """
     so_far, first = _legal_game(game), _FIRST_MOVE.search(line)
     if so_far is None or so_far.finished or first is None:
         return False
-    return _legal_game(f"{game} {line[: first.end()] if wrapped else line}") is not None
+    is_proof = wrapped and _legal_game(first[0]) is None
+    return _legal_game(f"{game} {line[: first.end()] if is_proof else line}") is not None
 
 
 def parse(text: str) -> GameRecord:

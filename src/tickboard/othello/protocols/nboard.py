@@ -95,7 +95,7 @@ class _Session:
         solves = len(game.empty_squares()) <= self._depth + _EXACT_BEYOND_DEPTH
         depth = SQUARES if solves else self._depth
         return self._engine.rank(
-            game, count, depth=depth, seconds=self._seconds, stop=stop, listener=listener
+            game, count, depth=depth, time_limit=self._seconds, stop=stop, listener=listener
         )[0]
 
     def _go(self, stop: threading.Event) -> None:

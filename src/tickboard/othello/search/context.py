@@ -61,7 +61,8 @@ class Workspace:
     def __init__(self, weights: NDArray[np.int8], table_bytes: int) -> None:
         bucket_bits = (table_bytes // _BUCKET_BYTES).bit_length() - 1
         self._weights = weights
-        self._table = np.zeros((_BUCKET_BYTES << bucket_bits) + _BUCKET_BYTES, np.uint8)
+        # `np.zeros` would leave the system to find the pages on the first search's clock.
+        self._table = np.full((_BUCKET_BYTES << bucket_bits) + _BUCKET_BYTES, 0, np.uint8)
         self.buffer = np.zeros(SEARCH.itemsize, np.uint8)
         self.search: Any = _SEARCH_FOR_PYTHON.from_buffer(self.buffer)
         self.search.weights = weights.ctypes.data

@@ -75,17 +75,18 @@ class Engine:
         *,
         depth: int | None = None,
         nodes: int | None = None,
+        time_limit: float | None = None,
         seconds: float | None = None,
     ) -> Evaluation:
         """The best move found within every limit given, or in a second if none is.
 
         A depth that reaches the end of the game gives an exact result.
         """
-        return self.rank(game, 1, depth=depth, nodes=nodes, seconds=seconds)[0]
+        return self.rank(game, 1, depth=depth, nodes=nodes, time_limit=seconds or time_limit)[0]
 
-    def solve(self, game: Playable, *, seconds: float | None = None) -> Evaluation:
+    def solve(self, game: Playable, *, time_limit: float | None = None) -> Evaluation:
         """The score under perfect play, and a best move. If time runs out, `exact` is false."""
-        return self.search(game, depth=SQUARES, seconds=seconds)
+        return self.search(game, depth=SQUARES, time_limit=time_limit)
 
     def rank(
         self,
@@ -94,6 +95,7 @@ class Engine:
         *,
         depth: int | None = None,
         nodes: int | None = None,
+        time_limit: float | None = None,
         seconds: float | None = None,
         also: int | None = None,
         stop: threading.Event | None = None,
@@ -106,8 +108,9 @@ class Engine:
         position = position_of(game)
         if also is not None and also not in (squares_in(position.moves().raw) or [PASS]):
             raise InvalidArgument(f"also must be a legal action, not {quoted(also)}")
-        if depth is None and nodes is None and seconds is None:
-            seconds = _DEFAULT_SECONDS
+        time_limit = seconds or time_limit
+        if depth is None and nodes is None and time_limit is None:
+            time_limit = _DEFAULT_SECONDS
         job = _Job(
             self._workspace,
             position,
@@ -117,7 +120,7 @@ class Engine:
             NO_LIMIT if nodes is None else check_int("the number of nodes", nodes, 1, NO_LIMIT),
             listener,
         )
-        seconds = math.inf if seconds is None else check_seconds("the time limit", seconds)
+        seconds = math.inf if time_limit is None else check_seconds("the time limit", time_limit)
         if position.is_over():
             margin = position.margin() * (-1 if position.current_turn.value else 1)
             return [Evaluation(None, margin, True, 0, (), 0, 0.0)]
@@ -125,9 +128,9 @@ class Engine:
             return job.run(seconds, stop)
 
 
-def solve(game: Playable, *, seconds: float | None = None) -> Evaluation:
+def solve(game: Playable, *, time_limit: float | None = None) -> Evaluation:
     """`Engine().solve`. For many positions, keep an engine."""
-    return Engine().solve(game, seconds=seconds)
+    return Engine().solve(game, time_limit=time_limit)
 
 
 def position_of(game: Playable) -> Game:
