@@ -2,6 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
+from support import FIXTURES
+
+import tickboard
 
 SCENARIOS = Path(__file__).with_name("scenarios.json")
 ZAP = {
@@ -120,3 +123,20 @@ def test_the_report_is_written_though_the_reader_of_the_tables_has_gone(cli, tmp
     monkeypatch.setattr("tickboard.cli.cards._print_tables", hang_up)
     cli("cards", "balance", "mage", "warrior", "--games", "2", "-o", str(tmp_path / "report.csv"))
     assert "Fireball" in (tmp_path / "report.csv").read_text(encoding="utf-8")
+
+
+def test_a_designers_files_of_version_1_still_open(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(FIXTURES / "v1")
+    assert cli("cards", "scenario", "cards-scenario.json", "--cards", "cards.toml").code == 0
+    for stored in ("cards-own.replay", "cards-position.replay"):
+        assert cli("verify", stored).code == 0
+        assert "Ember Imp" in tickboard.Replay.load(stored).play().library
+    options = ("--file", "cards.toml", "--option", "decks=cards-deck.txt,mage", "--bots", "Greedy")
+    assert cli("run", "cards", *options, "--record", tmp_path / "again").code == 0
+    monkeypatch.chdir(tmp_path)  # the replay needs neither file
+    assert "Ember Imp" in tickboard.Replay.load("again").play().options["decks"][0]["cards"]
+
+
+def test_a_card_shows_what_is_printed_on_it():
+    card = tickboard.cards.load_cards()["argent squire"]
+    assert (card.name, card.type, card.keywords) == ("Argent Squire", "minion", ("divine_shield",))

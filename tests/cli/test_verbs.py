@@ -41,6 +41,8 @@ def test_a_users_game_is_run_recorded_and_verified(cli, tmp_path):
         (["run", "baech"], "did you mean 'beach'"),
         (["run", PIG, "--bots", "carefull"], "did you mean 'careful'"),
         (["run", PIG, "--bots", ",".join(["random"] * 7)], "7 bots"),
+        (["run", "othello", "--option", "seats=3"], "seats must be 2 for othello, not 3"),
+        (["cards", "check", "ember.json"], "tickboard cards scenario"),
         (["run", PIG, "--option", "goal"], "key=value"),
         (["run", PIG, "--ticks", "-1"], "ticks must be from 0"),
         (["run", PIG, "--seed", "-1"], "seed must be from 0"),
@@ -79,6 +81,35 @@ def test_modules_in_the_working_folder_are_found_and_their_faults_named(cli, tmp
     (tmp_path / "unfinished_bot.py").write_text("def play(:\n")
     code, _, err = cli("run", PIG, "--bots", "unfinished_bot:play")
     assert (code, "SyntaxError" in err) == (2, True)
+
+
+def test_names_of_games_and_bots_are_taken_in_any_letter_case(cli):
+    (typed,) = cli("run", "Othello", "--bots", "Random, MCTS-2,", "--ticks", 4, "--json").rows
+    (clean,) = cli("run", "othello", "--bots", "random,mcts-2", "--ticks", 4, "--json").rows
+    assert typed["hash"] == clean["hash"]
+
+
+def test_a_game_is_started_once_however_its_seats_are_set(cli, tmp_path):
+    (path := tmp_path / "loud.py").write_text(
+        "from tickboard import new\n"
+        "def game(seats=2):\n"
+        "    print('started')\n"
+        f"    return new({PIG!r}, seats=seats)\n"
+    )
+    done = cli("run", f"{path}:game", "--bots", "random,random,random", "--ticks", 1)
+    assert (done.out.count("started"), "0 0 0" in done.out) == (1, True)
+
+
+def test_a_bot_that_forgets_to_return_its_action_is_named_as_the_cause(cli, tmp_path):
+    (path := tmp_path / "silent.py").write_text("def bot(game, seat, seed):\n    pass\n")
+    done = cli("run", PIG, "--bots", f"{path}:bot")
+    assert "at tick 0: the bot to act gave no action" in done.err
+
+
+@pytest.mark.parametrize("group", [[], ["beach"], ["cards"], ["othello"], ["sokoban"]])
+def test_help_cuts_no_summary_short(cli, group):
+    code, out, _ = cli(*group, "-h")
+    assert (code, "...\n" in out.partition("Commands:")[2]) == (0, False)
 
 
 def test_users_text_stays_text(capsys):

@@ -181,7 +181,7 @@ def test_a_game_of_ones_own_is_played_to_its_end_after_refusals(spawn, cli):
         (("--game", PIG, "--bots", "nobody"), "unknown bot"),
     ]:
         refused = cli(*join, *more)
-        assert refused.code == 2
+        assert (refused.code, refused.out) == (2, "")
         assert words in refused.err
     done = cli(*join, "--game", PIG, "--record", "pig.replay")
     result = host.until("finished")

@@ -2,12 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sokoban.oracle import LETTERS, random_level
+from support import FIXTURES
 
 from tickboard import FormatError, InvalidArgument, TickboardWarning
 from tickboard.sokoban import (
     Collection,
     Level,
     SavedGame,
+    check,
     format_collection,
     parse_collection,
     read_collection,
@@ -114,10 +116,31 @@ def test_a_title_with_walls_in_it_may_touch_boards(title):
     assert [(level.title, level.height) for level in found] == [("", 3), (title.strip(), 3)]
 
 
-@pytest.mark.parametrize("words", ["# My set #", "#  by Al  #", "# (c) 1999"])
+@pytest.mark.parametrize("words", ["# My set #", "#  by Al  #", "# (c) 1999", "# al@example.org #"])
 def test_a_banner_of_walls_is_no_level(words):
     found = parse_collection(f"##########\n{words}\n##########\n\n{BOARD}")
     assert (len(found), found.errors) == (1, ())
+
+
+@pytest.mark.parametrize("row", ["#@xyz.#", "#.xyz@#", "# @ xyz * #"])
+def test_a_corridor_with_stray_letters_is_a_bad_level_and_no_banner(row):
+    found = parse_collection(f"#######\n{row}\n#######\n\n{BOARD}")
+    assert ([level.number for level in found], len(found.errors)) == ([2], 1)
+    assert "line 2: level 1: 'x' in column" in str(found.errors[0])
+
+
+def test_one_level_is_written_as_a_list_of_one_is():
+    assert format_collection(Level.from_text(BOARD)) == format_collection([Level.from_text(BOARD)])
+
+
+def test_files_written_by_version_1_still_open():
+    text, xml = (read_collection(FIXTURES / "v1" / f"sokoban.{end}") for end in ("sok", "slc"))
+    assert (text.title, text.author, text.errors) == ("Samples", "Zoë", ())
+    assert [level.tessellation.value for level in text] == ["sokoban", "hexoban", "sokoban"]
+    assert text[0].notes == ("#####", "A note that looks like a row.")
+    assert text[2].sokoban_plus.boxorder == (1, 2)
+    assert [check(level, level.saved_games[0].moves).result for level in text] == ["solved"] * 3
+    assert (xml.author, xml[0].title, xml[0].rows()) == ("Zoë", "Q & A", BOARD.split())
 
 
 def test_where_the_tessellation_comes_from(tmp_path):

@@ -9,6 +9,7 @@ import typer
 from tickboard import InvalidArgument, TickboardError
 from tickboard.cli import common
 from tickboard.core.checks import check_seconds, check_seed
+from tickboard.core.files import make_folder
 
 group = common.command_group("Solve and generate levels of the crab-routing game.")
 
@@ -101,10 +102,7 @@ def _given(**options: int | None) -> dict[str, int]:
 def _write_campaign(seed: int, folder: Path) -> Iterator[dict[str, Any]]:
     from tickboard.beach.puzzles import generate_campaign
 
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise TickboardError(f"can't make the folder: {error.strerror}", file=folder) from error
+    make_folder(folder)
     with common.progress("Generating", None):
         for number, level in enumerate(generate_campaign(seed), 1):
             level.save(path := folder / f"{number:02}.txt")

@@ -1,6 +1,5 @@
 """`tickboard cards`: check cards, run scenarios, and measure balance."""
 
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,12 +9,12 @@ import typer
 
 from tickboard.cli import common
 from tickboard.core.errors import InvalidArgument, reading
-from tickboard.core.files import write_file
+from tickboard.core.files import image_bytes, write_file
 
 if TYPE_CHECKING:
     from tickboard.cards import BalanceReport, Card, Deck, Library
 
-group = common.command_group("Design cards: check them, test them in scenarios, and balance them.")
+group = common.command_group("Check your cards, test them in scenarios, and balance decks.")
 
 ExtraCards = Annotated[
     list[Path] | None,
@@ -58,6 +57,8 @@ def check(
     """Validate cards and decks, and show how they were understood."""
     from tickboard.cards import load_cards
 
+    if file.suffix.lower() == ".json":
+        raise InvalidArgument("scenarios are run by `tickboard cards scenario`", file=file)
     known = load_cards(*cards or ())
     if file.suffix.lower() != ".toml":
         deck = known.read_deck(file)
@@ -85,7 +86,7 @@ def scenario(
     seed: common.Seed = None,
     as_json: common.Json = False,
 ) -> None:
-    """Play scenarios, and compare each final state with what it expects."""
+    """Play scenarios, and check how each ends."""
     from tickboard.cards import load_cards, read_scenarios, run_scenario
     from tickboard.core.checks import check_seed, look_up
 
@@ -134,7 +135,7 @@ def balance(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     as_json: common.Json = False,
 ) -> None:
-    """Let bots play two decks against each other, and report win rates."""
+    """Let bots play two decks, and report win rates."""
     import tickboard.cards
 
     if as_csv and as_json:
@@ -159,8 +160,7 @@ def balance(
     if output and output.suffix.lower() == ".csv":
         write_file(output, f"\ufeff{report.to_csv()}")  # the mark tells Excel that it is UTF-8
     elif output:
-        report.chart().save(png := io.BytesIO(), "PNG")
-        write_file(output, png.getvalue())
+        write_file(output, image_bytes(report.chart()))
     if as_json:
         common.report([report.to_dict()], as_json)
     elif as_csv:

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_INTERRUPTED = 130
-
 
 @commands.command()
 def match(
@@ -49,7 +47,10 @@ def match(
     cluster: common.Cluster = None,
     as_json: common.Json = False,
 ) -> None:
-    """Play a tournament between bots, and show win rates and Elo with 95% intervals."""
+    """Play a tournament between bots.
+
+    It shows their win rates and Elo, with 95% intervals.
+    """
     from tickboard import lab
 
     if replay_games is not None and replays is None:
@@ -76,7 +77,7 @@ def match(
     except KeyboardInterrupt:
         advice = "run the same command to go on" if output else "with -o FILE it could be resumed"
         common.warn(advice, "interrupted")
-        raise typer.Exit(_INTERRUPTED) from None
+        raise typer.Exit(common.INTERRUPTED) from None
     common.report(map(msgspec.structs.asdict if as_json else _row, report.standings), as_json)
     _warn_of_flaws(report)
 

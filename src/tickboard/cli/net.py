@@ -56,7 +56,7 @@ def host(
         str | None, typer.Option(metavar="A,B", help="For vacant seats: idle, or else --bots.")
     ] = None,
     spectate: Spectate = False,
-    ticks: Annotated[int | None, typer.Option(help="End after so many ticks.")] = None,
+    ticks: common.Ticks = None,
     tick_rate: Annotated[int | None, typer.Option(help="Ticks a second, for all peers.")] = None,
     delay: Delay = 2,
     window: Window = 8,
@@ -165,10 +165,13 @@ def synctest(
     loss: Annotated[float | None, typer.Option(metavar="P", help="From 0 to below 1.")] = None,
     delay: Delay = 2,
     window: Annotated[int, typer.Option(help="How many ticks are rolled back, at most.")] = 8,
-    record: Annotated[Path | None, typer.Option(help="Write a replay here.")] = None,
+    record: common.Record = None,
     as_json: common.Json = False,
 ) -> None:
-    """Roll back on every tick and compare; or play a match over a simulated network."""
+    """Check that a game survives rollback.
+
+    It rolls back on every tick and compares, or plays a match over a simulated network.
+    """
     from tickboard import net
 
     common.check_writable(record)
@@ -181,7 +184,7 @@ def synctest(
         with common.progress("Checking", ticks) as show:
             shared: dict[str, Any] = {"ticks": ticks, "bots": names, "record": record}
             if peers is None:
-                result = net.synctest(game, depth=window, seed=seed or 0, progress=show, **shared)
+                result = net.synctest(game, window=window, seed=seed or 0, progress=show, **shared)
             else:
                 network = net.Network(seed or 0, **_conditions(latency, jitter, loss))
                 shared |= {"peers": peers, "delay": delay, "window": window}
@@ -242,7 +245,7 @@ def _play(
                     session.stop()
                 for confirmed in session.update():
                     _show_seats(confirmed, as_json)
-                if newcomer and (newcomer.seat is not None or newcomer.game is not None):
+                if newcomer and newcomer.game is not None:  # until then it may be refused
                     _show_welcome(newcomer, as_json)
                     newcomer = None
                 time.sleep(_POLL_SECONDS)
@@ -273,15 +276,10 @@ def _save_replay(session: "Session") -> Path | None:
 
 
 def _summary(session: "Session") -> dict[str, Any]:
-    game = session.game
     return {
         "event": "finished",
-        "game": game.info.name,
+        **common.summary(session.game),
         "seat": session.seat,
-        "ticks": game.ticks,
-        "scores": list(game.scores()),
-        "hash": f"{game.state_hash():016x}",
-        "over": game.is_over(),
         "rollbacks": session.stats.rollbacks,
         "bytes_sent": session.stats.bytes_sent,
     }

@@ -15,7 +15,7 @@ from tickboard.cli import common
 from tickboard.cli.common import BAD_INPUT, CHECK_FAILED, report
 from tickboard.core.checks import check_int
 from tickboard.core.errors import FormatError, InvalidArgument, reading
-from tickboard.core.files import MIB, read_text
+from tickboard.core.files import MIB, image_bytes, read_text, write_file
 from tickboard.core.threads import check_threads
 from tickboard.play.jobs import is_cancelled, run_jobs
 
@@ -32,7 +32,6 @@ Tiling = Annotated[
     ),
 ]
 
-_INTERRUPTED = 130
 _MOST_GENERATED = 100_000
 _MOST_MOVES_BYTES = 16 * MIB
 
@@ -50,12 +49,9 @@ def analyse(
     """Show each level's size, pieces and playable area."""
     collection = _open(file, level, tessellation)
     if picture:
-        from tickboard.core.files import write_file
-        from tickboard.sokoban.picture import as_png
-
         if len(collection) != 1 or picture.suffix.lower() != ".png":
             raise InvalidArgument("a picture needs one --level, and a name that ends in .png")
-        write_file(picture, as_png(collection[0].picture(overlay=True)))
+        write_file(picture, image_bytes(collection[0].picture(overlay=True)))
     report(map(_analysed, collection), as_json)
     _finish(collection)
 
@@ -117,7 +113,7 @@ def solve(
             run_jobs(solve_one, collection.levels, deliver, threads=threads, cluster=cluster)
     except KeyboardInterrupt:
         common.warn(f"{len(found)} of {len(collection)} levels were finished", "interrupted")
-        raise typer.Exit(_INTERRUPTED) from None
+        raise typer.Exit(common.INTERRUPTED) from None
     finally:
         _keep(collection, found, output)
         left = [number for number in sorted(found) if not as_json or number in unprinted]
@@ -195,9 +191,7 @@ def _checked_games(level: Level, strict: bool) -> Iterator[dict[str, Any]]:
 @group.command()
 def convert(
     file: LevelFile,
-    target: Annotated[
-        Path | None, typer.Argument(metavar="[OUT]", help="The same as -o.", show_default=False)
-    ] = None,
+    target: common.Target = None,
     output: common.Output = None,
     level: common.LevelNumber = None,
     rle: Annotated[bool, typer.Option("--rle", help="Run-length encode the boards.")] = False,
@@ -207,11 +201,13 @@ def convert(
     ] = False,
     tessellation: Tiling = None,
 ) -> None:
-    """Write levels in the format that the output's extension names, or print them as .sok."""
-    if target and output:
-        raise InvalidArgument("give the output once")
+    """Write levels in another format.
+
+    The output's ending names it. Without an output they are printed as .sok.
+    """
+    output = common.one_output(target, output)
     collection = _open(file, level, tessellation)
-    _check_output(output := output or target, holds_games=False)
+    _check_output(output, holds_games=False)
     _spare_the_rest(file, output, collection, level)
     levels = [each.enclose() if enclose else each for each in collection]
     levels = [each.normalised() if normalise else each for each in levels]

@@ -14,7 +14,6 @@ from tickboard.core import container
 from tickboard.core.checks import check_int
 from tickboard.core.errors import reading
 from tickboard.core.files import check_size, decode_text, read_bytes, write_file
-from tickboard.core.interfaces import plain_scores
 from tickboard.play.bots import bots_of
 
 commands = typer.Typer()
@@ -38,7 +37,7 @@ def games(as_json: common.Json = False) -> None:
         }
         for game in started
     )
-    report(rows, as_json, ["name", "pace", "bots", "summary"])
+    report(rows, as_json, ["name", "pace", "summary", "bots"])
 
 
 @commands.command()
@@ -49,8 +48,8 @@ def run(
     options: common.Options = None,
     seed: common.Seed = None,
     bots: common.Bots = "random",
-    ticks: Annotated[int | None, typer.Option(help="Stop after so many ticks.")] = None,
-    record: Annotated[Path | None, typer.Option(help="Write a replay here.")] = None,
+    ticks: common.Ticks = None,
+    record: common.Record = None,
     save: Annotated[Path | None, typer.Option(help="Write the final state here.")] = None,
     as_json: common.Json = False,
 ) -> None:
@@ -71,7 +70,7 @@ def run(
             recorder.replay().save(record)
     if save:
         game.save(save)
-    report([{**_summary(game), "over": game.is_over(), "bots": seated}], as_json)
+    report([{**common.summary(game), "bots": seated}], as_json)
 
 
 @commands.command()
@@ -132,21 +131,14 @@ def demo(seed: common.Seed = None, as_json: common.Json = False) -> None:
     rows = []
     for name in tickboard.games():
         recorder = Recorder(tickboard.new(name, seed))
-        tickboard.run(recorder, seed=seed or 0)
+        # On the beach, `random` moves a signpost in every tick, which is like no real round.
+        bot = "normal" if "normal" in recorder.game.bots() else "random"
+        tickboard.run(recorder, bot, seed=seed or 0)
         data = recorder.replay().to_bytes()
         rows.append({**_verified(Replay.from_bytes(data)), "replay_bytes": len(data)})
     report(rows, as_json, ["game", "ticks", "scores", "hash", "ok", "ticks_per_second"])
     if not all(row["ok"] for row in rows):
         raise typer.Exit(CHECK_FAILED)
-
-
-def _summary(game: Simulation) -> dict[str, Any]:
-    return {
-        "game": game.info.name,
-        "ticks": game.ticks,
-        "scores": plain_scores(game),
-        "hash": f"{game.state_hash():016x}",
-    }
 
 
 def _verified(replay: Replay) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from tickboard.core.checks import check_int
 from tickboard.core.errors import FilePath, IllegalAction
-from tickboard.core.interfaces import Simulation
+from tickboard.core.interfaces import Simulation, check_started
 from tickboard.core.replay import MAX_STEPS, Recorder, Replay
 from tickboard.net.errors import Desync, NetError, desync
 from tickboard.net.guest import Guest
@@ -62,18 +62,18 @@ def synctest(
     game: Simulation,
     *,
     ticks: int = DEFAULT_TICKS,
-    depth: int = DEFAULT_WINDOW,
+    window: int = DEFAULT_WINDOW,
     bots: Bots = "random",
     seed: int = 0,
     record: FilePath | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> SyncResult:
-    """Let bots play. After every tick go back `depth` ticks, run them again, and compare.
+    """Let bots play. After every tick go back `window` ticks, run them again, and compare.
 
     Raises `Desync` if a hash differs, which means that something outside the state decides play.
     """
-    recent: deque[_Step] = deque(maxlen=check_int("the depth", depth, 1, MAX_WINDOW))
-    recorder, done = Recorder(game), 0
+    recent: deque[_Step] = deque(maxlen=check_int("the window", window, 1, MAX_WINDOW))
+    recorder, done = Recorder(check_started(game, "a sync test")), 0
     players = [bots] if callable(bots) else bots
     try:
         for actions in bot_turns(game, players, seed, check_int("ticks", ticks, 1, MAX_STEPS)):
@@ -120,7 +120,7 @@ def simulate(
     peers = check_int("the peers", peers, 2, MAX_PLAYERS)
     patience = _PATIENCE_SECONDS + _PATIENCE_TRIPS * (network.latency + network.jitter)
     options = Options(delay=delay, window=window, bot=bots, seed=network.seed, timeout=patience)
-    start, began = game.ticks, network.clock()
+    start, began = check_started(game, "a simulated match").ticks, network.clock()
     sessions = _gather(game, network, peers, ticks, options)
     host = sessions[0]
     try:

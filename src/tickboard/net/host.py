@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from tickboard.core.checks import check_int, quoted
-from tickboard.core.errors import InvalidArgument, TickboardWarning
+from tickboard.core.checks import check_int
+from tickboard.core.errors import TickboardWarning
 from tickboard.core.files import MIB
-from tickboard.core.interfaces import Simulation
+from tickboard.core.interfaces import Simulation, check_started
 from tickboard.core.replay import MAX_STEPS
 from tickboard.net import keys, messages, packets
 from tickboard.net.door import Door
@@ -78,8 +78,7 @@ class Host(Session):
         **options: Unpack[Options],
     ) -> None:
         super().__init__(**options)
-        if not isinstance(game, Simulation):
-            raise InvalidArgument(f"a host needs a started game, not {quoted(game)}")
+        check_started(game, "a host")
         check_open_information(game)
         seats = min(game.seats, MAX_PLAYERS)
         players = min(2, seats) if players is None else players

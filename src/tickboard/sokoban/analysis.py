@@ -120,7 +120,7 @@ def checked_tiles(
         sum(tiles.count(kind) for kind in TileKind if kind & piece)
         for piece in (TileKind.BOX, TileKind.GOAL)
     )
-    return tiles, check_type("sokoban_plus", sokoban_plus, SokobanPlus).fitted(boxes, goals)
+    return tiles, check_type("sokoban_plus", sokoban_plus, SokobanPlus)._fitted(boxes, goals)
 
 
 class StaticBoardAnalysis:

@@ -75,18 +75,17 @@ def _decoded(data: bytes) -> str:
         raise FormatError(f"its XML encoding can't be read: {error}", line=1) from None
 
 
-def write_collection(
-    path: FilePath, levels: Collection | Iterable[Level], *, rle: bool = False
-) -> None:
+def write_collection(path: FilePath, levels: Iterable[Level] | Level, *, rle: bool = False) -> None:
     """Write levels in the format that the file's extension names."""
     write_file(path, format_collection(levels, format_of(path), rle=rle))
 
 
 def format_collection(
-    levels: Collection | Iterable[Level], format: str = "sok", *, rle: bool = False
+    levels: Iterable[Level] | Level, format: str = "sok", *, rle: bool = False
 ) -> str:
     """Levels as a file's text. `rle` run-length encodes the boards of a text format."""
     implied = look_up("format", format, FORMATS)
+    levels = levels if isinstance(levels, Iterable) else [levels]
     collection = levels if isinstance(levels, Collection) else Collection(tuple(levels))
     return format_slc(collection) if format == "slc" else format_text(collection, implied, rle)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tickboard.core.checks import check_int, check_type
 from tickboard.core.errors import FormatError
-from tickboard.core.files import split_lines
+from tickboard.core.files import image_bytes, split_lines
 from tickboard.sokoban import boardtext, rle
 from tickboard.sokoban.analysis import StaticBoardAnalysis, Zone, checked_tiles
 from tickboard.sokoban.pieces import BoardSyntaxError, SokobanPlus, TileKind
@@ -130,9 +130,7 @@ class Level:
         return f"<Level {self.title!r}, {self.width} x {self.height} {self.tessellation}>"
 
     def _repr_png_(self) -> bytes:
-        from tickboard.sokoban.picture import as_png
-
-        return as_png(self.picture())
+        return image_bytes(self.picture())
 
     def _walled(self, tiles: Any, analysis: StaticBoardAnalysis, tags: SokobanPlus | None) -> Self:
         def widened(cells: Any) -> Any:
@@ -154,7 +152,7 @@ class LevelError(BoardSyntaxError):
     number = 0
 
     @classmethod
-    def of(cls, number: int, line: int | None, cause: FormatError) -> Self:
+    def _of(cls, number: int, line: int | None, cause: FormatError) -> Self:
         error = cls(f"level {number}: {cause.reason}", line=cause.line or line)
         error.number = number
         return error

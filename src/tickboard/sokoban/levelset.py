@@ -59,6 +59,8 @@ class LevelSet:
         self.actions_each = 2 * self.letters + self.cells if reverse else self.letters
         self.most_pushers = max(len(layout.pushers) for layout in layouts)
         self.most_pieces = max(len(layout.pushers) + len(layout.boxes) for layout in layouts)
+        self.most_kinds = max(self.most_pushers, *(len(kinds_of(layout)) for layout in layouts))
+        """The highest number in an observation."""
         self.state_size = STATE.itemsize + self.most_pieces * CELL.itemsize
         self.undo_size = STATE.itemsize + self.most_pushers * CELL.itemsize
         chosen = reverse_rules if reverse else rules

@@ -1,6 +1,5 @@
 """Pictures of a position, in true squares, hexagons, triangles and octagons."""
 
-import io
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -82,11 +81,6 @@ def draw(view: dict[str, Any], overlay: StaticBoardAnalysis | None) -> Image:
         _draw_pusher(canvas, cells[at], number == view["active_pusher"], at in goals)
     _draw_captions(canvas, view, width, height, legend=overlay is not None)
     return canvas.image()
-
-
-def as_png(image: Image) -> bytes:
-    image.save(png := io.BytesIO(), "PNG")
-    return png.getvalue()
 
 
 def _lay_out(view: dict[str, Any], captions: int) -> tuple[Canvas, dict[int, _Cell], float, float]:

@@ -60,7 +60,7 @@ class SokobanPlus:
         object.__setattr__(self, "boxorder", _tags("boxorder", boxorder))
         object.__setattr__(self, "goalorder", _tags("goalorder", goalorder))
 
-    def fitted(self, boxes: int, goals: int) -> Self | None:
+    def _fitted(self, boxes: int, goals: int) -> Self | None:
         """These tags checked against a board, or None if nothing is tagged."""
         old = _OLD_UNTAGGED if boxes < _OLD_UNTAGGED else 0
         fitted = type(self)(

@@ -50,7 +50,7 @@ def parse_slc(source: str, tessellation: Tessellation, file: FilePath | None) ->
                 raise FormatError("it has no rows")
             size, tiles = boardtext.parse_rows(rows, tessellation)
         except FormatError as error:
-            errors.append(LevelError.of(number, lines[element], error))
+            errors.append(LevelError._of(number, lines[element], error))
             continue
         levels.append(Level(size, tiles, tessellation, title=title, author=author, number=number))
         check_collection_size(cells := cells + len(tiles))

@@ -24,6 +24,8 @@ _DIGIT = re.compile("[0-9]")
 _RLE_FLOOR = re.compile("[-_|]")
 _FRAMED_WORDS = re.compile(r"#+ [\w ]+ #+")
 _HEADING = re.compile(r"#+ *([0-9]+\.?( |$)|[^\W\d_]{4})")
+_ADDRESS = re.compile(r"(?<=\w)@\w")
+_PUSHER_AND_GOAL = re.compile(r"^(?=.*@).*[.*]")
 _LEADING = "\ufeff\x0c"  # files that were joined keep their byte order marks
 _TRAILING = " \t\N{NO-BREAK SPACE}\x0c\x1a"  # the last two end a page and a DOS file
 _MOST_TYPOS = 2
@@ -75,7 +77,8 @@ def _has_the_shape_of_a_row(core: str, foreign: int) -> bool:
 def is_row_between(above: str, line: str, below: str) -> bool:
     """Whether text with a row above and a row below is a damaged row, rather than a title."""
     core = line.strip(" -_")
-    banner = "$" not in line and not (above + below).strip("# ")
+    has_pieces = "$" in line or _PUSHER_AND_GOAL.search(_ADDRESS.sub("", line))
+    banner = not has_pieces and not (above + below).strip("# ")
     return core.startswith("#") and not banner and not _HEADING.match(core)
 
 

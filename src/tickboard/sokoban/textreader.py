@@ -87,7 +87,7 @@ def parse_text(text: str, hint: Tessellation) -> Collection:
             levels.append(_level(board, number, tessellation))
             cells += len(levels[-1].tiles)
         except FormatError as error:
-            errors.append(LevelError.of(number, board.first_line, error))
+            errors.append(LevelError._of(number, board.first_line, error))
         check_collection_size(cells)
     values, notes = header.details()
     return Collection(tuple(levels), values["title"], values.get("author", ""), notes, (*errors,))
