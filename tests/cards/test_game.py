@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from cards.test_oracle import random_position
+from support import EXAMPLES
 
 import tickboard
 from tickboard import FormatError, IllegalAction, InvalidArgument
@@ -271,3 +272,9 @@ def test_a_stored_state_does_not_depend_on_card_numbers():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InvalidArgument, match=message):
         CardsGame(**options)
+
+
+@pytest.mark.parametrize("name", ["random", "greedy"])
+def test_a_bot_refuses_another_game(name):
+    with pytest.raises(tickboard.InvalidArgument, match="CardsGame"):
+        tickboard.bot("cards", name)(tickboard.new(f"{EXAMPLES / 'pig.py'}:Pig"), 0, 0)

@@ -231,3 +231,39 @@ def test_the_default_observation_keeps_text_and_actions_may_be_an_array():
     seen = Marked().observation(0).tolist()
     assert (seen[:3], len(set(seen))) == ([88, 0, -1], 5)
     assert tickboard.bot(Marked, "random")(Marked(), 0, 0) in (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        ({"info": "pig"}, "as a GameInfo"),
+        ({"start": lambda self: None}, "start must return the state"),
+        ({"step": lambda self, actions: self.start()}, "step must set self.state"),
+        ({"to_act": lambda self: self.state.turn}, "to_act must give a list, not 0"),
+        ({"scores": lambda self: {0: 5, 1: 7}}, "scores must give a list"),
+        ({"scores": lambda self: [5]}, "one number for each seat"),
+    ],
+)
+def test_a_newcomers_slip_is_named(slip, cause):
+    with pytest.raises(tickboard.TickboardError, match=cause):
+        tickboard.run(type("Slipped", (Pig,), slip)())
+
+
+def test_legal_actions_may_be_a_set():
+    class Unordered(Pig):
+        def legal_actions(self, seat):
+            return set(super().legal_actions(seat))
+
+    assert playthrough(Unordered) == playthrough(Pig)
+
+
+def test_an_array_in_the_state_is_refused_at_the_start():
+    @dataclass
+    class Field:
+        cells: np.ndarray
+
+    class Farm(Counter, PlainSimulation[Field]):
+        pass
+
+    with pytest.raises(tickboard.TickboardError, match="such as a NumPy array"):
+        Farm()

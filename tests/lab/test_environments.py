@@ -70,6 +70,7 @@ def test_the_usual_rewards():
 def test_an_episode_is_cut_short_after_120_steps_unless_told_otherwise():
     for env, steps in (
         (sokoban(), 120),
+        (lab.gymnasium_env("Sokoban", levels=LEVELS), 120),
         (sokoban(max_episode_steps=5), 5),
         (gymnasium.make(IDS[0], levels=LEVELS), 120),
         (gymnasium.make(IDS[0], levels=LEVELS, max_episode_steps=150), 150),

@@ -25,7 +25,7 @@ from tickboard.cards.position import Position
 from tickboard.cards.selfplay import choose_randomly, play_on
 from tickboard.cards.setups import DeckSpec, GameSetup, setup_for
 from tickboard.cards.view import Move, moves_of, view_of
-from tickboard.core.checks import check_seed
+from tickboard.core.checks import check_seed, check_type
 from tickboard.core.compiled import IDLE, CompiledGame
 from tickboard.core.errors import FilePath, IllegalAction
 from tickboard.core.interfaces import Bot, GameInfo, Snapshot, snapshot_data
@@ -208,16 +208,21 @@ class CardsGame(CompiledGame):
         return True
 
 
+def _is_to_act(game: CardsGame, seat: int) -> bool:
+    """A kernel would take another game's buffer for its own."""
+    return check_type("the game", game, CardsGame)._check_seat(seat) in game.to_act()
+
+
 def random_bot(game: CardsGame, seat: int, seed: int) -> int | None:
     """Any legal action, with equal chance: the choice that compiled self-play makes too."""
-    if game._check_seat(seat) not in game.to_act():
+    if not _is_to_act(game, seat):
         return None
     return choose_randomly(game._state, game._tables, check_seed(seed))
 
 
 def greedy_bot(game: CardsGame, seat: int, seed: int) -> int | None:
     """It takes the action that most improves its position at once, or else ends the turn."""
-    if game._check_seat(seat) not in game.to_act():
+    if not _is_to_act(game, seat):
         return None
     state, before = game._state.copy(), np.empty_like(game._state)
     return play_on(state, before, game._tables, 1 << seat, check_seed(seed), 1)[1]

@@ -280,8 +280,8 @@ class Game(Simulation):
         raise IllegalAction(unknown_name("action", name, names))
 
     def random_action(self, seat: int, rng: Rng) -> int | None:
-        legal = self.legal_actions(seat)
-        return int(rng.choice(legal)) if len(legal) else None
+        legal = sorted(self.legal_actions(seat))
+        return int(rng.choice(legal)) if legal else None
 
     def encode_action(self, action: int) -> bytes:
         return self._check_action(action).to_bytes(_ACTION_BYTES, "little")

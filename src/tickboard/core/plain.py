@@ -7,7 +7,7 @@ import dataclasses
 import inspect
 import typing
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar
 
@@ -19,7 +19,7 @@ from tickboard.core import container
 from tickboard.core.checks import check_int, quoted
 from tickboard.core.errors import FormatError, IllegalAction, InvalidArgument, TickboardError
 from tickboard.core.files import MIB, read_text
-from tickboard.core.interfaces import Game, Simulation, Snapshot, snapshot_data
+from tickboard.core.interfaces import Game, GameInfo, Simulation, Snapshot, snapshot_data
 from tickboard.core.registry import check_options
 from tickboard.core.rng import Rng
 
@@ -55,8 +55,10 @@ class PlainSimulation(Simulation, Generic[State]):
     start: Callable[..., State]
 
     def __init__(self, seed: int = 0, seats: int | None = None, **options: Any) -> None:
-        if not hasattr(self, "info") or not hasattr(self, "start"):
-            raise TickboardError(f"{type(self).__name__} must define info and start")
+        if not isinstance(getattr(self, "info", None), GameInfo) or not hasattr(self, "start"):
+            raise TickboardError(
+                f"{type(self).__name__} must define info, as a GameInfo, and start"
+            )
         fewest, most = self.seat_range
         self._seats = check_int("seats", fewest if seats is None else seats, fewest, most)
         self._options = {"seats": self._seats, **_stored_options(self.start, options)}
@@ -65,6 +67,8 @@ class PlainSimulation(Simulation, Generic[State]):
         self._rewards = [0.0] * self._seats
         self.rng = Rng(seed)
         self.state = self.start(**_start_arguments(self.start, self.options))
+        if self.state is None:
+            raise TickboardError(f"{self.info.name}'s start must return the state")
 
     @abstractmethod
     def step(self, actions: list[Any]) -> None:
@@ -87,7 +91,10 @@ class PlainSimulation(Simulation, Generic[State]):
 
     def tick(self, actions: Sequence[Any] = ()) -> None:
         self._check_actions(actions)
-        self.step([*actions, *[None] * (self._seats - len(actions))])
+        step: Callable[[list[Any]], object] = self.step
+        returned = step([*actions, *[None] * (self._seats - len(actions))])
+        if returned is not self.state and type(returned) is type(self.state):
+            raise TickboardError(f"{self.info.name}'s step must set self.state, not return one")
         self._ticks += 1
 
     def state_hash(self) -> int:
@@ -179,12 +186,14 @@ class PlainGame(Game, PlainSimulation[State]):
         moves = self._turn(actions) if self.info.turn_based else self._legal_part(actions)
         if self.is_over() or (self.info.turn_based and not moves):
             return
-        before = list(self.scores())
+        before = self._listed("scores", self.scores())
+        if len(before) != self._seats:
+            raise TickboardError(f"{self.info.name}'s scores must give one number for each seat")
         super().tick([moves.get(seat) for seat in range(self.seats)])
         self._rewards = [float(new - old) for old, new in zip(before, self.scores(), strict=True)]
 
     def is_over(self) -> bool:
-        return not self.to_act()
+        return not self._listed("to_act", self.to_act())
 
     def rewards(self) -> list[float]:
         return list(self._rewards)
@@ -198,6 +207,14 @@ class PlainGame(Game, PlainSimulation[State]):
                 f"{self.info.name}'s view changes size in play, so it must define observation"
             )
         return numbers
+
+    def _listed(self, method: str, given: Any) -> list[Any]:
+        """A lone seat 0 would pass for the end of the game, and a dict for its keys."""
+        if isinstance(given, Mapping) or not isinstance(given, Iterable):
+            raise TickboardError(
+                f"{self.info.name}'s {method} must give a list, not {quoted(given)}"
+            )
+        return [*given]
 
     def _turn(self, actions: Sequence[int | None]) -> dict[int, int]:
         moves = self._moves(actions)
@@ -240,6 +257,11 @@ def _describe_state(game: type) -> tuple[Any, bool]:
         raise TickboardError(
             f"{game.__name__}'s state must say what each field holds, as in list[int], "
             "or a copy could come back with other types"
+        )
+    if msgspec.inspect.CustomType in kinds:
+        raise TickboardError(
+            f"{game.__name__}'s state holds a type that can't be stored, such as a NumPy array or "
+            "a class that is no dataclass; use lists, dicts and dataclasses"
         )
     return whole, msgspec.inspect.FloatType in kinds
 

@@ -72,7 +72,7 @@ def register_ids() -> None:
 
 def _usual(game: GameSpec) -> dict[str, Any]:
     name = game if isinstance(game, str) else getattr(getattr(game, "info", None), "name", "")
-    return _USUAL.get(name, {})
+    return _USUAL.get(name.lower(), {})
 
 
 @contextmanager
