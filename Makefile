@@ -9,7 +9,7 @@ demo: $(READY)
 	$(BIN)/tickboard demo
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
 
 lint: $(READY)
 	$(BIN)/ruff check .

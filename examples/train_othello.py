@@ -4,8 +4,12 @@ The network gives every move a probability. After each round of games against ra
 in the games it won are made likelier, and the others less so (REINFORCE, with Adam).
 """
 
+import os
 import sys
 import time
+
+# The matrices are small: on a busy machine, BLAS threads would mostly wait for each other.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 from numpy.typing import NDArray
