@@ -115,3 +115,11 @@ def test_help_cuts_no_summary_short(cli, group):
 def test_users_text_stays_text(capsys):
     report([{"name": "[red]\x1b[2J:smile:"}], as_json=False)
     assert "[red]\\x1b[2J:smile:" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", ["games", "demo"])
+def test_an_installed_game_that_cannot_start_stops_no_other(cli, command, monkeypatch):
+    monkeypatch.setattr("tickboard.games", lambda: ["nowhere_at_all:Game", PIG])
+    done = cli(command, "--json")
+    assert (done.code, len(done.rows)) == (0, 1)
+    assert "nowhere_at_all:Game is left out: can't import" in done.err

@@ -66,6 +66,7 @@ def test_convert_through_every_format(cli, games_file, tmp_path):
     assert cli("othello", "convert", games_file, "-o", tmp_path / "a.ggf").code == 0
     assert cli("othello", "convert", tmp_path / "a.ggf", tmp_path / "a.PGN").code == 0
     printed = cli("othello", "convert", tmp_path / "a.PGN", "--to", "transcript").out
+    assert cli("othello", "convert", tmp_path / "a.PGN", "--to", "TXT").out == printed
     assert printed == f"{WIPE_OUT}\n{PASSING}c5\n"
     positions = cli("othello", "convert", tmp_path / "a.PGN", "--to", "obf", "--empties", 58).out
     assert positions == othello.format_games([othello.GameRecord("f5f6")] * 2, "obf")

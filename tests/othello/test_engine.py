@@ -21,6 +21,7 @@ from tickboard.othello.search import patterns, root, training, weights
 from tickboard.othello.search.context import CERTAIN, Workspace
 from tickboard.othello.search.patterns import DISC, evaluate
 from tickboard.othello.search.stability import stable_discs
+from tickboard.play.jobs import cancellation, run_jobs
 
 
 @pytest.fixture(scope="module")
@@ -174,6 +175,16 @@ def test_a_search_by_depth_or_nodes_is_the_same_whatever_came_before(engine):
         }
         assert first.depth == limit.get("depth", first.depth)
         assert 0 <= first.nodes - limit.get("nodes", first.nodes) < 1000
+
+
+def test_a_level_stops_thinking_when_its_match_is_cancelled():
+    def think(seat):
+        cancellation().set()
+        moves.append(levels.Level(60, 0)(tickboard.new("othello"), seat, 0))
+
+    moves = []
+    run_jobs(think, [0], lambda seat, result: None)
+    assert moves[0] in (19, 26, 37, 44)
 
 
 def test_a_search_that_could_never_finish_stops_when_told(engine):

@@ -133,7 +133,7 @@ def convert(
     if output is None and to is None:
         raise InvalidArgument("name an output with -o, or a format to print with --to")
     common.check_writable(output)
-    format = to.lower() if to else files.format_of(output or "")
+    format = to.lower().replace("txt", "transcript") if to else files.format_of(output or "")
     text, left_out = files.convert(file, format, names, empties)
     if output is None:
         print(common.printable(text), end="")

@@ -1,6 +1,7 @@
 """The commands that take any game."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from tickboard import InvalidArgument, Recorder, Replay, Simulation
 from tickboard.cli import common
 from tickboard.cli.common import CHECK_FAILED, report
 from tickboard.core import container
-from tickboard.core.checks import check_int
+from tickboard.core.checks import check_int, check_seed
 from tickboard.core.errors import reading
 from tickboard.core.files import check_size, decode_text, read_bytes, write_file
 from tickboard.play.bots import bots_of
@@ -25,7 +26,6 @@ _TIMING_SECONDS = 0.05
 @commands.command()
 def games(as_json: common.Json = False) -> None:
     """List the games and their bots."""
-    started = map(tickboard.new, tickboard.games())
     rows = (
         {
             "name": game.info.name,
@@ -35,7 +35,7 @@ def games(as_json: common.Json = False) -> None:
             "rules_version": game.info.rules_version,
             "hidden_information": game.info.hidden_information,
         }
-        for game in started
+        for game in _every_game(None)
     )
     report(rows, as_json, ["name", "pace", "summary", "bots"])
 
@@ -129,16 +129,26 @@ def render(
 def demo(seed: common.Seed = None, as_json: common.Json = False) -> None:
     """Play, record and verify every game, and show its speed."""
     rows = []
-    for name in tickboard.games():
-        recorder = Recorder(tickboard.new(name, seed))
+    for game in _every_game(seed):
+        recorder = Recorder(game)
         # On the beach, `random` moves a signpost in every tick, which is like no real round.
-        bot = "normal" if "normal" in recorder.game.bots() else "random"
+        bot = "normal" if "normal" in game.bots() else "random"
         tickboard.run(recorder, bot, seed=seed or 0)
         data = recorder.replay().to_bytes()
         rows.append({**_verified(Replay.from_bytes(data)), "replay_bytes": len(data)})
     report(rows, as_json, ["game", "ticks", "scores", "hash", "ok", "ticks_per_second"])
     if not all(row["ok"] for row in rows):
         raise typer.Exit(CHECK_FAILED)
+
+
+def _every_game(seed: int | None) -> Iterator[Simulation]:
+    """An installed game that is broken, or can't start without options, stops no other."""
+    seed = None if seed is None else check_seed(seed)
+    for name in tickboard.games():
+        try:
+            yield tickboard.new(name, seed)
+        except tickboard.TickboardError as error:
+            common.warn(f"{name} is left out: {error}")
 
 
 def _verified(replay: Replay) -> dict[str, Any]:

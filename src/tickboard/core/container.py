@@ -48,6 +48,14 @@ def is_container(data: bytes) -> bool:
     return bool(data) and MAGIC.startswith(data[: len(MAGIC)])
 
 
+def check_format_version(version: int, latest: int) -> None:
+    if version > latest:
+        raise FormatError(
+            f"it has format version {version}, newer than this Tickboard's {latest}; "
+            "upgrade Tickboard to open it"
+        )
+
+
 def kind_of(data: bytes) -> Kind:
     """What an envelope holds, once it is known to be whole and unaltered."""
     if not is_container(data):
@@ -55,11 +63,7 @@ def kind_of(data: bytes) -> Kind:
     if len(data) < _HEADER.size:
         raise FormatError(f"it is truncated: only {len(data)} bytes are left")
     _, version, kind, length = _HEADER.unpack_from(data)
-    if version > FORMAT_VERSION:
-        raise FormatError(
-            f"it has format version {version}, newer than this Tickboard's {FORMAT_VERSION}; "
-            "upgrade Tickboard to open it"
-        )
+    check_format_version(version, FORMAT_VERSION)
     end = _HEADER.size + length
     expected = end + _CHECKSUM.size
     if len(data) < expected:

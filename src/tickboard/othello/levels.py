@@ -10,6 +10,7 @@ from tickboard.othello.game import Game
 from tickboard.othello.registered import OthelloGame
 from tickboard.othello.rules import SQUARES
 from tickboard.othello.search.engine import Engine
+from tickboard.play.jobs import cancellation
 
 _TABLE_MB = 16
 _VARIED_DISCS = 12
@@ -42,7 +43,8 @@ class Level:
         discs = game.empty_squares().count_empty()
         noise = max(self.noise, _LEAST_OPENING_NOISE * (discs < _VARIED_DISCS))
         count = SQUARES if self.noise else 4 if noise else 1
-        moves = engine.rank(game, count, depth=self.depth_for(game), time_limit=seconds)
+        depth = self.depth_for(game)
+        moves = engine.rank(game, count, depth=depth, time_limit=seconds, stop=cancellation())
         rng = Rng(derive_seed(check_seed(seed), discs))
         return max(moves, key=lambda move: move.score + noise * (rng.bits() / 2**63 - 1)).action
 

@@ -43,6 +43,11 @@ def run_jobs(
     run_on_cluster(work, items, deliver, check_type("the cluster's address", cluster, str))
 
 
+def cancellation() -> threading.Event | None:
+    """Within a job, the event that is set once its result is no longer wanted."""
+    return _stop.get()
+
+
 def is_cancelled() -> bool:
     """A long job asks this often, so that an error elsewhere or Ctrl-C ends it too."""
     return (stop := _stop.get()) is not None and stop.is_set()

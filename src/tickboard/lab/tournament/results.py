@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from tickboard.core.container import check_format_version
 from tickboard.core.errors import FilePath, FormatError, TickboardError, reading
 from tickboard.core.files import MIB, read_bytes, write_file
 
@@ -112,11 +113,7 @@ def _is_torn(line: bytes) -> bool:
 def _parse(line: bytes) -> GameResult:
     try:
         version: Any = msgspec.json.decode(line, type=_Versioned).format
-        if version > FORMAT_VERSION:
-            raise FormatError(
-                f"it has format version {version}, newer than this Tickboard's {FORMAT_VERSION}; "
-                "upgrade Tickboard to open it"
-            )
+        check_format_version(version, FORMAT_VERSION)
         return _DECODER.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise FormatError(f"it is not a match's result, as a line of UTF-8 JSON: {error}") from None
