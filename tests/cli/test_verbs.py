@@ -119,7 +119,7 @@ def test_users_text_stays_text(capsys):
 
 @pytest.mark.parametrize("command", ["games", "demo"])
 def test_an_installed_game_that_cannot_start_stops_no_other(cli, command, monkeypatch):
-    monkeypatch.setattr("tickboard.games", lambda: ["nowhere_at_all:Game", PIG])
+    monkeypatch.setattr("tickboard.games", lambda: ["nowhere_at_all:Game", "othello"])
     done = cli(command, "--json")
     assert (done.code, len(done.rows)) == (0, 1)
     assert "nowhere_at_all:Game is left out: can't import" in done.err
