@@ -43,9 +43,15 @@ from tickboard.core.records import U64
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OWN_SOURCE = Path(__file__).read_bytes()
-_COMMON = {"nopython": True, "nogil": True, "fastmath": False, "error_model": "numpy"}
+_COMMON = {
+    "nopython": True,
+    "nogil": True,
+    "fastmath": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 _ENTRY = {**_COMMON, "_nrt": True}
-_INNER = {**_COMMON, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INNER = {**_COMMON, "_nrt": False, "no_cpython_wrapper": True}
 _DECLARED: dict[Any, Any] = {
     int: types.int64,
     U64: types.uint64,
@@ -146,6 +152,16 @@ class _EntryKernel(_Kernel):
 
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
     """Code that only runs as part of its callers, so needs no machine code of its own."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
+    def _optimize_final_module(self) -> None:
+        """Left to the entry kernel. Numba would go over each callee again in each caller."""
 
     def _finalize_final_module(self) -> None:
         self._finalize_dynamic_globals()
