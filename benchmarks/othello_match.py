@@ -46,7 +46,7 @@ def play(rhino, engine, squares, ours, seconds):
         if not game.moves():
             game.pass_turn()  # gtp-rhino passes by itself
         elif squares or game.current_turn is ours:
-            move = squares.pop(0) if squares else engine.search(game, seconds=seconds).move
+            move = squares.pop(0) if squares else engine.search(game, time_limit=seconds).move
             ask(f"play {colour} {move}")
             game.play(move)
         else:

@@ -10,7 +10,8 @@ import pytest
 
 import tickboard
 from tickboard import kernel
-from tickboard.core.intrinsics import leading_zeros, popcount, records_at, trailing_zeros
+from tickboard.core.intrinsics import leading_zeros, popcount, trailing_zeros
+from tickboard.core.memory import records_at
 from tickboard.core.pcg import mix, pcg_advance, pcg_output, pcg_seeded
 from tickboard.core.records import I16, U8, U64, Array, layout, u64
 

@@ -220,3 +220,14 @@ class GrowingOthello(OthelloGame):
     """Its kernels ask for more room as the game goes on."""
 
     _kernels = OthelloGame._kernels._replace(tick=_tick_in_more_room)
+
+
+@tickboard.kernel
+def _tick_once(state, tables, actions, rewards):
+    if state[_TICKS]:
+        raise ValueError("no second move")
+    return othello_tick(state, tables, actions, rewards)
+
+
+class FaultyOthello(OthelloGame):
+    _kernels = OthelloGame._kernels._replace(tick=_tick_once)

@@ -4,7 +4,16 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from lab.games import LEVELS, Corridor, GrowingOthello, Higher, LedHigher, Noughts, random_actions
+from lab.games import (
+    LEVELS,
+    Corridor,
+    FaultyOthello,
+    GrowingOthello,
+    Higher,
+    LedHigher,
+    Noughts,
+    random_actions,
+)
 
 import tickboard
 from tickboard import IllegalAction, InvalidArgument, lab
@@ -129,6 +138,23 @@ def test_a_crowded_beach_grows_in_mid_step():
 def test_a_large_batch_is_the_same_in_many_shares():
     one, two = (play(lab.Batch("othello", 20_001, threads=count), 9) for count in (1, 2))
     assert np.array_equal(one.observations, two.observations)
+
+
+def test_helpers_that_have_left_come_back():
+    one, four = (lab.Batch("othello", 500, threads=count) for count in (1, 4))
+    for _ in range(5):
+        four._stepper._crew.wait()
+        assert contents(play(one, 3)) == contents(play(four, 3))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_an_error_in_a_kernel_reaches_the_caller_from_any_thread(threads):
+    batch = lab.Batch(FaultyOthello, 3000, threads=threads)
+    for _ in range(5):
+        play(batch, 1)
+        with pytest.raises(ValueError, match="second move"):
+            play(batch, 1)
+        batch.reset(0)
 
 
 def test_a_row_depends_on_the_seed_but_not_on_the_size():

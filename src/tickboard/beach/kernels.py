@@ -14,8 +14,8 @@ from tickboard.beach.rules.signposts import is_free, is_spent, owns_post
 from tickboard.beach.state import Beach, Head, open_beach, reseed
 from tickboard.beach.values import Goal
 from tickboard.core.compiled import IDLE, Status
-from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import records_at
 from tickboard.core.records import I32, I64, U32, U64, Array, Bytes, layout, u64
 
 

@@ -24,7 +24,7 @@ _MARGIN = 0.4
 _BANNER = 1.25
 _LEAST_WIDTH = 8
 _SEA = "#17465f"
-_TIER_SCORES = (10, 25, 50)
+TIER_SCORES = (10, 25, 50)
 
 
 def draw_board(board: Board, level: Level | None = None) -> Image:
@@ -96,7 +96,7 @@ class _Scene:
             elif kind.next_side is not None:
                 sprites.turnstile(canvas, at, kind.next_side)
             elif kind.owner is not None:
-                tier = bisect_right(_TIER_SCORES, scores[kind.owner])
+                tier = bisect_right(TIER_SCORES, scores[kind.owner])
                 sprites.castle(canvas, at, SEAT_COLOURS[kind.owner], kind.owner, tier)
             if post := board.signpost_at(x, y):
                 colour, life = SEAT_COLOURS[post.owner], board.signpost_fade(post)

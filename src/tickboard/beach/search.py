@@ -28,8 +28,9 @@ from tickboard.beach.rules.grid import is_open, neighbour, settled
 from tickboard.beach.rules.gulls import WALKING_SPEED
 from tickboard.beach.rules.signposts import is_free, put_up
 from tickboard.beach.state import Beach, Creature, Tile, gull_count, open_beach
-from tickboard.core.intrinsics import records_at, trailing_zeros
+from tickboard.core.intrinsics import trailing_zeros
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import copy_items, records_at
 from tickboard.core.records import I64, Array, Bytes, i64, layout
 
 ALL_DIRECTIONS = 0b1111
@@ -137,12 +138,6 @@ def is_hopeless(beach: Beach, setup: Setup, untried: Bytes) -> bool:
     return False
 
 
-@kernel.inline
-def copy_bytes(source: Bytes, target: Bytes) -> None:
-    for index in range(len(source)):
-        target[index] = source[index]
-
-
 @kernel.inner
 def play_line(state: Bytes, untried: Bytes, setup: Setup, at: Search, last: bool) -> int:
     """Play on until something needs deciding. For `Stop.CHOICE`, it is in `at.choice`."""
@@ -191,8 +186,8 @@ def search(
             return stop
         chosen[depth], tile, direction = at.choice, at.choice // 4, at.choice % 4
         untried[depth, tile] &= ~(1 << direction)
-        copy_bytes(states[depth], states[depth + 1])
-        copy_bytes(untried[depth], untried[depth + 1])
+        copy_items(states[depth + 1], states[depth])
+        copy_items(untried[depth + 1], untried[depth])
         untried[depth + 1, tile] = 0
         beach = open_beach(states[depth + 1])
         put_up(beach.head, 0, beach.tiles[tile], direction, 0)

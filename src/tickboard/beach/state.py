@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickboard.beach.kinds import MAX_SEATS
-from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import records_at
 from tickboard.core.pcg import pcg_advance, pcg_output, pcg_seeded
 from tickboard.core.records import I8, I16, I32, I64, U8, U16, U32, U64, Array, Bytes, layout, u64
 

@@ -3,7 +3,6 @@
 from tickboard.cards.engine.card import Feature, Keyword, Kind, Tables
 from tickboard.cards.engine.chance import deal_hidden
 from tickboard.cards.engine.kernels import OUTCOMES
-from tickboard.cards.engine.memory import copy_record, scratch
 from tickboard.cards.engine.moves import (
     END_TURN,
     FIRST_MULLIGAN,
@@ -18,6 +17,7 @@ from tickboard.cards.engine.resolver import begin, resolve
 from tickboard.cards.engine.world import WORLD, Entity, Result, World, keywords_of
 from tickboard.core.intrinsics import popcount
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import copy_record, scratch
 from tickboard.core.pcg import mix
 from tickboard.core.records import U64, i64, u64
 

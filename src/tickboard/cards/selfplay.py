@@ -6,12 +6,12 @@ from tickboard.cards.bots import greedy_action, random_action
 from tickboard.cards.engine.card import MAX_CARDS
 from tickboard.cards.engine.chance import deal
 from tickboard.cards.engine.kernels import setup_in, world_in
-from tickboard.cards.engine.memory import copy_record, scratch
 from tickboard.cards.engine.moves import END_TURN, FIRST_PLAY, split_play
 from tickboard.cards.engine.queue import WORK, Engine, Op
 from tickboard.cards.engine.resolver import begin, resolve
 from tickboard.cards.engine.world import WORLD, Result, World
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import copy_record, scratch
 from tickboard.core.records import I32, I64, U8, U64, Array, Bytes, layout
 
 MAX_ACTIONS = 10_000

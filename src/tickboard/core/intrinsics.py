@@ -1,4 +1,4 @@
-"""What kernels need that Numba lacks: bit counts, and records laid over bytes at no cost."""
+"""What kernels need that Numba lacks: bit counts, and counters that threads share."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 
 _ZERO_IS_DEFINED = ir.Constant(ir.IntType(1), 0)
+_COUNTERS = types.int64[::1]
 
 
 def _popcount(typing_context: Any, bits: Any) -> Any:
@@ -30,32 +31,27 @@ def _leading_zeros(typing_context: Any, bits: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
-def array_over(context: Any, builder: Any, kind: Any, data: Any, count: Any) -> Any:
-    """For an intrinsic: an array of `count` items at `data`, which it doesn't own."""
-    array = context.make_array(kind)(context, builder)
-    size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
-    item_size = context.get_constant(types.intp, size)
-    context.populate_array(
-        array,
-        data=builder.bitcast(data, array.data.type),
-        shape=[count],
-        strides=[item_size],
-        itemsize=item_size,
-        meminfo=None,
-    )
-    return array._getvalue()
+def _counter(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    counters = context.make_array(signature.args[0])(context, builder, args[0])
+    return builder.gep(counters.data, [args[1]])
 
 
-def _records_at(typing_context: Any, buffer: Any, offset: Any, count: Any, dtype: Any) -> Any:
-    result = types.Array(dtype.dtype, 1, "C")
+def _atomic(operation: str) -> Any:
+    def change(typing_context: Any, counters: Any, index: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            counter = _counter(context, builder, signature, args)
+            return builder.atomic_rmw(operation, counter, args[2], "seq_cst")
 
+        return types.int64(_COUNTERS, types.intp, types.int64), generate
+
+    return intrinsic(change)
+
+
+def _atomic_load(typing_context: Any, counters: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        source = context.make_array(buffer)(context, builder, args[0])
-        return array_over(context, builder, result, builder.gep(source.data, [args[1]]), args[2])
+        return builder.load_atomic(_counter(context, builder, signature, args), "seq_cst", 8)
 
-    if not (isinstance(buffer, types.Array) and buffer.dtype == types.uint8 and buffer.is_c_contig):
-        return None
-    return result(buffer, types.intp, types.intp, dtype), generate
+    return types.int64(_COUNTERS, types.intp), generate
 
 
 popcount: Any = intrinsic(_popcount)
@@ -67,8 +63,11 @@ trailing_zeros: Any = intrinsic(_trailing_zeros)
 leading_zeros: Any = intrinsic(_leading_zeros)
 """The number of clear bits above the highest set one, or 64."""
 
-records_at: Any = intrinsic(_records_at)
-"""`records_at(buffer, offset, count, dtype)`: an array over part of a byte buffer.
+atomic_add: Any = _atomic("add")
+"""`atomic_add(counters, index, amount)` on an int64 array: gives the value from before."""
 
-It holds no reference to the buffer, so it costs nothing to pass on, and must not leave the kernel.
-"""
+atomic_swap: Any = _atomic("xchg")
+"""`atomic_swap(counters, index, value)`: gives the value from before."""
+
+atomic_load: Any = intrinsic(_atomic_load)
+"""`atomic_load(counters, index)`."""

@@ -43,7 +43,7 @@ def map_threads(
             stop.set()
             raise
 
-    helpers = [_pool().submit(take_items) for _ in range(min(threads, len(items)) - 1)]
+    helpers = [pool().submit(take_items) for _ in range(min(threads, len(items)) - 1)]
     try:
         take_items()
     finally:
@@ -55,9 +55,9 @@ def map_threads(
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
+def pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, "tickboard")
 
 
 if hasattr(os, "register_at_fork"):  # a child inherits the pool but none of its threads
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=pool.cache_clear)

@@ -3,9 +3,7 @@
 import copy
 import math
 from collections.abc import Iterator
-from functools import partial
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,9 +14,10 @@ from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError
 from tickboard.core.interfaces import Game
 from tickboard.core.records import Bytes
 from tickboard.core.registry import GameSpec, new
-from tickboard.core.threads import check_threads, map_threads
-from tickboard.lab.rows import Order, Pace, Rows, Scratch, driver, first_refused, first_seeds
-from tickboard.play.interpreted import Slot, check_game, rules_of
+from tickboard.core.threads import check_threads
+from tickboard.lab.rows import Order, Pace, Rows, driver, first_refused, first_seeds
+from tickboard.lab.stepper import Stepper
+from tickboard.play.interpreted import INTERPRETED, Slot, check_game, rules_of
 
 MAX_BYTES = 16 * 2**30
 MAX_TICKS_PER_STEP = 100_000
@@ -26,18 +25,8 @@ NO_LIMIT = 2**62
 
 _TICKS_PER_CALL = 2**18
 """So that Ctrl-C is heard."""
-_CACHE_LINE = 64
-_MOST_SHARES, _BYTES_PER_SHARE = 8, 2**21
-"""Threads take shares as they come free, so one that is held up doesn't hold up the step."""
+_PLAY = Order.PLAY.value
 _STORED = ("_first", "_pace", "_threads", "_together", "_rows")
-
-
-class _Part(NamedTuple):
-    """The rows that one call of the driver takes."""
-
-    first: int
-    stop: int
-    scratch: Scratch
 
 
 class Batch:
@@ -97,7 +86,7 @@ class Batch:
         """Play an action in every row. If any is refused, nothing changes."""
         self._take_actions(actions)
         self._check_actions()
-        self._obey(self._play_all)
+        self._obey(_PLAY)
 
     def reset(self, seed: int | None = None, rows: ArrayLike | None = None) -> None:
         """Start new games in all rows, or in those that `rows` indexes or masks.
@@ -135,7 +124,9 @@ class Batch:
                 twin.restore(game.snapshot())
         except InvalidArgument:
             name = self._first.info.name
-            raise InvalidArgument(f"a row takes a {name} game with the batch's options") from None
+            raise InvalidArgument(
+                f"a row takes a game of {name} with the batch's options"
+            ) from None
         if isinstance(twin, CompiledGame):
             while self._rows.states.shape[1] < len(twin._buffer):
                 self._grow()
@@ -144,7 +135,8 @@ class Batch:
         else:
             self._rows.states[row] = Slot(twin)
         self._rows.steps[row] = min(twin.ticks // self._pace.ticks_per_step, self.max_steps - 1)
-        self._drive(_Part(row, row + 1, self._parts[0].scratch), self._look_all)
+        self._rows.orders[row] = Order.LOOK
+        self._stepper.obey(row, row + 1)
 
     @property
     def size(self) -> int:
@@ -197,8 +189,6 @@ class Batch:
     def _link(self) -> None:
         """Make all that follows from the stored attributes."""
         rows, first, size = self._rows, self._first, self.size
-        kernels, self._tables = rules_of(first)
-        self._driver = driver(kernels, self._together)
         views = (size, first.seats) if self._together else (size,)
         self.observations = rows.observations.reshape(views + first.info.observation_shape)
         self.final_observations = rows.final_observations.reshape(self.observations.shape)
@@ -213,14 +203,15 @@ class Batch:
         needed = rows.to_act.reshape(-1) if self._together else rows.live
         masks = rows.legal_mask.reshape(-1, self.num_actions)
         self._to_check = rows.actions.reshape(-1), masks, needed
-        self._play_all = np.full(size, Order.PLAY, np.uint8)
-        self._look_all = np.full(size, Order.LOOK, np.uint8)
-        calls = math.ceil(size * self._pace.ticks_per_step / _TICKS_PER_CALL)
-        if self._threads > 1:
-            calls = max(calls, min(_MOST_SHARES * self._threads, self.nbytes // _BYTES_PER_SHARE))
-        count = min(size, math.ceil(calls / self._threads) * self._threads)
-        edges = [size * index // count for index in range(count + 1)]
-        self._parts = [_Part(*span, _scratch(first.seats)) for span in pairwise(edges)]
+        self._hire()
+
+    def _hire(self) -> None:
+        """Plain Python would gain nothing from threads."""
+        kernels, tables = rules_of(self._first)
+        threads = 1 if kernels is INTERPRETED else self._threads
+        self._rows_per_call = max(1, _TICKS_PER_CALL // self._pace.ticks_per_step) * threads
+        drive = driver(kernels, self._together)
+        self._stepper = Stepper(drive, self._rows, tables, self._pace, threads)
 
     def _take_actions(self, actions: ArrayLike) -> None:
         try:
@@ -252,24 +243,18 @@ class Batch:
             reason = f"{action} is not an action: they go from 0 to {self.num_actions - 1}"
         raise IllegalAction(f"game {row}, seat {seat}: {reason}")
 
-    def _drive(self, part: _Part, orders: Bytes) -> _Part:
-        """Do a part, and give what is left of it when the room runs out."""
-        first, stop, scratch = part
-        reached = self._driver(self._rows, self._tables, self._pace, scratch, orders, first, stop)
-        return _Part(reached, stop, scratch)
-
-    def _obey(self, orders: Bytes) -> None:
-        drive, parts = partial(self._drive, orders=orders), self._parts
-        while parts := [
-            left for left in map_threads(drive, parts, self._threads) if left.first < left.stop
-        ]:
-            self._grow()
+    def _obey(self, orders: Bytes | int) -> None:
+        self._rows.orders[:] = orders
+        for first in range(0, self.size, self._rows_per_call):
+            while not self._stepper.obey(first, min(first + self._rows_per_call, self.size)):
+                self._grow()
 
     def _grow(self) -> None:
         states = self._rows.states
         if self.nbytes + states.nbytes > MAX_BYTES:
             raise TickboardError(f"the batch has outgrown its limit of {MAX_BYTES >> 30} GiB")
         self._rows = self._rows._replace(states=np.pad(states, ((0, 0), (0, states.shape[1]))))
+        self._hire()
 
     def _check_row(self, row: int) -> int:
         return check_int("the row", row, -self.size, self.size - 1) % self.size
@@ -298,6 +283,7 @@ def _blank_rows(game: Game, size: int, together: bool) -> Rows:
         "steps": np.int64,
         "ticks_done": np.int32,
         "live": np.bool_,
+        "orders": np.uint8,
         "actions": (np.int64, (views,)),
         "observations": (seen.dtype, (views, seen.size)),
         "final_observations": (seen.dtype, (views, seen.size)),
@@ -317,12 +303,6 @@ def _blank_rows(game: Game, size: int, together: bool) -> Rows:
     if not isinstance(game, CompiledGame):
         rows.states[:] = [Slot(game) for _ in range(size)]
     return rows
-
-
-def _scratch(seats: int) -> Scratch:
-    # Padded, as two threads that write to one cache line slow each other down.
-    padded = np.zeros(2 * (seats + _CACHE_LINE), np.int32)[_CACHE_LINE:]
-    return Scratch(padded[:seats], padded[seats : 2 * seats].view(np.float32))
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:

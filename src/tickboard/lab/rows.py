@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from tickboard.core.compiled import IDLE, Kernels, Status
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import borrowed
 from tickboard.core.pcg import mix
 from tickboard.core.records import U64, Bytes
-from tickboard.play.borrowing import borrowed
+from tickboard.lab import shares
+from tickboard.lab.shares import Counter, Counters
 from tickboard.play.interpreted import INTERPRETED, inliner
 
 NOBODY = -1
@@ -41,6 +43,8 @@ class Rows(NamedTuple):
     ticks_done: NDArray[np.int32]
     """Of the step under way, so that it can go on once the states have more room."""
     live: NDArray[np.bool_]
+    orders: Bytes
+    """Each becomes `LEAVE` once it is obeyed."""
     actions: NDArray[np.int64]
     observations: NDArray[Any]
     final_observations: NDArray[Any]
@@ -64,8 +68,9 @@ class Scratch(NamedTuple):
     gained: NDArray[np.float32]
 
 
-Driver = Callable[[Rows, Any, Pace, Scratch, Bytes, int, int], int]
-"""`(rows, tables, pace, scratch, orders, first, stop)`: `stop`, or a row that needs more room."""
+Driver = Callable[[Rows, Any, Pace, Scratch, Counters, int, int, int], bool]
+"""`(rows, tables, pace, scratch, counters, first, stop, count)`: obey the orders of these rows, in
+so many shares, and say whether all had room. With no shares it is a helper, and takes others'."""
 
 
 @kernel
@@ -156,22 +161,42 @@ def driver(kernels: Kernels, together: bool) -> Driver:
         return True
 
     @inline
-    def drive(
-        rows: Rows, tables: Any, pace: Pace, scratch: Scratch, orders: Bytes, first: int, stop: int
-    ) -> int:
+    def drive(rows: Rows, tables: Any, pace: Pace, scratch: Scratch, first: int, stop: int) -> bool:
         for row in range(first, stop):
-            order = orders[row]
+            order = rows.orders[row]
             if order != Order.LEAVE and not obey(rows, tables, pace, scratch, order, row):
-                return row
-        return stop
+                return False
+            rows.orders[row] = Order.LEAVE.value
+        return True
 
     @kernel
-    def enter(
-        rows: Rows, tables: Any, pace: Pace, scratch: Scratch, orders: Bytes, first: int, stop: int
-    ) -> int:
-        return drive(borrowed(rows), borrowed(tables), pace, borrowed(scratch), orders, first, stop)
+    def drive_shares(
+        rows: Rows,
+        tables: Any,
+        pace: Pace,
+        scratch: Scratch,
+        counters: Counters,
+        first: int,
+        stop: int,
+        count: int,
+    ) -> bool:
+        own_rows, own_tables, own_scratch = borrowed(rows), borrowed(tables), borrowed(scratch)
+        if count:
+            shares.offer(counters, first, stop, count)
+        while True:
+            share = shares.claim(counters, count > 0)
+            if share == shares.NO_SHARE:
+                return not counters[Counter.SHORT_OF_ROOM]
+            low, high = shares.edge(counters, share), shares.edge(counters, share + 1)
+            had_room = drive(own_rows, own_tables, pace, own_scratch, low, high)
+            shares.finish(counters, had_room)
 
-    return drive if kernels is INTERPRETED else enter
+    def drive_alone(
+        rows: Rows, tables: Any, pace: Pace, scratch: Scratch, _: Counters, *span: int
+    ) -> bool:
+        return drive(rows, tables, pace, scratch, *span[:2])
+
+    return drive_alone if kernels is INTERPRETED else drive_shares
 
 
 def _lookers(kernels: Kernels, together: bool) -> tuple[Callable[..., bool], Callable[..., None]]:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tickboard.core.compiled import IDLE, Kernels, Status
-from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import records_at
 from tickboard.core.records import U8, U16, U32, U64, Bytes, i64, layout, u64
 from tickboard.othello.lanes import unpack_bits
 from tickboard.othello.rules import (

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickboard.core.compiled import IDLE, Kernels, Status
-from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import records_at
 from tickboard.core.records import I32, I64, U64, Array, Bytes, i64, layout, u64
 from tickboard.sokoban.tessellation import COLUMNS, NOWHERE
 

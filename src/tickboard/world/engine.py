@@ -76,7 +76,8 @@ class Engine:
         count = self._context.threads = check_threads(threads)
         self._context.least_shared_effort = _LEAST_SHARED_NS if threads is None else 0
         self._sharer = Sharer(count) if count > 1 else None
-        self._context.share_loop = self._sharer.address if self._sharer else 0
+        if self._sharer:
+            self._context.muster, self._context.crew = self._sharer.muster, self._sharer.counters
 
     def tick(self, inputs: Sequence[bytes | None]) -> None:
         state = self._state

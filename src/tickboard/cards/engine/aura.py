@@ -1,12 +1,12 @@
 """The two Aura Updates, and the routines that read the Other snapshot."""
 
 from tickboard.cards.engine.card import AuraKind, AuraRow, Feature, Stacking, Tables
-from tickboard.cards.engine.memory import clear_record, copy_record, scratch
 from tickboard.cards.engine.queue import TASK, Engine, Task
 from tickboard.cards.engine.select import amount_of, holds, reaches, select
 from tickboard.cards.engine.world import World, bounded, max_health, refit_health
 from tickboard.core.intrinsics import trailing_zeros
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import clear_record, copy_record, scratch
 
 
 @kernel.inline

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from tickboard.cards.engine.card import Kind, Tables
-from tickboard.cards.engine.memory import copy_record, scratch
 from tickboard.cards.engine.moves import OPENING_HANDS
 from tickboard.cards.engine.world import (
     MAX_DECK,
@@ -18,6 +17,7 @@ from tickboard.cards.engine.world import (
     take_from_deck,
 )
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import copy_record, scratch
 from tickboard.core.pcg import pcg_seeded
 from tickboard.core.records import I32, U16, U64, Array, layout
 

@@ -1,11 +1,11 @@
 """Closing the gaps that entities leave, which keeps equal states equal byte for byte."""
 
 from tickboard.cards.engine.enchant import drop_grants
-from tickboard.cards.engine.memory import clear_record, copy_record
 from tickboard.cards.engine.queue import Engine
 from tickboard.cards.engine.world import HEROES, NOBODY, World, is_in_play
 from tickboard.core.intrinsics import popcount, trailing_zeros
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import clear_record, copy_record
 from tickboard.core.records import i64
 
 

@@ -2,10 +2,10 @@
 
 from tickboard.cards.engine.card import ActionRow, Stats
 from tickboard.cards.engine.event import Note
-from tickboard.cards.engine.memory import clear_record, copy_record
 from tickboard.cards.engine.queue import Engine, Op, Task, note
 from tickboard.cards.engine.world import MAX_GRANTS, World, bounded, max_health, refit_health
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import clear_record, copy_record
 
 
 @kernel.inner

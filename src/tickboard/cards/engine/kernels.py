@@ -8,15 +8,14 @@ from numpy.typing import NDArray
 from tickboard.cards.engine.aura import activations
 from tickboard.cards.engine.card import Tables
 from tickboard.cards.engine.chance import deal, deal_hidden
-from tickboard.cards.engine.memory import copy_record, scratch
 from tickboard.cards.engine.moves import MOVES, NUM_ACTIONS, Refusal, list_moves, refusal
 from tickboard.cards.engine.observe import OBSERVATION, see
 from tickboard.cards.engine.queue import TASK, WORK, Engine, Op
 from tickboard.cards.engine.resolver import begin, resolve
 from tickboard.cards.engine.world import WORLD, Result, World
 from tickboard.core.compiled import IDLE, Kernels, Status
-from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import copy_record, records_at, scratch
 from tickboard.core.records import U64, Bytes, i64, layout, u64
 
 

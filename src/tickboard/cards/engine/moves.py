@@ -10,7 +10,6 @@ from typing import Annotated
 
 from tickboard.cards.engine.aura import aura_total
 from tickboard.cards.engine.card import SPELLS, AuraKind, CardRow, Keyword, Kind, Tables
-from tickboard.cards.engine.memory import clear_record, scratch
 from tickboard.cards.engine.queue import TASK, Task
 from tickboard.cards.engine.select import holds, select
 from tickboard.cards.engine.world import (
@@ -28,6 +27,7 @@ from tickboard.cards.engine.world import (
 )
 from tickboard.core.intrinsics import trailing_zeros
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import clear_record, scratch
 from tickboard.core.records import I16, I32, Array, layout
 
 OPENING_HANDS = (3, 4)

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from tickboard.cards.engine.aura import aura_total
 from tickboard.cards.engine.card import AuraKind, Keyword, Kind, Tables
-from tickboard.cards.engine.memory import clear_record
 from tickboard.cards.engine.moves import cost_of
 from tickboard.cards.engine.world import (
     FIRST_HERO,
@@ -18,6 +17,7 @@ from tickboard.cards.engine.world import (
     max_health,
 )
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import clear_record
 from tickboard.core.records import I32, Array, layout
 
 _KEYWORDS = len(Keyword)

@@ -9,9 +9,9 @@ from typing import Annotated, NamedTuple
 
 from tickboard.cards.engine.card import Stats, Tables
 from tickboard.cards.engine.event import LogEntry, Mention
-from tickboard.cards.engine.memory import copy_record
 from tickboard.cards.engine.world import MAX_ENTITIES, World
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import copy_record
 from tickboard.core.records import I32, U8, U16, Array, layout
 
 MAX_STEPS = 100_000

@@ -5,7 +5,6 @@ from tickboard.cards.engine.aura import update_other_auras, update_stat_auras
 from tickboard.cards.engine.card import Feature, On
 from tickboard.cards.engine.compact import compact
 from tickboard.cards.engine.event import Note, Phase
-from tickboard.cards.engine.memory import clear_record, copy_record, scratch
 from tickboard.cards.engine.queue import (
     LOG_PAGE,
     MAX_STEPS,
@@ -21,6 +20,7 @@ from tickboard.cards.engine.queue import (
 from tickboard.cards.engine.trigger import activate, queue_triggers, start_trigger
 from tickboard.cards.engine.world import MAX_ENTITIES, MAX_GRANTS, NOBODY, Ending, Result
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import clear_record, copy_record, scratch
 
 
 @kernel.inner

@@ -8,8 +8,8 @@ from enum import IntEnum
 from typing import Annotated
 
 from tickboard.cards.engine.card import MAX_AURAS_A_CARD, Keyword, Kind, Stats
-from tickboard.cards.engine.memory import clear_record, copy_record
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import clear_record, copy_record
 from tickboard.core.pcg import pcg_advance, pcg_output
 from tickboard.core.records import I16, I32, I64, U8, U16, U32, U64, Array, layout, u64
 

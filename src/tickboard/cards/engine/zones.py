@@ -4,7 +4,6 @@ from tickboard.cards.engine.card import Kind, On
 from tickboard.cards.engine.damage import fatigue
 from tickboard.cards.engine.enchant import copy_grants
 from tickboard.cards.engine.event import Note
-from tickboard.cards.engine.memory import copy_record
 from tickboard.cards.engine.queue import Engine, Op, Task, note, schedule
 from tickboard.cards.engine.world import (
     MAX_BOARD,
@@ -20,6 +19,7 @@ from tickboard.cards.engine.world import (
     take_from_deck,
 )
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import copy_record
 
 
 @kernel.inner

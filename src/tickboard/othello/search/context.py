@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickboard.core.intrinsics import records_at
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import array_at, prefetch, records_at
 from tickboard.core.records import I16, I64, U16, U32, U64, Bytes, i64, layout, u64
 from tickboard.othello.rules import NO_MOVE, SQUARES, count
-from tickboard.othello.search.memory import array_at, prefetch
 from tickboard.othello.search.patterns import DISC
 
 WIN = SQUARES * DISC

@@ -6,6 +6,7 @@ is a lower bound, and any other is an upper bound.
 
 from tickboard.core.intrinsics import leading_zeros
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import stack_array
 from tickboard.core.records import U64
 from tickboard.othello.rules import (
     NO_MOVE,
@@ -20,7 +21,6 @@ from tickboard.othello.rules import (
     legal_moves,
 )
 from tickboard.othello.search.context import CERTAIN, Search, expect, recall, remember
-from tickboard.othello.search.memory import stack_array
 from tickboard.othello.search.ordering import (
     MOVE,
     list_moves,

@@ -5,6 +5,7 @@ is the score; any other is a bound on it.
 """
 
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import stack_array
 from tickboard.core.records import U64, Array, Bytes, i64
 from tickboard.othello.rules import (
     NO_MOVE,
@@ -27,7 +28,6 @@ from tickboard.othello.search.context import (
     search_in,
 )
 from tickboard.othello.search.endgame import MOST_EMPTIES, solve
-from tickboard.othello.search.memory import stack_array
 from tickboard.othello.search.ordering import (
     BESIDE_CORNERS,
     CORNERS,

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import array_at, stack_array
 from tickboard.core.records import U64, i64, u64
 from tickboard.othello.bitboard import SQUARE_NAMES
 from tickboard.othello.lanes import lanes_at, splat, store_lanes
 from tickboard.othello.rules import SQUARES, count, final_score, legal_moves
-from tickboard.othello.search.memory import array_at, stack_array
 
 DISC = 8
 """Weights and search scores are in eighths of a disc."""

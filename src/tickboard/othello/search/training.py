@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from tickboard.core.checks import check_int, check_seed
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import stack_array
 from tickboard.core.pcg import mix
 from tickboard.core.records import I16, U64, Bytes, i64, layout, u64
 from tickboard.core.rng import derive_seed
@@ -28,7 +29,6 @@ from tickboard.othello.rules import (
     random_square,
 )
 from tickboard.othello.search.context import CERTAIN, INFINITY, Search, Workspace, search_in
-from tickboard.othello.search.memory import stack_array
 from tickboard.othello.search.midgame import glance, search_node
 from tickboard.othello.search.ordering import MOVE, list_moves, take_best
 from tickboard.othello.search.patterns import (

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from tickboard.core.compiled import IDLE, Kernels, Status
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import borrowed
 from tickboard.core.records import Bytes, u64
-from tickboard.play.borrowing import borrowed
 from tickboard.play.interpreted import INTERPRETED, inliner
 from tickboard.play.search.senses import Work, senses_of
 from tickboard.play.search.tree import begin, descend, draw, expand, find, finish, hold, progress

@@ -11,6 +11,7 @@ from xxhash import xxh3_64_intdigest
 from tickboard.core.compiled import IDLE, CompiledGame, Kernels
 from tickboard.core.interfaces import Game
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import copy_items
 from tickboard.core.pcg import mix
 from tickboard.core.plain import PlainSimulation
 from tickboard.core.records import U64, Bytes, u64
@@ -82,8 +83,7 @@ def senses_of(kernels: Kernels) -> Senses:
 
     @kernel.pasted
     def deal(work: Work, root: Bytes, tables: Bytes, seat: int, seed: U64) -> None:
-        for index in range(len(root)):
-            work.state[index] = root[index]
+        copy_items(work.state, root)
         resample(work.state, tables, seat, seed)
 
     @kernel.pasted

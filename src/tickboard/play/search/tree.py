@@ -13,8 +13,9 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tickboard.core.intrinsics import leading_zeros, records_at
+from tickboard.core.intrinsics import leading_zeros
 from tickboard.core.kernel import kernel
+from tickboard.core.memory import records_at
 from tickboard.core.pcg import mix
 from tickboard.core.records import I32, I64, U64, Array, Bytes, i64, layout, u64
 

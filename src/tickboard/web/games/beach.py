@@ -30,7 +30,7 @@ from tickboard.beach.kinds import (
     TICK_RATE,
 )
 from tickboard.beach.level import parse_quietly
-from tickboard.beach.picture import _TIER_SCORES
+from tickboard.beach.picture import TIER_SCORES
 from tickboard.beach.rules.crabs import POINTS
 from tickboard.core.checks import check_int
 from tickboard.core.files import decode_text
@@ -71,7 +71,7 @@ def warm_up_solver() -> None:
 def show(game: BeachGame, seat: int | None) -> State:
     _check_size(game.board)
     view = game.view()
-    tiers = [bisect_right(_TIER_SCORES, score) for score in view["scores"]]
+    tiers = [bisect_right(TIER_SCORES, score) for score in view["scores"]]
     return view | {"tiers": tiers, "spans": _SPANS, "points": _POINTS}
 
 

@@ -4,6 +4,7 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
+from tickboard.core.crew import GIVE_WAY
 from tickboard.core.records import Array
 from tickboard.world.compiler.arithmetic import cast, wide
 from tickboard.world.compiler.context import Compiler, stands_for
@@ -111,18 +112,23 @@ def _out_of_memory(c: Compiler) -> None:
 @_primitive(dialect.atomic_add)
 def _atomic_add(c: Compiler, counter: Number, amount: Number) -> Value:
     operands = f"{_pointer(c, counter)}, {_word(c, amount)}"
-    return unknown(INT64, c.code.value(f"atomicrmw add {operands} monotonic"))
+    return unknown(INT64, c.code.value(f"atomicrmw add {operands} seq_cst"))
 
 
 @_primitive(dialect.atomic_swap)
 def _atomic_swap(c: Compiler, counter: Number, value: Number) -> Value:
     operands = f"{_pointer(c, counter)}, {_word(c, value)}"
-    return unknown(INT64, c.code.value(f"atomicrmw xchg {operands} acquire"))
+    return unknown(INT64, c.code.value(f"atomicrmw xchg {operands} seq_cst"))
 
 
 @_primitive(dialect.atomic_store)
 def _atomic_store(c: Compiler, counter: Number, value: Number) -> None:
     c.code.do(f"store atomic {_word(c, value)}, {_pointer(c, counter)} release, align 8")
+
+
+@_primitive(dialect.give_way)
+def _give_way(c: Compiler) -> None:
+    c.code.call("i32", GIVE_WAY)
 
 
 @_primitive(dialect.call_address)

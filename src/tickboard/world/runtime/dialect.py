@@ -123,6 +123,12 @@ def atomic_store(counter: "Counter", value: int) -> None:
 
 
 @primitive
+def give_way() -> None:
+    """Let another thread have the core."""
+    raise NotImplementedError
+
+
+@primitive
 def call_address(function: int, *arguments: object) -> None:
     raise NotImplementedError
 

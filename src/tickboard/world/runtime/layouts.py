@@ -173,5 +173,6 @@ class Context(Structure):
     c_functions: int
     threads: int
     least_shared_effort: int
-    share_loop: int
-    """A Python function that has other threads work on a loop."""
+    muster: int
+    """A Python function that calls in the helpers that are missing."""
+    crew: Array[Counter]

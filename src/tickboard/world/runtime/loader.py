@@ -11,6 +11,7 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
+from tickboard.core import crew
 from tickboard.world.compiler import jit
 from tickboard.world.kinds import leaves
 from tickboard.world.runtime import services, tiles, walks
@@ -62,7 +63,7 @@ def load() -> None:
 
         return runtime_module()
 
-    files = sorted(Path(__file__).parent.parent.rglob("*.py"))
+    files = [Path(crew.__file__), *sorted(Path(__file__).parent.parent.rglob("*.py"))]
     jit.load("runtime", xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files)), source)
 
 

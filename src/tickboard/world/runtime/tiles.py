@@ -51,6 +51,7 @@ from tickboard.world.runtime.directories import (
     sort_entries,
     wrapped,
 )
+from tickboard.world.runtime.helping import help_out, lead
 from tickboard.world.runtime.layouts import (
     Chunk,
     Context,
@@ -121,8 +122,10 @@ def run_loop(context: Context, grid: GridField, loop: Loop) -> None:
     loop.tickets, loop.lock = cast(Counter, counters[0]), cast(Counter, counters[1])
     worth_sharing = loop.tiles * loop.effort >= context.least_shared_effort
     if context.threads > 1 and loop.tiles > 1 and worth_sharing:
-        call_address(context.share_loop, loop)
-    work(loop)
+        call_address(context.muster, 0)
+        lead(context.crew, work, loop)
+    else:
+        work(loop)
     _commit(grid, loop)
     free(loop.successors)
     release_directory(loop.fresh)
@@ -173,6 +176,11 @@ def work(loop: Loop) -> None:
     while worker.spare:
         release_chunk(_take_spare(loop, worker))
     free(worker)
+
+
+@native
+def linger(crew: Array[Counter]) -> None:
+    help_out(crew, work)
 
 
 def _place_of(loop: Loop, index: int) -> Point:

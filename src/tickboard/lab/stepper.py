@@ -1,0 +1,64 @@
+"""Calling a batch's driver, on one thread or several."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tickboard.core.crew import Crew
+from tickboard.lab.rows import Driver, Pace, Rows, Scratch
+from tickboard.lab.shares import Counter
+
+_SHARES_A_THREAD = 16
+"""Threads take shares as they come free, so one that is held up doesn't hold up the step."""
+_CACHE_LINE = 64
+
+
+class Stepper:
+    """Helpers hold on to the arrays that they came with, so new arrays need a new stepper."""
+
+    def __init__(self, driver: Driver, rows: Rows, tables: Any, pace: Pace, threads: int) -> None:
+        self._drive = partial(driver, rows, tables, pace)
+        self._seats, self._threads = rows.rewards.shape[1], threads
+        self._shares = 1 if threads == 1 else threads * _SHARES_A_THREAD
+        self._scratch = self._new_scratch()
+        self._hire()
+
+    def obey(self, first: int, stop: int) -> bool:
+        """Obey the orders of these rows. False if some are left, for lack of room."""
+        shares = min(self._shares, stop - first)
+        if shares > 1:
+            self._crew.muster(self._help)
+        try:
+            return self._drive(self._scratch, self._counters, first, stop, shares)
+        except BaseException:
+            self._counters[Counter.BROKEN] = True
+            raise
+        finally:
+            if self._counters[Counter.BROKEN]:
+                self._dismiss()
+
+    def _hire(self) -> None:
+        self._crew = Crew(self._threads)
+        self._counters = np.frombuffer(memoryview(self._crew.counters), np.int64)
+
+    def _dismiss(self) -> None:
+        crew = self._crew
+        try:
+            crew.wait()
+        finally:
+            self._hire()
+
+    def _help(self) -> None:
+        counters = self._counters
+        try:
+            self._drive(self._new_scratch(), counters, 0, 0, 0)
+        except BaseException:
+            counters[Counter.BROKEN] = True
+            raise
+
+    def _new_scratch(self) -> Scratch:
+        # Padded, as two threads that write to one cache line slow each other down.
+        seats = self._seats
+        padded = np.zeros(2 * (seats + _CACHE_LINE), np.int32)[_CACHE_LINE:]
+        return Scratch(padded[:seats], padded[seats : 2 * seats].view(np.float32))
