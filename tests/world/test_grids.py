@@ -3,11 +3,12 @@
 import dataclasses
 import gc
 import math
+import warnings
 
 import numpy as np
 import pytest
 
-from tickboard import InvalidArgument
+from tickboard import InvalidArgument, TickboardWarning
 from tickboard.world import (
     ByteEnum,
     Color,
@@ -261,3 +262,36 @@ def test_small_and_large_bytes_add_up_alike():
     world.tick()
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(cells, 1), (3, 3))
     assert (world[Bytes].cells.to_numpy() == windows.sum(axis=(2, 3)) // 9).all()
+
+
+@struct
+class Dial:
+    turns: int = 0
+
+    def turn(self):
+        self.turns += 1
+
+
+@struct
+class Meter:
+    reading: float
+    dial: Dial
+
+
+def test_a_change_to_a_cells_copy_is_never_lost_in_silence():
+    grid = Grid2[Meter](4, 4)
+    with pytest.raises(RuleError, match=r"test_grids.py, line .* in place. Instead, read"):
+        grid[0, 0].reading = 3
+    with pytest.raises(RuleError, match="in place"):
+        grid[0, 0].dial.turns += 1
+    with pytest.warns(TickboardWarning, match="test_grids.py, line .* store it back"):
+        grid[0, 0].dial.turn()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        cell = grid[0, 0]
+        cell.reading = math.nan
+        cell.dial.turn()
+        grid[1, 0] = cell
+        cell = grid[1, 0]
+        assert (cell.dial.turns, grid[0, 0].dial.turns) == (1, 0)
+        del cell
+    assert not caught

@@ -1,10 +1,13 @@
 """The Python that rules may use. Each function is run compiled and as it is, and must agree."""
 
+import copy
 import ctypes
 import ctypes.util
 import dataclasses
 import enum
+import functools
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +18,9 @@ from tickboard.world import (
     ByteEnum,
     Grid2,
     Mut,
+    Random,
     World,
+    clamp,
     float2,
     int2,
     parallel,
@@ -215,7 +220,162 @@ def list_methods(n):
     return best + votes.count(2) + STEPS.index(STEPS[n % 3]) * 1000 + sum(others)
 
 
+def masked_hashes(n):
+    mixed = n * 0x9E3779B1 & 0xFFFFFFFF
+    mixed = (mixed ^ mixed >> 16) * 0x85EBCA6B % 2**32
+    wide = n + 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF
+    wide = (wide ^ wide >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    return mixed % 10 - 5 + int(wide % 1000) * 10 + n * 10**10 // 10**9
+
+
+def wide_numbers(n):
+    best, tenth = -1, 0.1
+    for i in range(n):
+        if np.uint32(i * 7 % 11) > best:
+            best = np.uint32(i * 7 % 11)
+    root = math.isqrt((np.int64(abs(n) + 1) << 52) - 1) % 1000
+    return int(best) + (min(np.uint32(3), n) < 0) + root + int(np.float64(n) * tenth * 1e12 % 1000)
+
+
+@dataclasses.dataclass(order=True)
+class Score:
+    points: int
+    speed: int = 0
+
+    def __eq__(self, other):
+        return self.points == other
+
+
+def operators_of_types(n):
+    spot = clamp(int2(n, 20), 0, int2(9, 8))
+    order = (Score(n, 1) < Score(3, 2)) + ((n, 1) >= (4, 2)) * 2 + (Score(n) != 3) * 4
+    return order + (~Side(n % 4) == Side.LEFT) * 8 + (Stuff.MUD | Stuff.OIL) + spot.x * spot.y
+
+
+def patterns(n):
+    kept = 7
+    match n % 2, n % 3, Pair(n % 5, n):
+        case (0, found, _) | (found, 0, _):
+            return found
+        case _, 1, Pair(0, second=kept):
+            return kept
+        case 1, *_, Pair(first=3):
+            return -3
+    first, *rest = kept, n, 2
+    return first + sum(rest)
+
+
+def swap(items, first, second):
+    items[first], items[second] = items[second], items[first]
+
+
+def lists_change_as_in_python(n):
+    sums, rows = [n, 1, 2, 3], [[1, 2], [3, 4]]
+    for index, value in enumerate(sums):
+        sums[(index + 1) % 4] += value
+    swap(sums, n % 4, 0)
+    swap(rows[n % 2], 0, 1)
+    spare = sums.copy()
+    for _ in range(n % 3):
+        spare[0] = sums[1] + 1
+        sums, spare = spare, sums
+    spare.sort(reverse=True)
+    return sums[0] * 100 + spare[1] + rows[0][0] * 7
+
+
+def lists_of_varying_length(n):
+    open_ways = [step for step in STEPS if step.x * n + step.y >= 0]
+    found = []
+    for prime in range(2, 6):
+        if n % prime == 0:
+            found.append(prime)
+    found += [1]
+    last = open_ways[n % len(open_ways)].y if open_ways else 9
+    return last + sum(found) * 10 + found[-2 if len(found) > 1 else 0] + (found == [2, 1]) * 1000
+
+
+def arguments_that_change_things(n):
+    dice, accounts = Random.seeded(abs(n)), [Account(), Account(), Account()]
+    accounts[dice.below(3)].pay(n)
+    spare = copy.copy(accounts[1])
+    spare.pay(1)
+    return accounts[1].balance + spare.balance + dice.below(dice.below(5) + 2) + dice.below(99)
+
+
+def first_step_beyond(n):
+    for step in STEPS:
+        if step.x * n > 2:
+            return step
+    return None
+
+
+def maybe_none(n):
+    best = None
+    for i in range(n % 7):
+        if i % 3 and (best is None or i > best):
+            best = i
+    step = first_step_beyond(n)
+    return (best or -1) + (step.x if step else 9) * 10 + ({1: 5}.get(n % 3) is None) * 100
+
+
+def closures(n):
+    def scaled(value, by=n):
+        return value * by + offset
+
+    offset = 3
+    assert n < 1000, "too large"
+    return scaled(2) + sum(map(lambda value: scaled(value, by=2), PRIMES)) + apply(scaled, 1)  # noqa: C417
+
+
+def keys(n):
+    votes = [n % 2, n % 3, n % 4, 1]
+    ranked = sorted(STEPS, key=lambda step: abs(step.x * n) % 3, reverse=n > 20)
+    nearest = min((abs(n - prime), prime) for prime in PRIMES)[1]
+    after = next((prime for prime in PRIMES if prime > n), -1)
+    return max(votes, key=votes.count) + ranked[1].y * 3 + nearest + after + min(n, -4, key=abs)
+
+
+@functools.cache
+def more_maths(n):
+    lengths = int(math.hypot(n, 4) * 10) + int(math.dist((n, 0), (0, 3)) + math.pow(n, 2))
+    return (
+        math.gcd(n, 12, 18) + math.lcm(n, 4) + math.prod([n, 2]) + lengths + int(2 ** -(n % 3) * 8)
+    )
+
+
+class Traits(NamedTuple):
+    name: str
+    weight: int
+
+
+TRAITS = {Stuff.AIR: Traits("air", 0), Stuff.MUD: Traits("mud", 5), Stuff.OIL: Traits("oil", 2)}
+REACTIONS = {Stuff.MUD: {Stuff.OIL: Stuff.AIR}, Stuff.OIL: {Stuff.MUD: Stuff.MUD, 0: Stuff.MUD}}
+LEVEL = [[x * y % 7 for x in range(70)] for y in range(70)]
+BIRTH, SURVIVAL = {3}, {2, 3}
+
+
+def picked_constants(n):
+    stuff, other = Stuff(n % 3), Stuff(n // 3 % 3)
+    lives = n % 5 in (SURVIVAL if n % 2 else BIRTH)
+    traits = TRAITS[stuff].weight + (TRAITS[other].name == "mud") + {0: 4, 1: 9}[n % 2]
+    shadows = sum(PRIMES * n for PRIMES in range(3))
+    found = REACTIONS.get(stuff, {}).get(other, stuff) + LEVEL[n][n % 13] + shadows
+    return found + lives * 10 + traits * 20 + (abs, lambda value: value * 2)[n % 2](n)
+
+
 FUNCTIONS = [
+    masked_hashes,
+    wide_numbers,
+    operators_of_types,
+    patterns,
+    lists_change_as_in_python,
+    lists_of_varying_length,
+    arguments_that_change_things,
+    maybe_none,
+    closures,
+    keys,
+    more_maths,
+    picked_constants,
     truth_of_enums,
     list_methods,
     while_break_continue_else,
@@ -276,9 +436,9 @@ def test_structs_are_values():
         second = first
         second.balance += 1
         second.spot.x = 50
-        return first.balance + first.spot.x + second.spot.x
+        return first.balance + first.spot.x + (second + Account(0)).balance + second.spot.x
 
-    assert results_of(copied) == [n + 51 for n in range(-10, 60)]
+    assert results_of(copied) == [2 * n + 52 for n in range(-10, 60)]
 
 
 def test_a_missing_item_has_the_index_minus_one():
@@ -324,3 +484,37 @@ def test_names_are_free_again_after_their_loop():
     world = World([reuse])
     world.tick()
     assert world[Row].stepped.to_numpy()[0, :5].tolist() == [9, 9, 9, 4, 4]
+
+
+class Door(enum.Enum):
+    SHUT = 1
+
+
+def test_an_unset_cell_is_false_if_its_enum_has_no_zero():
+    assert results_of(lambda n: bool(Door(n % 2)))[:2] == [0, 1]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_failed_assertion_ends_the_tick_each_time(threads):
+    def checked(cell):
+        assert cell < 5, "too hot"
+        return cell
+
+    @system
+    def heat(row: Mut[Row]):
+        for at in parallel(row.stepped):
+            row.stepped[at] = checked(row.stepped[at])
+        for at in row.ordered:
+            assert row.ordered[at] >= 0
+            row.ordered[at] += 1
+
+    world = World([heat], threads=threads)
+    world.advance(3)
+    world[Row].stepped[66, 0] = 5
+    for _ in range(4):  # also once the chunk has settled
+        with pytest.raises(AssertionError, match=r"test_language.py, line \d+: .* too hot"):
+            world.tick()
+    world[Row].stepped[66, 0], world[Row].ordered[1, 0] = 0, -1
+    with pytest.raises(tickboard.TickboardError, match=r"row.ordered\[at\] >= 0"):
+        world.tick()
+    assert (world.ticks, world[Row].ordered.to_numpy()[0, :3].tolist()) == (3, [4, -1, 3])

@@ -58,6 +58,7 @@ DECLARATIONS = {
         "would be lost",
         "load_numpy",
     ),
+    "two cell types": ("@singleton\nclass A:\n    g: Grid2[int, int] #!", "one cell", "int2"),
     "text as a cell": ("@singleton\nclass A:\n    cells: Grid2[str] #!", "text", "number"),
     "a struct with text": ("@struct\nclass A:\n    name: str #!", "text", "number"),
     "a dataclass with a list": (
@@ -243,15 +244,60 @@ BODIES = {
     "a fractional power": ("f.count = int(f.count ** 0.3) #!", "machine", "exp"),
     "a global": ("global TABLE #!", "outside", "singleton"),
     "changing a constant": ("TABLE[0] = 1 #!", "constant", "singleton"),
-    "a growing list": ("xs = [1]\nxs.append(2) #!", "append", "fixed length"),
-    "a dict": ("d = {1: 2} #!", "dict", "tuple"),
+    "a list without bound": ("xs = []\nwhile f.count: #!\n    xs.append(2)", "growing", "room"),
+    "a queue": ("xs = [1]\nfor x in xs: #!\n    xs.append(x)", "grows", "while"),
+    "an unknown list method": ("[1].pop() #!", "pop", "append"),
+    "a dict that varies": ("d = {1: f.count} #!", "constants", "tuple"),
+    "an iterator": ("g = (n for n in TABLE)\nnext(g) #!", "iterator", "next(x for"),
+    "a negative uint64": ("n = np.uint64(f.count) if f.count else -1 #!", "negative", "int64"),
     "try": ("try: #!\n    pass\nfinally:\n    pass", "exceptions", "if"),
     "with": ("with TABLE: #!\n    pass", "can't be compiled", "helper"),
-    "a lambda": ("g = lambda: 1 #!", "define", "top level"),
+    "a class": ("class A: #!\n    pass", "class", "top level"),
+    "nonlocal": ("n = 0\ndef g():\n    nonlocal n #!", "outside", "singleton"),
+    "a closure's list": ("xs = [0]\ndef g():\n    xs.append(1) #!\ng()", "shared", "list"),
     "NumPy's arrays": ("np.zeros(3) #!", "zeros", "helper"),
     "spawning an event": ("spawn(Ping()) #!", "not a component", "@component"),
     "a result": ("return 3 #!", "nowhere", "store"),
 }
+
+LOST = {
+    "a cell": ("cell = f.structs[0, 0]\ncell.heat = 3 #!", "f.structs[0, 0] = cell"),
+    "a cell once stored": (
+        "cell = f.structs[0, 0]\nf.structs[1, 0] = cell\ncell.heat = 3 #!\ncell = Cell(1)\n"
+        "f.structs[2, 0] = cell",
+        "store it back",
+    ),
+    "a cell in a loop": (
+        "for at in f.structs:\n    cell = f.structs[at]\n    if cell.heat:\n"
+        "        cell.heat -= 1 #!",
+        "f.structs[at] = cell",
+    ),
+    "one field": ("at = f.cells.size\nat.x = 1 #!\nf.count = at.y", "store it back"),
+    "a loop's item": (
+        "for cell in [Cell(1)]:\n    cell.heat += 1 #!\n    f.count += cell.heat",
+        "items[i] = cell",
+    ),
+    "an argument": ("def warm(cell):\n    cell.heat += 1 #!\nwarm(Cell(1))", "Mut[...]"),
+    "a generator": (
+        "dice = Random.seeded(1)\ncopy = dice\nfor at in f.cells:\n"
+        "    f.cells[at] = copy.below(6) #!",
+        "dice = copy",
+    ),
+}
+ROWS = "rows = [[0], [0]]\n"
+SHARED = {
+    "through a row": ROWS + "row = rows[0]\nrow[0] = 1\nf.count = rows[0][0] #!",
+    "behind a row": ROWS + "row = rows[f.count]\nrows[0][0] = 1\nf.count = row[0] #!",
+    "through a loop's row": ROWS + "for row in rows: #!\n    row[0] = 1",
+    "through a choice": "a, b = [0], [0]\nc = a if f.count else b\nc += [1]\nlen(a) #!",
+    "in the next pass": (
+        "old, new = [0], [1]\nwhile f.count:\n    new[0] = 2\n    old[0] #!\n    old = new"
+    ),
+    "in a helper": ROWS + "def wipe(m):\n    row = m[0]\n    row[0] = 1\nwipe(rows) #!",
+}
+BODIES |= {f"a lost change to {k}": (body, "lost", remedy) for k, (body, remedy) in LOST.items()}
+BODIES |= {f"a list changed {k}": (body, "shares", "list(") for k, body in SHARED.items()}
+BODIES["a Mut record's name"] = "f = Field() #!", "leave the world", "fields"
 
 STEPS = {
     "another cell": ("f.cells[at + int2(1, 0)] = 1", "another cell", "pull"),
@@ -289,6 +335,25 @@ CASES = {
     **{
         f"in a step, {name}": (as_rule(f"for at in parallel(f.cells):\n    {line} #!"), *words)
         for name, (line, *words) in STEPS.items()
+    },
+    **{
+        f"dead in a step, {name}": (
+            as_rule(f"for at in parallel(f.cells):\n    if len(TABLE) > 3:\n        {line} #!"),
+            *words,
+        )
+        for name, (line, *words) in STEPS.items()
+    },
+    **{
+        f"dead {name}": (as_rule(f"{body} #!"), "diverge", "Random")
+        for name, body in {
+            "after return": "return\nrandom.random()",
+            "in elif": "if True:\n    pass\nelif f.count:\n    nothing()\n    random.random()",
+            "in while": "while False:\n    random.random()",
+            "in for": "for _ in ():\n    random.random()",
+            "in a case": "match 1:\n    case 2:\n        random.random()",
+            "in and": "False and random.random()",
+            "in a choice": "f.count = 1 if True else random.random()",
+        }.items()
     },
 }
 
@@ -329,21 +394,28 @@ def test_needless_parameters_draw_a_warning(body, warning, tmp_path):
 @pytest.mark.parametrize(
     "body",
     [
-        "cell = f.structs[0, 0]\ncell.heat += 1",
-        "for cell in [Cell(1), Cell(2)]:\n    cell.heat += 1",
-        "rows = [[0], [0]]\nrow = rows[0]\nrow[0] = 1\nf.count = rows[0][0]",
-        "cell = Cell(1)\nwarm(cell)\nf.count = cell.heat",
+        "cell = f.structs[0, 0]\ncell.heat += 1\nf.count = cell.heat",
+        "cell = Cell(1)\nf.count = cell.heat\ncell.heat += 1",
     ],
 )
-def test_a_lost_change_draws_a_warning(body, tmp_path):
-    text = TYPES + "def warm(cell):\n    cell.heat += 1\n" + as_rule("f.count = 0\n" + body)
-    with pytest.warns(TickboardWarning, match="line .* is a copy, so this change is lost"):
-        World([module_from(tmp_path, text).rule])
+def test_a_change_that_is_never_stored_draws_a_warning(body, tmp_path):
+    with pytest.warns(TickboardWarning, match="line .* this change stays in it"):
+        World([module_from(tmp_path, TYPES + as_rule(body)).rule])
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_change_that_the_next_pass_reads_draws_no_warning(tmp_path):
-    body = "cell = Cell(1)\nfor at in f.cells:\n    f.cells[at] = cell.heat\n    cell.heat += 1"
+@pytest.mark.parametrize(
+    "body",
+    [
+        "cell = Cell(1)\nfor at in f.cells:\n    f.cells[at] = cell.heat\n    cell.heat += 1",
+        "cell = f.structs[0, 0]\ncell.heat += 1\nf.structs[0, 0] = Cell(cell.heat * 2)",
+        "cell = f.structs[0, 0]\ncell.heat = 1\nfor at in parallel(f.structs):\n"
+        "    f.structs[at] = cell",
+        "cell = f.structs[0, 0]\ncell.heat = 1\nf.count = sum(cell for cell in TABLE)\n"
+        "f.structs[0, 0] = (lambda: cell)()",
+        "f.count = f.cube[0, 0] if len(TABLE) > 3 else 1",  # dead code need not compile
+    ],
+)
+def test_what_is_neither_refused_nor_warned_of(body, tmp_path):
     World([module_from(tmp_path, TYPES + as_rule(body)).rule])
 
 

@@ -6,6 +6,8 @@ from tickboard.core.errors import FilePath, TickboardError
 class RuleError(TickboardError):
     """A rule or a declaration was refused. `remedy` says what to write instead."""
 
+    _in_dead_code_too = False
+
     def __init__(
         self,
         reason: str,
@@ -25,3 +27,14 @@ class RuleError(TickboardError):
         if self.file is None:
             self.file, self.line = file, line
         return self
+
+
+def forbidden(reason: str, remedy: str) -> RuleError:
+    """The refusal of what a rule may never do, even in code that constants keep from running."""
+    error = RuleError(reason, remedy)
+    error._in_dead_code_too = True
+    return error
+
+
+class FailedAssertion(TickboardError, AssertionError):
+    """An `assert` in a rule did not hold."""

@@ -2,6 +2,7 @@
 
 import ctypes
 import operator
+import sys
 import typing
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
@@ -11,9 +12,9 @@ from numpy.typing import NDArray
 
 from tickboard.core.checks import check_int, quoted
 from tickboard.core.errors import InvalidArgument
-from tickboard.world import arrays, chunks, kinds
+from tickboard.world import arrays, chunks, kinds, loans
 from tickboard.world.errors import RuleError
-from tickboard.world.kinds import GridKind, GridType
+from tickboard.world.kinds import GridKind, GridType, Struct
 from tickboard.world.runtime.loader import memory, quick, read_word, slow
 from tickboard.world.scalars import INT
 from tickboard.world.source import caller
@@ -52,6 +53,15 @@ class Grid(GridType, Generic[T]):
     """Gives the address of the word that points to the directory."""
     _table: Any = None
     _size: tuple[int, ...]
+
+    def __class_getitem__(cls, cell: Any) -> Any:
+        if isinstance(cell, tuple) and len(cell) != 1:
+            raise RuleError(
+                f"a grid has one cell type, not {len(cell)}",
+                f"write {cls.__name__}[int] = {cls.__name__}(...) with the sizes in the call; for "
+                "several numbers a cell, use a vector such as int2, or a @struct",
+            ).at(*caller()[:2])
+        return super().__class_getitem__(cell)  # type: ignore[misc]
 
     def _set_size(self, given: tuple[Any, ...], named: dict[str, Any]) -> None:
         axes = ["width", "height", "depth"][: self.dimensions]
@@ -135,6 +145,8 @@ class Grid(GridType, Generic[T]):
         cell = self._type.cell
         address = quick.find_cell(self._directory(), *self._position(at))
         value: T = cell.unpack(memory(address, cell.size))
+        if type(cell) is Struct:
+            loans.lend(value, sys._getframe(1))
         return value
 
     def __setitem__(self, at: Sequence[int], value: T) -> None:

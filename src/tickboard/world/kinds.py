@@ -15,6 +15,7 @@ import numpy as np
 from tickboard.core.checks import quoted
 from tickboard.core.errors import InvalidArgument
 from tickboard.world.errors import RuleError
+from tickboard.world.loans import note_stored
 from tickboard.world.scalars import BY_TYPE, ByteEnum, Scalar
 from tickboard.world.source import place_of_field, resolve
 from tickboard.world.vectors import Vector
@@ -170,6 +171,7 @@ class Struct:
                 value = self.python(*value)
             except TypeError as error:
                 raise InvalidArgument(f"{quoted(value)} is not a {self.name}: {error}") from None
+        note_stored(value)
         return b"".join(kind.pack(getattr(value, field.name)) for field, kind in self.plain)
 
     def unpack(self, data: Any, offset: int = 0) -> Any:

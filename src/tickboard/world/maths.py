@@ -28,7 +28,11 @@ def trunc_mod(dividend: Any, divisor: Any) -> Any:
 
 
 def clamp(value: Any, low: Any, high: Any) -> Any:
-    return min(max(value, low), high)
+    if not isinstance(value, tuple):
+        return min(max(value, low), high)
+    lows, highs = (end if isinstance(end, tuple) else (end,) * len(value) for end in (low, high))
+    parts = [clamp(*ends) for ends in zip(value, lows, highs, strict=True)]
+    return type(value)(0) + parts  # type: ignore[arg-type, operator]
 
 
 def lerp(start: Any, end: Any, share: Any) -> Any:
@@ -45,10 +49,9 @@ def noise(*keys: Any) -> int:
 
 
 def _stir(bits: int, key: int) -> int:
-    # The masks make Python's unbounded integers agree with a rule's 32 bits.
     bits = (bits ^ key) * 0x7FEB352D & _LOW_32_BITS
-    bits = (bits ^ bits >> 15 & 0x1FFFF) * 0x2C1B3C6D & _LOW_32_BITS
-    return (bits ^ bits >> 16 & 0xFFFF) + 0x61C88647 & _LOW_32_BITS
+    bits = (bits ^ bits >> 15) * 0x2C1B3C6D & _LOW_32_BITS
+    return (bits ^ bits >> 16) + 0x61C88647 & _LOW_32_BITS
 
 
 def sin(radians: Any) -> float:

@@ -7,6 +7,7 @@ import typing
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -22,13 +23,13 @@ from tickboard.world.compiler.context import Effects
 from tickboard.world.compiler.flow import assigned_in
 from tickboard.world.compiler.program import Parameter, Source
 from tickboard.world.declare import Stage, declaration_of
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import FailedAssertion, RuleError
 from tickboard.world.handles import Entity
 from tickboard.world.kinds import GridType, Mark, Role, Struct
 from tickboard.world.runtime import loader
 from tickboard.world.source import definition_of, resolve
 
-_ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,8 @@ def make_rule(function: Any, seats: int) -> Rule:
     compiled = _compiled(function, parameters, seats, stage is not Stage.VIEW, True)
     rule = Rule(function, stage, parameters, required, excluded, compiled)
     _warn_of_unused(rule)
-    _warn_of_lost_changes(rule)
+    for warning in compiled.effects.warnings:
+        warnings.warn(located(*warning), TickboardWarning, stacklevel=5)
     return rule
 
 
@@ -221,9 +223,17 @@ def _compiled(function: FunctionType, *made_for: Any) -> Compiled:
     jit.load(name, digest, lambda: text.replace(f"@{program.ENTRY}(", f"@{symbol}("))
     addresses = [ctypes.cast(c_function, ctypes.c_void_p) for c_function in effects.c_functions]
     table = (ctypes.c_void_p * len(addresses))(*addresses)
-    compiled = Compiled(_ENTRY(jit.address_of(symbol)), effects, table, made_for)
+    entry = _ENTRY(jit.address_of(symbol))
+    run = partial(_run_asserting, entry, effects) if effects.assertions else entry
+    compiled = Compiled(run, effects, table, made_for)
     vars(function)["__compiled__"] = compiled
     return compiled
+
+
+def _run_asserting(entry: Callable[..., int], effects: Effects, *arguments: Any) -> None:
+    if failed := entry(*arguments):
+        reason, file, line = effects.assertions[failed - 1]
+        raise FailedAssertion(reason, file=file, line=line)
 
 
 def _holds(get: Callable[[], Any], before: Any) -> bool:
@@ -242,12 +252,6 @@ def _unchanged(now: Any, before: Any) -> bool:
     if isinstance(now, list | dict | set | bytearray | np.ndarray) or kinds.is_struct(type(now)):
         return False
     return now is before or (inspect.ismethod(now) and now == before)
-
-
-def _warn_of_lost_changes(rule: Rule) -> None:
-    for place, name in rule.compiled.effects.lost_changes.items():
-        problem = f"{name} is a copy, so this change is lost; store it back, or take it as Mut[...]"
-        warnings.warn(located(problem, *place), TickboardWarning, stacklevel=6)
 
 
 def _warn_of_unused(rule: Rule) -> None:

@@ -40,6 +40,10 @@ def definition_of(function: FunctionType) -> Definition:
     return _definitions[function][1]
 
 
+def set_definition(function: FunctionType, tree: Definition) -> None:
+    _definitions[function] = function.__code__, tree
+
+
 def _find(function: FunctionType) -> Definition | None:
     code = function.__code__
     text = _text_of(code.co_filename, function.__globals__)

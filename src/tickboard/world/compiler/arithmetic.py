@@ -4,6 +4,7 @@ Every integer carries the interval it can lie in, and is held in the fewest bits
 what lets LLVM put 32 or 64 cells in one vector register.
 """
 
+import enum
 import operator
 import struct
 from collections.abc import Callable
@@ -99,13 +100,13 @@ def bounded(code: Function, number: Number, low: int, high: int) -> Number:
 
 def cast(code: Function, number: Number, kind: Scalar) -> Number:
     """Integers wrap; floats truncate and saturate, with NaN giving 0."""
+    if kind.is_float and number.constant is not None:
+        return constant(kind.round(number.constant), kind)
     if number.kind is kind:
         return number
     if kind.is_bool:
         return truth(code, number)
     if kind.is_float:
-        if number.constant is not None:
-            return constant(kind.round(number.constant), kind)
         return Number(kind, float_operand(code, number, kind))
     if number.kind.is_float:
         if number.constant is not None and kind.low <= number.constant <= kind.high:
@@ -153,9 +154,14 @@ def common_kind(numbers: list[Number]) -> Scalar:
         return FLOAT if kind is FLOAT_LITERAL else kind
     kind = INT if kind is INT_LITERAL else kind
     large = [n for n in numbers if n.kind is INT_LITERAL and n.high > kind.high]
-    small = any(n.kind is INT_LITERAL and n.low < INT.low for n in numbers)
+    small = any(n.constant is not None and n.low < kind.low for n in numbers)  # as in best = -1
     if (large or small) and kind.size < 8:
         return UINT64 if any(home_of(n, INT) is UINT64 for n in large) else INT64
+    if small and kind is UINT64:
+        raise RuleError(
+            "no type holds both a negative number and a uint64",
+            "start from 0, or convert with np.int64(...)",
+        )
     return kind
 
 
@@ -213,6 +219,8 @@ def extreme(code: Function, symbol: str, left: Number, right: Number) -> Number:
     wins = compare(code, symbol, right, left)
     if wins.constant is not None and promoted(left, right) in LITERALS:
         return right if wins.constant else left
+    if promoted(left, right) is UINT32 and min(left.low, right.low) < 0:
+        left, right = cast(code, left, INT64), cast(code, right, INT64)
     chosen = select(code, wins, right, left)
     if chosen.kind.is_float or chosen.kind.is_bool:
         return chosen
@@ -226,11 +234,15 @@ def binary(code: Function, symbol: str, left: Number, right: Number) -> Number:
         return _float_binary(code, symbol, left, right, kind)
     if symbol in ("<<", ">>"):
         return _shift(code, symbol, left, right)
-    if symbol in "&|^" and left.kind == right.kind and (left.kind.is_bool or left.kind.members):
+    if kind is not INT_LITERAL:
+        if symbol == "%" and right.kind is INT_LITERAL and _is_power_of_two(right.constant):
+            symbol, right = "&", constant(right.constant - 1)
+        kind = _with_room(symbol, _with_room(symbol, kind, left), right)
+    if symbol in "&|^" and left.kind == right.kind and (left.kind.is_bool or is_flags(left.kind)):
         kind = left.kind
     if left.constant is not None and right.constant is not None:
         exact = _EXACT[symbol](left.constant, right.constant)
-        return constant(exact if kind is INT_LITERAL else kind.coerce(exact) + 0, kind)
+        return constant(exact if kind is INT_LITERAL else kind.wrap(exact), kind)
     if symbol in ("//", "%"):
         return _divide(code, symbol, left, right, kind)
     if not kind.is_bool:
@@ -239,6 +251,26 @@ def binary(code: Function, symbol: str, left: Number, right: Number) -> Number:
     first, second = typed_operand(code, left, result), operand(code, right, result.bits)
     text = code.value(f"{_INSTRUCTIONS[symbol]} {first}, {second}")
     return _anchored(code, symbol, left, right, replace(result, text=text))
+
+
+def is_flags(kind: Scalar) -> bool:
+    return issubclass(kind.members or int, enum.Flag)
+
+
+def _is_power_of_two(number: int) -> bool:
+    return number > 0 and number & number - 1 == 0
+
+
+def _with_room(symbol: str, kind: Scalar, number: Number) -> Scalar:
+    """The kind of an operation in which a literal may be too large for the usual one.
+
+    A multiplier may wrap if it keeps all its bits. A mask or a divisor must keep its value too.
+    """
+    if number.kind is not INT_LITERAL or min(kind.low, INT.low) <= number.low <= kind.high:
+        return kind
+    if 0 < number.low < 1 << kind.bits and symbol not in ("&", "//", "%"):
+        return kind
+    return UINT64 if UINT64 in (kind, home_of(number, INT)) else INT64
 
 
 def _fitted(kind: Scalar, low: int, high: int) -> Number:
@@ -330,7 +362,7 @@ def _divide(code: Function, symbol: str, left: Number, right: Number, kind: Scal
     if kind.size == 8:
         left, right = cast(code, left, kind), cast(code, right, kind)
     divisor = right.constant
-    if divisor and 0 < divisor <= kind.high and divisor & divisor - 1 == 0 and left.low >= kind.low:
+    if divisor and _is_power_of_two(divisor) and divisor <= kind.high and left.low >= kind.low:
         if symbol == "%":
             return cast(code, binary(code, "&", left, constant(divisor - 1)), kind)
         return cast(code, _shift(code, ">>", left, constant(divisor.bit_length() - 1)), kind)

@@ -2,22 +2,29 @@
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from tickboard.world.compiler import arithmetic, cells, copies, flow, records, sequences
 from tickboard.world.compiler.context import Compiler
 from tickboard.world.compiler.conversions import choose, convert, store
+from tickboard.world.compiler.shapes import length_and_slots
 from tickboard.world.compiler.values import (
+    RAGGED,
     Compound,
     GridRef,
     NewGrid,
     Number,
     Record,
+    Static,
     Value,
     constant,
     describe,
+    new_list,
+    present,
 )
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import RuleError, forbidden
 
 
 class Place(NamedTuple):
@@ -31,39 +38,51 @@ class Place(NamedTuple):
 def assign(c: Compiler, target: ast.expr, value: Value) -> None:
     if not isinstance(target, ast.Tuple | ast.List):
         place(c, target).set(value)
+        copies.note_change(c, target)
         return
-    items = sequences.items_of(c, value)
-    if len(items) != len(target.elts) or any(isinstance(t, ast.Starred) for t in target.elts):
+    stars = [isinstance(part, ast.Starred) for part in target.elts]
+    items = sequences.items_of(c, present(value))
+    parts = spread(items, stars)
+    if parts is None:
         raise RuleError(
             f"{len(items)} values can't be unpacked into {ast.unparse(target)}",
             "name one variable for each",
         )
-    for part, item in zip(target.elts, items, strict=True):
-        assign(c, part, item)
+    for part, item in zip(target.elts, parts, strict=True):
+        assign(c, part.value if isinstance(part, ast.Starred) else part, item)
+    copies.unpacked(c.frame, flow.rebound_in([target]))
 
 
-def bind(c: Compiler, name: str, value: Value) -> None:
+def spread(items: list[Value], stars: list[bool]) -> list[Value] | None:
+    """What each target gets, if the items fit them. One with a star takes the spare ones."""
+    if not any(stars):
+        return items if len(items) == len(stars) else None
+    start = stars.index(True)
+    end = start + len(items) - len(stars) + 1
+    return [*items[:start], new_list(items[start:end]), *items[end:]] if start <= end else None
+
+
+def bind(c: Compiler, name: str, value: Value, in_place: bool = False) -> None:
     frame = c.frame
     if name in frame.fixed:
-        flow.usable(frame.fixed[name])
-    if not frame.owns(name) and name in frame.function.__globals__:
-        raise _constant_changed(name)
+        raise forbidden(frame.fixed[name].reason, frame.fixed[name].remedy)
     value = records.contents(c, value)
     _refuse_grids(value)
     if name in frame.declared:
         value = convert(c.code, value, frame.declared[name])
+    (copies.altered if in_place else copies.rebound)(frame, name, value)
     frame.spent.discard(name)
     frame.variables[name] = flow.settled(c, value)
 
 
 def _refuse_grids(value: Value) -> None:
     if isinstance(value, GridRef):
-        raise RuleError(
+        raise forbidden(
             "a local can't hold a grid, since a grid is never copied",
             f"reach its cells through its owner, as {value.name}[at]",
         )
     if isinstance(value, NewGrid):
-        raise RuleError(
+        raise forbidden(
             "a local can't hold a new grid, nor a record that has one",
             "create it in a grid field of a component, singleton or scene, or in spawn(...)",
         )
@@ -72,39 +91,54 @@ def _refuse_grids(value: Value) -> None:
 
 
 def _constant_changed(name: str) -> RuleError:
-    return RuleError(
+    return forbidden(
         f"{name} is outside the rule, where no snapshot would hold a change to it",
         "keep the value in a singleton, and take that as Mut[...]",
     )
 
 
-def place(c: Compiler, node: ast.expr) -> Place:
-    if isinstance(node, ast.Attribute | ast.Subscript):
-        owner = place(c, node.value)
-        if owner.is_cell:
-            raise RuleError(
-                "a cell is a copy, so a part of it can't be changed in place",
-                f"read, change and store it: cell = {ast.unparse(node.value)}; change cell; "
-                f"{ast.unparse(node.value)} = cell",
-            )
-        if isinstance(node.ctx, ast.Store):
-            copies.note_if_lost(c, node)
-        if isinstance(node, ast.Attribute):
-            return _field(c, owner, node.attr)
-        return _item(c, owner, node)
+def place(c: Compiler, node: ast.expr, again: bool = False) -> Place:
+    """With `again`, the place of an expression that has just been evaluated."""
+    if isinstance(node, ast.Name):
+        return _variable(c, node)
+    if not isinstance(node, ast.Attribute | ast.Subscript):
+        return Place(lambda: c.evaluate(node), partial(_lose, node))
+    owner = place(c, node.value, again)
+    if owner.is_cell:
+        raise forbidden(
+            "a cell is a copy, so a part of it can't be changed in place",
+            f"read, change and store it: cell = {ast.unparse(node.value)}; change cell; "
+            f"{ast.unparse(node.value)} = cell",
+        )
+    if isinstance(node, ast.Attribute):
+        return _field(c, owner, node.attr)
+    return _item(c, owner, node, c.frame.indexes.get(node) if again else None)
+
+
+def _lose(node: ast.expr, value: Value) -> None:
+    raise RuleError(
+        f"a change to {ast.unparse(node)} would be lost", "put the value in a variable first"
+    )
+
+
+def _variable(c: Compiler, node: ast.Name) -> Place:
+    frame, name, in_place = c.frame, node.id, isinstance(node.ctx, ast.Load)
+
+    def get() -> Value:
+        known = name in frame.variables
+        return present(flow.usable(frame.variables[name])) if known else c.evaluate(node)
 
     def assign_whole(value: Value) -> None:
-        if not isinstance(node, ast.Name):
-            raise RuleError("the change would be lost", "put the value in a variable first")
-        bind(c, node.id, value)
+        if in_place and not frame.owns(name):
+            if not frame.home_of(name).owns(name):
+                raise _constant_changed(name)
+            raise RuleError(
+                f"{frame.function.__name__} can't change {name}, a variable from outside it",
+                "pass it as an argument, or return the new value",
+            )
+        bind(c, name, value, in_place)
 
-    def assign_constant(value: Value) -> None:
-        raise _constant_changed(ast.unparse(node))
-
-    is_outer = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-    if is_outer and isinstance(node, ast.Name) and not c.frame.owns(node.id):
-        return Place(lambda: c.evaluate(node), assign_constant)
-    return Place(lambda: c.evaluate(node), assign_whole)
+    return Place(get, assign_whole)
 
 
 def _field(c: Compiler, owner: Place, name: str) -> Place:
@@ -120,7 +154,9 @@ def _field(c: Compiler, owner: Place, name: str) -> Place:
     if not isinstance(holder, Compound) or holder.kind is None:
         if isinstance(holder, GridRef):
             raise RuleError(f"a grid's {name} can't be assigned", "assign a new grid to the field")
-        raise _constant_changed(f"the {name} of {describe(holder)}")
+        if isinstance(holder, Static):
+            raise _constant_changed(f"the {name} of {describe(holder)}")
+        raise RuleError(f"{describe(holder)} has no field {name} to assign", "use a struct")
     part = records.field_of(holder.kind, name)
     position = holder.kind.fields.index(part)
 
@@ -137,8 +173,8 @@ def _compound(owner: Place) -> Compound:
     return value
 
 
-def _item(c: Compiler, owner: Place, node: ast.Subscript) -> Place:
-    holder, key = owner.get(), c.evaluate(node.slice)
+def _item(c: Compiler, owner: Place, node: ast.Subscript, key: Value | None) -> Place:
+    holder, key = owner.get(), key or c.evaluate(node.slice)
     if isinstance(holder, GridRef):
         grid, position = holder, cells.position_of(c, holder, key)
         return Place(
@@ -159,20 +195,28 @@ def _item_setter(
     c: Compiler, owner: Place, node: ast.Subscript, key: Value
 ) -> Callable[[Value], None]:
     def assign_item(value: Value) -> None:
-        holder = owner.get()
-        if not isinstance(holder, Compound) or not (holder.is_list or holder.kind):
-            raise RuleError(
-                f"{ast.unparse(node.value)} is constant or shared, so its items can't be changed",
-                "use a list that this function made itself, as with list(...) or a comprehension, "
-                "or a grid or a singleton",
-            )
-        position, within = sequences.position_in(c, key, constant(len(holder.items)))
-        for index, old in enumerate(holder.items):
+        holder, value = changeable(owner.get(), ast.unparse(node.value)), records.contents(c, value)
+        length, slots = length_and_slots(holder)
+        position, within = sequences.position_in(c, key, length)
+        for index, old in enumerate(slots.items):
             here = arithmetic.compare(c.code, "==", position, constant(index))
-            new = convert(c.code, value, holder.kind.fields[index].kind) if holder.kind else value
+            fields = holder.kind.fields if holder.kind else ()
+            new = convert(c.code, value, fields[index].kind) if fields else value
             if here.constant is None:
                 new = choose(c.code, arithmetic.binary(c.code, "&", here, within), new, old)
-            holder = holder if here.constant == 0 else holder.with_item(index, new)
-        owner.set(holder)
+            slots = slots if here.constant == 0 else slots.with_item(index, new)
+        owner.set(replace(holder, items=(length, slots) if holder.kind is RAGGED else slots.items))
 
     return assign_item
+
+
+def changeable(holder: Value, name: str) -> Compound:
+    if not isinstance(holder, Compound) or not (
+        holder.is_list or (holder.kind and holder.kind.fields)
+    ):
+        raise RuleError(
+            f"{name} is constant or shared, so its items can't be changed",
+            "use a list that the rule made itself, as with list(...) or a comprehension, "
+            "or a grid or a singleton",
+        )
+    return holder

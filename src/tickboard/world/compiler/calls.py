@@ -2,17 +2,28 @@
 
 import ast
 import enum
+import functools
 import inspect
 import sys
 import sysconfig
 import typing
+from collections.abc import Callable
+from contextlib import suppress
 from types import FunctionType, MethodType
 from typing import Any
 
 from tickboard.world import kinds, maths
-from tickboard.world.compiler import comprehensions, foreign, records
+from tickboard.world.compiler import (
+    closures,
+    comprehensions,
+    copies,
+    flow,
+    foreign,
+    library,
+    records,
+)
 from tickboard.world.compiler.arithmetic import cast
-from tickboard.world.compiler.assignment import place
+from tickboard.world.compiler.assignment import changeable, place
 from tickboard.world.compiler.context import Compiler, compiles, stand_in
 from tickboard.world.compiler.conversions import convert, whole
 from tickboard.world.compiler.expressions import evaluate_all
@@ -20,24 +31,29 @@ from tickboard.world.compiler.helpers import inline
 from tickboard.world.compiler.native import call_native
 from tickboard.world.compiler.operators import own_method
 from tickboard.world.compiler.values import (
+    NONE,
+    Closure,
     Compound,
     Method,
     NewGrid,
     Number,
+    Pick,
     Static,
     Value,
     constant,
     default_of,
     describe,
     lift,
+    present,
 )
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import RuleError, forbidden
 from tickboard.world.kinds import GridType, Struct
 from tickboard.world.runtime.dialect import NATIVE
 from tickboard.world.scalars import INT, Scalar
 from tickboard.world.vectors import Vector
 
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), "<frozen")
+_CACHED = type(functools.cache(abs))
 
 
 @compiles(ast.Call)
@@ -47,50 +63,117 @@ def _call(c: Compiler, node: ast.Call) -> Value:
         raise RuleError("a rule can't pass **keywords", "name each argument")
     if isinstance(callee, Static) and (folded := _fold(c, callee.object, node)):
         return folded
-    sources: dict[int | str, ast.expr] = {kw.arg or "": kw.value for kw in node.keywords}
-    arguments, nodes = evaluate_all(c, node.args), node.args
-    named = {str(name): c.evaluate(source) for name, source in sources.items()}
+    arguments, nodes = evaluate_all(c, node.args), list(node.args)
+    named = {keyword.arg or "": c.evaluate_optional(keyword.value) for keyword in node.keywords}
     if isinstance(callee, Method):
         arguments, nodes = (
             [callee.receiver, *arguments],
             [getattr(node.func, "value", node), *nodes],
         )
-        function = callee.function
-    elif isinstance(callee, Static):
-        function = callee.object
-    else:
-        raise RuleError(f"{describe(callee)} can't be called", "leave out the parentheses")
+        callee = Static(callee.function)
+    sources: dict[int | str, ast.expr] = {kw.arg or "": kw.value for kw in node.keywords}
     if len(nodes) == len(arguments):
         sources |= dict(enumerate(nodes))
+        for index, source in enumerate(nodes):
+            if any(map(_has_call, [*nodes[index + 1 :], *node.keywords])):
+                arguments[index] = _as_it_is_now(c, source, arguments[index])
 
     def write_back(key: int | str, value: Value) -> None:
-        target = place(c, sources.get(key, node))
+        source = sources.get(key, node)
+        lists, held = copies.lists_in(value), c.frame.variables.values()
+        if (
+            lists
+            and not copies.variable_holding(source)
+            and not any(lists & copies.lists_in(v) for v in held)
+        ):
+            return  # nothing else has the list
+        target = place(c, source, again=True)
         if target.is_cell:
-            raise RuleError(
+            raise forbidden(
                 "a cell is a copy, so a function can't change it in place",
                 "read it into a variable, change that, and store it back",
             )
         target.set(value)
+        if not lists:
+            copies.note_change(c, source, by_call=True)
 
-    function = getattr(function, "py_func", function)  # a kernel is compiled from its source too
+    if isinstance(callee, Static) and any(callee.object is m for m in library.LIST_CHANGERS):
+        changeable(arguments[0], ast.unparse(nodes[0]))
+        write_back(0, call(c, callee, arguments, named))
+        return NONE
+    return call(c, callee, arguments, named, write_back)
+
+
+def _has_call(node: ast.AST) -> bool:
+    return any(isinstance(inner, ast.Call) for inner in ast.walk(node))
+
+
+def _as_it_is_now(c: Compiler, source: ast.expr, value: Value) -> Value:
+    """A struct or list that a later argument may have changed, as in `dice.below(dice.bits())`."""
+    if isinstance(value, Compound) and copies.root_of(source) and not c.is_runtime:
+        is_struct = value.kind and value.kind.fields and not issubclass(value.kind.python, tuple)
+        with suppress(RuleError):  # it is not a place, but a property, say
+            if (is_struct or value.is_list) and not (now := place(c, source, again=True)).is_cell:
+                return now.get()
+    return value
+
+
+def call(
+    c: Compiler,
+    callee: Value,
+    arguments: list[Value],
+    named: dict[str, Value],
+    write_back: Callable[[int | str, Value], None] | None = None,
+) -> Value:
+    if isinstance(callee, Pick):
+
+        def one_way(way: Value) -> Callable[[], Value]:
+            return lambda: NONE if way == NONE else call(c, way, arguments, named, write_back)
+
+        return flow.either(c, callee.condition, one_way(callee.yes), one_way(callee.no))
+    if isinstance(callee, Method):
+        back = write_back and _after_self(write_back)
+        return call(c, Static(callee.function), [callee.receiver, *arguments], named, back)
+    if isinstance(callee, Closure):
+        return inline(c, closures.function_of(callee), arguments, named, write_back, callee.frame)
+    if not isinstance(callee, Static):
+        raise RuleError(f"{describe(callee)} can't be called", "leave out the parentheses")
+    # A kernel or a cached function is compiled from its source too.
+    function = getattr(callee.object, "py_func", callee.object)
+    function = function.__wrapped__ if isinstance(function, _CACHED) else function
     if isinstance(function, MethodType) and _is_helper(function.__func__):
         arguments = [lift(function.__self__), *arguments]
-        function = function.__func__
+        function, write_back = function.__func__, write_back and _after_self(write_back)
     if _is_helper(function) and not stand_in(function) and function not in NATIVE:
         return inline(c, function, arguments, named, write_back)
-    return _call_other(c, function, arguments, named)
+    named = {name: present(value) for name, value in named.items()}
+    return _call_other(c, function, list(map(present, arguments)), named)
+
+
+def _after_self(
+    write_back: Callable[[int | str, Value], None],
+) -> Callable[[int | str, Value], None]:
+    """For a bound method, whose first argument is not in the call."""
+    return lambda key, value: write_back(key - 1 if isinstance(key, int) else key, value)
 
 
 def _fold(c: Compiler, function: Any, node: ast.Call) -> Value | None:
     if not node.args or not any(function is fold for fold in comprehensions.FOLDS):
         return None
-    is_extreme = function in (min, max)
-    rest = [*node.args[1:], *(k.value for k in node.keywords if k.arg in ("start", "default"))]
-    if isinstance(node.args[0], ast.Starred) or (is_extreme and len(node.args) > 1):
-        return None
-    if len(rest) > 1 or len(rest) + 1 < len(node.args) + len(node.keywords):
+    is_extreme, (source, *rest) = function in (min, max), node.args
+    if function is next and not isinstance(source, ast.GeneratorExp | ast.Call):
+        raise RuleError("a rule can't keep an iterator", "write next(x for x in items if ...)")
+    named = {keyword.arg: keyword.value for keyword in node.keywords}
+    key = named.pop("key", None) if is_extreme else None
+    if is_extreme and (rest or isinstance(source, ast.Starred)):
+        if key is None:
+            return None
+        source, rest = ast.copy_location(ast.Tuple(node.args), node), []
+    rest += named.values()
+    if len(rest) > 1 or not named.keys() <= {"start", "default"}:
         raise RuleError(f"{function.__name__} can't take these arguments here", "write a loop")
-    return comprehensions.fold(c, function, node.args[0], c.evaluate(rest[0]) if rest else None)
+    start = c.evaluate_optional(rest[0]) if rest else None
+    return comprehensions.fold(c, function, source, start, c.evaluate(key) if key else NONE)
 
 
 def _is_helper(function: Any) -> bool:
@@ -209,7 +292,7 @@ def _refusal(function: Any, name: str) -> RuleError:
             "keep numbers in fields, and format them in plain Python between ticks",
         )
     if name in ("print", "open", "input") or parts & {"os", "posix", "io", "socket", "logging"}:
-        return RuleError(
+        return forbidden(
             f"{name} reaches outside the world, which a rollback could not undo",
             "do it in plain Python, before or after the tick",
         )

@@ -29,6 +29,7 @@ from tickboard.world.compiler.values import (
     flag,
     lift,
     numbers_in,
+    present,
 )
 from tickboard.world.errors import RuleError
 from tickboard.world.kinds import GridKind
@@ -66,7 +67,7 @@ def put(c: Compiler, structure: type, pointer: str, **values: Value) -> None:
 
 
 def position_of(c: Compiler, grid: GridRef, key: Value) -> Position:
-    items = key.items if isinstance(key, Compound) else ()
+    items = list(map(present, key.items)) if isinstance(key, Compound) else []
     parts = [item for item in items if isinstance(item, Number) and not item.kind.is_float]
     is_struct = isinstance(key, Compound) and key.kind and not issubclass(key.kind.python, tuple)
     if len(parts) != len(items) or len(parts) != grid.kind.dimensions or is_struct:

@@ -17,7 +17,7 @@ from tickboard.world.compiler.values import (
     describe,
     numbers_in,
 )
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import RuleError, forbidden
 from tickboard.world.handles import Entity
 from tickboard.world.kinds import GridKind, Role, Struct
 from tickboard.world.runtime import services
@@ -31,7 +31,7 @@ NO_KIND = -1
 def _begin(c: Compiler, what: str) -> None:
     c.outside_steps(what)
     if not c.may_queue:
-        raise RuleError(
+        raise forbidden(
             f"{c.frame.function.__name__} may only read the world, so it can't {what}",
             "do it in a system, in answer to a seat's input",
         )

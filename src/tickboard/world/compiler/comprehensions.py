@@ -4,22 +4,32 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from tickboard.world.compiler import flow, library, loops, operators, sequences
+from tickboard.world.compiler import copies, flow, library, loops, operators, sequences
 from tickboard.world.compiler.assignment import assign
 from tickboard.world.compiler.context import Compiler, compiles
 from tickboard.world.compiler.conversions import choose
 from tickboard.world.compiler.expressions import condition
-from tickboard.world.compiler.values import Compound, GridRef, Value, constant, flag
-from tickboard.world.errors import RuleError
+from tickboard.world.compiler.records import contents
+from tickboard.world.compiler.values import (
+    NONE,
+    Compound,
+    GridRef,
+    Value,
+    constant,
+    flag,
+    new_list,
+    present,
+)
 
 Comprehension = ast.ListComp | ast.GeneratorExp
-FOLDS: tuple[Any, ...] = (sum, any, all, min, max)
+FOLDS: tuple[Any, ...] = (sum, any, all, min, max, next)
 
 
 def _scoped(c: Compiler, node: Comprehension, run: Callable[[], None]) -> None:
     """A comprehension's variables are its own, and hide any others of the same names."""
     frame, names = c.frame, flow.assigned_in(clause.target for clause in node.generators)
     hidden = {name: frame.variables[name] for name in names if name in frame.variables}
+    hidden |= copies.notes_about(frame.variables, frame.variables)
     fixed, declared = frame.fixed, frame.declared
     frame.fixed = {name: why for name, why in fixed.items() if name not in names}
     frame.declared = {name: kind for name, kind in declared.items() if name not in names}
@@ -30,76 +40,99 @@ def _scoped(c: Compiler, node: Comprehension, run: Callable[[], None]) -> None:
     frame.variables = {n: v for n, v in frame.variables.items() if n not in names} | hidden
 
 
+def _each_item(
+    c: Compiler,
+    node: Comprehension,
+    each: Callable[[Value, Callable[[Value], None]], object],
+    take: Callable[[], None],
+) -> None:
+    """Run `take` wherever a comprehension has an item. `each` loops over one clause's sequence."""
+
+    def run_clause(depth: int) -> None:
+        clause = node.generators[depth]
+
+        def body(item: Value) -> None:
+            assign(c, clause.target, item)
+            for test in clause.ifs:
+                if c.reachable:
+                    c.frame.loops[-1].continues += flow.split(c, condition(c, test))
+            if c.reachable:
+                take() if depth + 1 == len(node.generators) else run_clause(depth + 1)
+
+        each(c.evaluate(clause.iter), body)
+
+    _scoped(c, node, lambda: run_clause(0))
+
+
 @compiles(ast.ListComp, ast.GeneratorExp)
 def _collect(c: Compiler, node: Comprehension) -> Value:
-    items: list[Value] = []
+    name = c.hidden_name()
+    c.frame.variables[name] = new_list(()) if isinstance(node, ast.ListComp) else Compound(None, ())
 
-    def run(depth: int = 0) -> None:
-        if depth == len(node.generators):
-            items.append(c.evaluate(node.elt))
-            return
-        clause = node.generators[depth]
-        for item in sequences.items_of(c, c.evaluate(clause.iter)):
-            assign(c, clause.target, item)
-            tests = [condition(c, test).constant for test in clause.ifs]
-            if None in tests:
-                raise RuleError(
-                    "a list's length must be known while compiling, so its filter must be constant",
-                    "put the comprehension straight into sum, any, all, min or max",
-                )
-            if all(tests):
-                run(depth + 1)
+    def take() -> None:
+        item = contents(c, c.evaluate_optional(node.elt))
+        so_far = flow.usable(c.frame.variables[name])
+        assert isinstance(so_far, Compound)
+        c.frame.variables[name] = sequences.appended(c, so_far, item)
 
-    _scoped(c, node, run)
-    return Compound(None, tuple(items), isinstance(node, ast.ListComp))
+    _each_item(c, node, lambda items, body: sequences.unroll(c, items, body), take)
+    return flow.usable(c.frame.variables.pop(name))
 
 
-def fold(c: Compiler, function: Any, source: ast.expr, start: Value | None) -> Value:
-    """`sum`, `any`, `all`, `min` or `max` of a sequence or a comprehension, as a loop.
+def fold(c: Compiler, function: Any, source: ast.expr, start: Value | None, key: Value) -> Value:
+    """`sum`, `any`, `all`, `min`, `max` or `next` of a sequence or a comprehension, as a loop.
 
-    `start` is the start of a sum, or what `min` and `max` give for no items.
+    `start` is the start of a sum, or what the last three give for no items.
     """
-    total, seen = c.hidden_name(), c.hidden_name()
-    empty = flag(function is all) if function in (any, all) else start or constant(0)
-    c.frame.variables |= {total: empty, seen: flag(False)}
+    total = c.hidden_name()
+    picks = function in (min, max, next)
+    empty = NONE if picks else start or constant(0) if function is sum else flag(function is all)
+    c.frame.variables[total] = empty
 
     def take(item: Callable[[], Value]) -> None:
         so_far = flow.usable(c.frame.variables[total])
         if function is sum:
             result = operators.binary(c, "+", so_far, item())
-        elif function in (any, all):
+        elif picks:
+            result = _better(c, function, so_far, item, key)
+        else:
             ways = (lambda: so_far), (lambda: operators.truth(c, item()))
             order = 1 if function is any else -1
             result = flow.either(c, operators.truth(c, so_far), *ways[::order])
-        else:
-            result, any_yet = item(), operators.truth(c, c.frame.variables[seen])
-            if any_yet.constant != 0:
-                best = library.extreme("<" if function is min else ">", c, so_far, result)
-                result = choose(c.code, any_yet, best, result)
-        c.frame.variables |= {total: result, seen: flag(True)}
+        c.frame.variables[total] = result
 
     def each(items: Value, body: Callable[[Value], None]) -> None:
         run = loops.in_order if isinstance(items, GridRef) else sequences.for_each
-        run(c, items, [total, seen], body)  # type: ignore[arg-type]
-
-    def run_clause(node: Comprehension, depth: int) -> None:
-        if depth == len(node.generators):
-            take(lambda: c.evaluate(node.elt))
-            return
-
-        def body(item: Value) -> None:
-            assign(c, node.generators[depth].target, item)
-            for test in node.generators[depth].ifs:
-                if c.reachable:
-                    c.frame.loops[-1].continues += flow.split(c, condition(c, test))
-            if c.reachable:
-                run_clause(node, depth + 1)
-
-        each(c.evaluate(node.generators[depth].iter), body)
+        run(c, items, [total], body)  # type: ignore[arg-type]
 
     if isinstance(source, Comprehension):
-        _scoped(c, source, lambda: run_clause(source, 0))
+        _each_item(c, source, each, lambda: take(lambda: contents(c, c.evaluate(source.elt))))
     else:
-        each(c.evaluate(source), lambda item: take(lambda: item))
-    del c.frame.variables[seen]
-    return flow.usable(c.frame.variables.pop(total))
+        each(c.evaluate(source), lambda item: take(lambda: present(item)))
+    found = flow.usable(c.frame.variables.pop(total))
+    if not picks:
+        return found
+    if found == NONE:
+        return start or constant(0)
+    best = sequences.items_of(c, present(found))[0]
+    return choose(c.code, operators.truth(c, found), best, start) if start else best
+
+
+def _better(
+    c: Compiler, function: Any, so_far: Value, item: Callable[[], Value], key: Value
+) -> Value:
+    """The item that is picked so far, if there is any, in a tuple with its rank."""
+    any_yet = operators.truth(c, so_far)
+    if function is next:
+        return flow.either(c, any_yet, lambda: present(so_far), lambda: Compound(None, (item(),)))
+    new, symbol = item(), "<" if function is min else ">"
+    entry = Compound(None, (new,) if key == NONE else (new, library.rank_of(c, key, new)))
+    if so_far == NONE:
+        return entry
+    old = sequences.items_of(c, present(so_far))
+    if key == NONE:
+        best: Value = Compound(None, (library.extreme(symbol, c, old[0], new),))
+    else:
+        wins = operators.compare(c, symbol, entry.items[1], old[1])
+        best = choose(c.code, wins, entry, present(so_far))
+    return choose(c.code, any_yet, best, entry)

@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from tickboard.core.errors import InvalidArgument
 from tickboard.world.builtin import Time
 from tickboard.world.compiler.ir import Block, Function, Module
-from tickboard.world.compiler.values import Number, Record, Unusable, Value, constant
-from tickboard.world.errors import RuleError
+from tickboard.world.compiler.values import Number, Record, Unusable, Value, constant, present
+from tickboard.world.errors import RuleError, forbidden
 from tickboard.world.kinds import Kind, Role, Struct
 from tickboard.world.scalars import INT, Scalar
 
 if TYPE_CHECKING:
+    from tickboard.world.compiler.copies import Change
     from tickboard.world.compiler.steps import Step
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -27,34 +28,39 @@ F = TypeVar("F", bound=Callable[..., Any])
 MOST_INSTRUCTIONS = 400_000
 
 _PACKAGE = Path(__file__).parent.parent
-_OUR_HELPERS = {str(_PACKAGE / name) for name in ("maths.py", "vectors.py", "builtin.py")}
+_OUR_HELPERS = {
+    str(_PACKAGE / name)
+    for name in ("maths.py", "vectors.py", "builtin.py", "compiler/equivalents.py")
+}
 _SYNTAX: dict[type, Callable[..., Any]] = {}
 _FUNCTIONS: dict[int, Callable[..., Value]] = {}
 
-_UNSUPPORTED = {
+_FORBIDDEN = {
     (ast.Await, ast.AsyncFor, ast.AsyncWith, ast.Yield, ast.YieldFrom): (
         "a rule can't wait or yield: it runs to its end within the tick",
-        "keep its progress in a component, and carry on in the next tick",
+        "keep its progress in a component, and carry on in the next tick; or return a list",
     ),
     (ast.Global, ast.Nonlocal): (
         "a rule can't change a variable outside it, which no snapshot would hold",
         "keep the value in a singleton, and take that as Mut[...]",
     ),
-    (ast.Try, ast.TryStar, ast.Raise, ast.Assert): (
-        "rules have no exceptions, so try, raise and assert can't be compiled",
-        "test the condition with if, and note the outcome in a field or an event",
+}
+_UNSUPPORTED = {
+    (ast.Try, ast.TryStar, ast.Raise): (
+        "rules have no exceptions, so try and raise can't be compiled",
+        "use assert, or test the condition with if and note the outcome in a field or an event",
     ),
     (ast.JoinedStr,): (
         "a rule can't make text, nor format a grid or a number as text",
         "keep numbers in fields, and format them in plain Python between ticks",
     ),
-    (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda): (
-        "a rule can't import or define anything",
+    (ast.Import, ast.ImportFrom, ast.AsyncFunctionDef, ast.ClassDef): (
+        "a rule can't import anything, nor define a class or an async function",
         "move it to the top level of the file",
     ),
-    (ast.Dict, ast.DictComp, ast.Set, ast.SetComp): (
-        "a rule can't make a dict or a set",
-        "use a tuple, a struct or a grid, or a constant dict from the top level of the file",
+    (ast.DictComp, ast.SetComp): (
+        "a rule can't fill a dict or a set",
+        "use a list, a struct or a grid, or make it at the top level of the file",
     ),
 }
 
@@ -98,12 +104,14 @@ class Exits:
     continues: list[Edge] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False)
 class Frame:
     """One call of a function. Helpers are compiled into their callers, so calls nest as frames."""
 
     function: FunctionType
     caller: Frame | None
+    enclosing: Frame | None = None
+    """The call within which the function was defined."""
     variables: dict[str, Value] = field(default_factory=dict)
     declared: dict[str, Kind] = field(default_factory=dict)
     """The variables that an annotation has given a type."""
@@ -113,6 +121,8 @@ class Frame:
     """The variables of loops that have ended, whose names are free again."""
     written_back: set[str] = field(default_factory=set)
     """The parameters whose changes reach the caller."""
+    indexes: dict[ast.AST, Value] = field(default_factory=dict)
+    """What each index last came to, for when a call's change to an item is stored."""
     loops: list[Exits] = field(default_factory=list)
     returns: list[Edge] = field(default_factory=list)
     line: int = 0
@@ -120,6 +130,10 @@ class Frame:
     def owns(self, name: str) -> bool:
         code = self.function.__code__
         return name in self.variables or name in code.co_varnames or name in code.co_cellvars
+
+    def home_of(self, name: str) -> Frame:
+        """The call that has a variable; or else the outermost, whose function may know the name."""
+        return self if self.enclosing is None or self.owns(name) else self.enclosing.home_of(name)
 
 
 @dataclass
@@ -131,8 +145,9 @@ class Effects:
     """The types in its commands, which name them by their place here."""
     queues: bool = False
     parallel_loops: set[tuple[int, int]] = field(default_factory=set)
-    lost_changes: dict[tuple[str, int], str] = field(default_factory=dict)
-    """The copies that are changed and then dropped, by file and line."""
+    warnings: list[tuple[str, str, int]] = field(default_factory=list)
+    """Each with its file and line, as are the assertions."""
+    assertions: list[tuple[str, str, int]] = field(default_factory=list)
     c_functions: list[Any] = field(default_factory=list)
     constants: list[tuple[Callable[[], Any], Any]] = field(default_factory=list)
     """All that it took from outside itself: how to get each again, and what it was."""
@@ -158,10 +173,28 @@ class Compiler:
         self.rows: dict[Hashable, tuple[tuple[Number, ...], str]] = {}
         """For each grid that an ordered loop only reads: its position, and the cell there."""
         self.grid_writes: list[Hashable] = []
+        self.changes: dict[str, Change] = {}
+        self.failures: list[tuple[Block, Number]] = []
+        """The paths on which an assertion has failed, each with its number."""
+        self.reached: set[tuple[ast.AST, bool]] = set()
+        self.skipped: set[tuple[ast.AST, bool]] = set()
+        """The code that constants kept from running, and whether it was in a step."""
+        self.checks_dead_code = False
+        self.dead_in: Frame | None = None
+        """The call whose dead code is being checked."""
         self._hidden = 0
 
+    @property
+    def in_users_code(self) -> bool:
+        return not self.is_runtime and self.frame.function.__code__.co_filename not in _OUR_HELPERS
+
     def evaluate(self, node: ast.AST) -> Value:
+        return present(self.evaluate_optional(node))
+
+    def evaluate_optional(self, node: ast.AST) -> Value:
+        """For the places that can tell None from a value."""
         frame = self.frame
+        self.reach(node)
         outer_line, frame.line = frame.line, getattr(node, "lineno", frame.line)
         try:
             if self.code.names > MOST_INSTRUCTIONS:
@@ -179,10 +212,47 @@ class Compiler:
             frame.line = outer_line
         return value
 
-    def execute(self, statements: Sequence[ast.stmt]) -> None:
-        for statement in statements:
-            if self.reachable:
+    def execute(self, statements: Sequence[ast.AST]) -> None:
+        for index, statement in enumerate(statements):
+            if not self.reachable:
+                self.skip(statements[index:])
+                return
+            try:
                 self.evaluate(statement)
+            except RuleError as error:
+                if self.dead_in is not self.frame or error._in_dead_code_too:
+                    raise
+                self.reachable = True
+
+    def reach(self, node: ast.AST) -> None:
+        self.reached.add((node, self.step is not None))
+
+    def skip(self, nodes: Sequence[ast.AST]) -> None:
+        """Pass over code that can't run. It need not compile, but may do nothing forbidden."""
+        if not nodes or not self.in_users_code:
+            return
+        self.skipped.add(key := (nodes[0], self.step is not None))
+        if self.checks_dead_code and key not in self.reached:
+            with self._aside():
+                for node in nodes:
+                    self.reachable = True
+                    self.execute([node])
+
+    @contextmanager
+    def _aside(self) -> Iterator[None]:
+        """Compile something only to check it."""
+        code, frame = self.code, self.frame
+        kept, state = dict(vars(frame)), (code.block, self.reachable, self.dead_in)
+        blocks, failures = len(code.blocks), len(self.failures)
+        frame.variables, frame.declared = dict(frame.variables), dict(frame.declared)
+        frame.spent, frame.loops, frame.returns = set(frame.spent), [Exits()], []
+        code.block, self.dead_in = code.new_block(), frame
+        try:
+            yield
+        finally:
+            vars(frame).update(kept)
+            code.block, self.reachable, self.dead_in = state
+            del code.blocks[blocks:], self.failures[failures:]
 
     def hidden_name(self) -> str:
         """A variable that no Python code can name."""
@@ -197,7 +267,7 @@ class Compiler:
 
     def outer_name(self, name: str) -> Any:
         """What a name that is not a local variable means."""
-        function = self.frame.function
+        function = self.frame.home_of(name).function
         if name in function.__code__.co_freevars and function.__closure__:
             cell = function.__closure__[function.__code__.co_freevars.index(name)]
             return self.watch(lambda: cell.cell_contents)
@@ -207,7 +277,7 @@ class Compiler:
     def outside_steps(self, what: str) -> None:
         """Refuse, within a parallel step, something whose order would count."""
         if self.step is not None:
-            raise RuleError(
+            raise forbidden(
                 f"a parallel step can't {what}, since the order of steps would count",
                 "do it before or after the loop, or use an ordered loop: for at in grid",
             )
@@ -219,7 +289,7 @@ class Compiler:
                 remedy = "copy the value to a local, or keep it in a component or a singleton"
             elif not self.may_queue:
                 remedy = "change @local state here, and the world through a seat's input"
-            raise RuleError(f"{record.name} is read-only, so the rule can't {what}", remedy)
+            raise forbidden(f"{record.name} is read-only, so the rule can't {what}", remedy)
         self.effects.written.add(record.kind)
 
     def uniform(self, key: Hashable, make: Callable[[], Value]) -> Value:
@@ -227,8 +297,8 @@ class Compiler:
         return make() if self.step is None else self.step.capture(key, make)
 
     @contextmanager
-    def calling(self, function: FunctionType) -> Iterator[Frame]:
-        frame = self.frame = Frame(function, self.frame)
+    def calling(self, function: FunctionType, enclosing: Frame | None) -> Iterator[Frame]:
+        frame = self.frame = Frame(function, self.frame, enclosing)
         try:
             yield frame
         finally:
@@ -237,9 +307,9 @@ class Compiler:
 
 
 def _unsupported(compiler: Compiler, node: ast.AST) -> Value:
-    for syntax, (reason, remedy) in _UNSUPPORTED.items():
+    for syntax, (reason, remedy) in (_FORBIDDEN | _UNSUPPORTED).items():
         if isinstance(node, syntax):
-            raise RuleError(reason, remedy)
+            raise (forbidden if syntax in _FORBIDDEN else RuleError)(reason, remedy)
     raise RuleError(
         f"`{ast.unparse(node).splitlines()[0]}` is Python that can't be compiled in a rule",
         "keep to numbers, structs, tuples, if, for, while and helper functions",

@@ -1,28 +1,39 @@
 """Giving a value the type that its place needs, and moving values to and from memory."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from tickboard.world import kinds
 from tickboard.world.compiler import arithmetic
 from tickboard.world.compiler.arithmetic import cast
 from tickboard.world.compiler.ir import Function
+from tickboard.world.compiler.shapes import one_kind, shaped_like, unified
 from tickboard.world.compiler.values import (
     NONE,
+    Closure,
     Compound,
     GridRef,
+    Method,
     NewGrid,
     Number,
+    Pick,
+    Static,
+    Table,
     Value,
     constant,
     describe,
     flag,
     lift_as,
     numbers_in,
+    present,
     unknown,
+    zero_like,
 )
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import RuleError, forbidden
 from tickboard.world.kinds import GridKind, Kind, Plain, Struct
 from tickboard.world.scalars import BOOL, UINT8, Scalar
+
+_PICKED = Static | Table | Method | Closure | Pick
 
 
 def number(value: Value, use: str) -> Number:
@@ -42,6 +53,7 @@ def whole(value: Value, use: str) -> Number:
 
 def convert(code: Function, value: Value, kind: Kind) -> Value:
     """What an assignment does: integers wrap, but nothing becomes what it plainly is not."""
+    value = present(value)
     if isinstance(kind, GridKind):
         return _new_grid(value, kind)
     if isinstance(kind, Scalar):
@@ -82,7 +94,7 @@ def _scalar(code: Function, value: Value, kind: Scalar) -> Number:
 def _new_grid(value: Value, kind: GridKind) -> NewGrid:
     made = f"Grid{kind.dimensions}({', '.join(['width', 'height', 'depth'][: kind.dimensions])})"
     if isinstance(value, GridRef):
-        raise RuleError(
+        raise forbidden(
             "one grid can't be assigned to another, since every chunk would be copied",
             f"make a new one with {made}, or copy its cells in a loop",
         )
@@ -149,39 +161,34 @@ def address_of(code: Function, pointer: str, kind: Scalar) -> Number:
     return unknown(kind, code.value(f"ptrtoint ptr {pointer} to i64"))
 
 
-def alike(values: list[Value]) -> bool:
-    """Whether values have one shape, so that a variable can be any of them."""
-    first = values[0]
-    if isinstance(first, Number):
-        return all(isinstance(value, Number) for value in values)
-    if not isinstance(first, Compound):
-        return all(value is first or value == first for value in values)
-    compounds = [v for v in values if isinstance(v, Compound) and len(v.items) == len(first.items)]
-    if len(compounds) < len(values):
-        return False
-    structs = {compound.kind for compound in compounds if compound.kind}
-    if len(structs) > 1 and not all(kind.is_vector for kind in structs):
-        return False
-    return all(alike(list(column)) for column in zip(*(c.items for c in compounds), strict=True))
-
-
-def shaped_like(compounds: list[Compound], items: list[Value]) -> Compound:
-    """The compound of items that came from any of several."""
-    structs = [compound.kind for compound in compounds if compound.kind]
-    floating = [kind for kind in structs if kind.dtype.base.kind == "f"]
-    return replace(compounds[0], kind=next(iter(floating + structs), None), items=tuple(items))
-
-
 def choose(code: Function, condition: Number, yes: Value, no: Value) -> Value:
     """One of two values, without a branch."""
-    if not alike([yes, no]):
-        raise RuleError(
-            f"a value can't be either {describe(yes)} or {describe(no)}",
-            "give all of them one type",
-        )
+    yes, no = unified([yes, no])
     if isinstance(yes, Number) and isinstance(no, Number):
         return arithmetic.select(code, condition, yes, no)
-    if isinstance(yes, Compound) and isinstance(no, Compound):
+    if isinstance(yes, Compound) and isinstance(no, Compound) and one_kind([yes, no]):
         pairs = zip(yes.items, no.items, strict=True)
         return shaped_like([yes, no], [choose(code, condition, a, b) for a, b in pairs])
-    return yes
+    if yes is no or yes == no:
+        return yes
+    if isinstance(yes, _PICKED) and isinstance(no, _PICKED):
+        return Pick(condition, yes, no)
+    raise RuleError(
+        f"a value can't be either {describe(yes)} or {describe(no)}", "give all of them one type"
+    )
+
+
+def on_each(code: Function, value: Value, use: Callable[[Value], Value]) -> Value:
+    """What comes of using a value, which may be a `Pick`. Of None comes zero."""
+    if not isinstance(value, Pick):
+        return use(value)
+    yes, no = (None if way == NONE else on_each(code, way, use) for way in (value.yes, value.no))
+    blank = missing(yes or no or NONE)
+    return choose(code, value.condition, yes or blank, no or blank)
+
+
+def missing(model: Value) -> Value:
+    """What stands for an item that is not there."""
+    if isinstance(model, Compound):
+        return replace(model, items=tuple(map(missing, model.items)))
+    return zero_like(model) if isinstance(model, Number) else NONE

@@ -1,33 +1,211 @@
-"""Changes to a copy that nothing reads again. In plain Python they would reach the original."""
+"""Variables hold copies, where Python would share. This finds the places at which that shows.
+
+What is true of a variable along a path is kept as a note among the variables, so that it follows
+branches and loops as they do. A note's name is `#`, its topic and the variables that it is about.
+"""
 
 import ast
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 
-from tickboard.world.compiler.context import Compiler
-from tickboard.world.compiler.values import Compound
-from tickboard.world.source import definition_of
+from tickboard.world.compiler.context import Compiler, Frame
+from tickboard.world.compiler.values import Compound, Unusable, Value, present
+from tickboard.world.errors import RuleError, forbidden
+from tickboard.world.kinds import Struct
+from tickboard.world.source import Definition, definition_of
+
+_NOTE = Unusable("", "")
+_SHARED = "shared"
 
 
-def note_if_lost(c: Compiler, target: ast.expr) -> None:
-    """Note an assignment to a part of a variable, if that is the last use of the variable."""
-    root, frame = target, c.frame
-    while isinstance(root, ast.Attribute | ast.Subscript):
-        root = root.value
-    if c.is_runtime or not isinstance(root, ast.Name) or root.id in frame.written_back:
+def root_of(node: ast.AST) -> ast.Name | None:
+    """The variable of which an expression is a part."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node if isinstance(node, ast.Name) else None
+
+
+def variable_holding(node: ast.expr) -> ast.Name | None:
+    """As `root_of`, except that a slice is a new list."""
+    return None if any(isinstance(part, ast.Slice) for part in ast.walk(node)) else root_of(node)
+
+
+def _notes(variables: Mapping[str, Value]) -> list[tuple[str, str, list[str]]]:
+    """Each note's name, topic and variables."""
+    split = ((name, name.split()) for name in variables if name.startswith("# "))
+    return [(name, words[1], words[2:]) for name, words in split]
+
+
+def notes_about(variables: Mapping[str, Value], names: Collection[str]) -> dict[str, Value]:
+    """The notes that are about these names alone."""
+    return {note: _NOTE for note, _, about in _notes(variables) if all(n in names for n in about)}
+
+
+# Lists mean what they do in Python, so a list that two variables hold can be changed through one
+# only if the other is not used again.
+
+
+def lists_in(value: Value) -> frozenset[object]:
+    if not isinstance(value, Compound):
+        return frozenset()
+    return value.identities.union(*map(lists_in, value.items))
+
+
+def frozen(value: Value) -> Value:
+    """A value whose lists can't be changed."""
+    if not isinstance(value, Compound):
+        return value
+    return replace(value, items=tuple(map(frozen, value.items)), is_list=False)
+
+
+def _shared(*names: str) -> str:
+    return " ".join(["#", _SHARED, *sorted(names)])
+
+
+def _note_sharing(frame: Frame, name: str, lists: frozenset[object]) -> None:
+    for other, value in list(frame.variables.items()) if lists else ():
+        if other != name and not other.startswith("#") and lists & lists_in(value):
+            frame.variables[_shared(name, other)] = _NOTE
+
+
+def rebound(frame: Frame, name: str, value: Value) -> None:
+    """A variable is being given a new value."""
+    for note, _, about in _notes(frame.variables):
+        if name in about:
+            del frame.variables[note]
+    _note_sharing(frame, name, lists_in(value))
+
+
+def unpacked(frame: Frame, names: Collection[str]) -> None:
+    """Variables have each been given an item. After `a, b = b, a` they share nothing."""
+    for pair in combinations(names, 2):
+        frame.variables.pop(_shared(*pair), None)
+
+
+def altered(frame: Frame, name: str, value: Value) -> None:
+    """A part of a variable is being changed, which makes it `value`."""
+    remedy = "change it through one name, as in rows[y][x] = 1, or copy it with list(...)"
+    for _, topic, about in _notes(frame.variables):
+        if topic == _SHARED and name in about:
+            (other,) = set(about) - {name}
+            if other in frame.fixed:
+                raise forbidden(frame.fixed[other].reason, remedy)
+            holder = "the loop" if "#" in other else other
+            reason = f"{holder} shares a list with {name}, which line {frame.line} changes"
+            frame.variables[other] = Unusable(reason, remedy)
+    _note_sharing(frame, name, lists_in(value) - lists_in(frame.variables[name]))
+
+
+# Structs are values, so a change to one must be read, and is most likely meant to be stored.
+
+
+@dataclass
+class Change:
+    """An assignment to a part of a variable, or a call that changes it."""
+
+    file: str
+    function: Definition
+    target: ast.expr
+    root: ast.Name
+    kind: Struct | None
+    by_call: bool
+    reads: set[ast.Name] = field(default_factory=set)
+    """The uses of the variable that may come after it."""
+
+
+def note_change(c: Compiler, target: ast.expr, by_call: bool = False) -> None:
+    frame, root = c.frame, root_of(target)
+    if root is None or root.id in frame.written_back or c.dead_in or not c.in_users_code:
         return
-    is_copy = isinstance(frame.variables.get(root.id), Compound)
-    if is_copy and not _used_again(root, definition_of(frame.function)):
-        c.effects.lost_changes[frame.function.__code__.co_filename, root.lineno] = root.id
+    whole = present(frame.variables.get(root.id, _NOTE))
+    if not isinstance(whole, Compound):
+        return
+    kind = whole.kind if whole.kind and whole.kind.fields else None
+    if by_call or isinstance(target, ast.Attribute) or (kind and target is not root):
+        file, tree = frame.function.__code__.co_filename, definition_of(frame.function)
+        c.changes.setdefault(str(id(target)), Change(file, tree, target, root, kind, by_call))
+        frame.variables[f"# {id(target)} {root.id}"] = _NOTE
 
 
-def _used_again(use: ast.Name, function: ast.AST) -> bool:
-    def mentions(tree: ast.AST) -> list[ast.Name]:
-        return [n for n in ast.walk(tree) if isinstance(n, ast.Name) and n.id == use.id]
+def note_read(c: Compiler, frame: Frame, use: ast.Name) -> None:
+    for _, topic, about in _notes(frame.variables) if c.changes else ():
+        if topic != _SHARED and about == [use.id]:
+            c.changes[topic].reads.add(use)
 
-    if any(name.lineno > use.lineno for name in mentions(function)):
-        return True
-    loops = [mentions(n) for n in ast.walk(function) if isinstance(n, ast.For | ast.While)]
-    # The next pass of a loop may read it, unless each pass starts with a new copy.
-    return any(
-        use in names and not any(isinstance(name.ctx, ast.Store) for name in names)
-        for names in loops
-    )
+
+def check_changes(changes: Collection[Change]) -> Iterator[tuple[str, str, int]]:
+    """Refuse a change to a copy that nothing reads. Gives warnings of others that go nowhere."""
+    changing = {change.root for change in changes}
+    for change in changes:
+        name, line, sources = change.root.id, change.root.lineno, _sources(change)
+        if change.by_call and not sources:
+            continue
+        nodes, reads = list(ast.walk(change.function)), change.reads - changing
+        members = {n.value: n.attr for n in nodes if isinstance(n, ast.Attribute)}
+        read = {members.get(use) for use in reads}
+        remedy = _remedy(name, sources)
+        shares_in_python = sources and change.kind and not issubclass(change.kind.python, tuple)
+        stays = shares_in_python and None not in read and not _stored_to(sources, nodes, line)
+        unread = not read - _untouched(change)
+        if sources and (unread or (stays and isinstance(sources[-1], ast.For))):
+            reason = f"{name} is a copy that is never stored, so this change would be lost"
+            raise RuleError(reason, remedy).at(change.file, line)
+        if unread or stays:
+            yield (
+                f"{name} is a value of its own, so this change stays in it; {remedy}",
+                change.file,
+                line,
+            )
+
+
+def _untouched(change: Change) -> set[str]:
+    """The fields that a change leaves alone."""
+    parts = [n for n in ast.walk(change.target) if getattr(n, "value", None) is change.root]
+    if change.kind is None or not parts or not isinstance(parts[0], ast.Attribute):
+        return set()
+    return set(change.kind.by_name) - {parts[0].attr}
+
+
+def _sources(change: Change) -> list[ast.AST]:
+    """The parameter, loops and assignments that make a variable a copy of something else."""
+    name, found = change.root.id, list[ast.AST]()
+
+    def consider(target: ast.expr, source: ast.AST) -> None:
+        if isinstance(target, ast.Tuple | ast.List):
+            sources = source.elts if isinstance(source, ast.Tuple) else [source] * len(target.elts)
+            for pair in zip(target.elts, sources, strict=False):
+                consider(*pair)
+        elif getattr(target, "id", None) == name and not isinstance(source, ast.Call | ast.List):
+            found.append(source)
+
+    for node in ast.walk(change.function):
+        match node:
+            case ast.arg(arg=parameter) if parameter == name:
+                found.append(node)
+            case ast.For() | ast.comprehension():
+                consider(node.target, node)
+            case ast.Assign():
+                for target in node.targets:
+                    consider(target, node.value)
+            case ast.AnnAssign() | ast.NamedExpr() if node.value:
+                consider(node.target, node.value)
+    return found
+
+
+def _stored_to(sources: list[ast.AST], nodes: list[ast.AST], line: int) -> bool:
+    """Whether what was copied is assigned later on, as in `grid[at] = Cell(cell.heat)`."""
+    owners = tuple(ast.unparse(s).partition("[")[0] for s in sources if root_of(s))
+    targets = [n for n in nodes if isinstance(n, ast.Attribute | ast.Subscript) and n.lineno > line]
+    return any(isinstance(t.ctx, ast.Store) and ast.unparse(t).startswith(owners) for t in targets)
+
+
+def _remedy(name: str, sources: list[ast.AST]) -> str:
+    match sources:
+        case [ast.arg(), *_]:
+            return f"take it as {name}: Mut[...], or return it"
+        case [ast.For(), *_]:
+            return f"store it back in each pass, as in items[i] = {name}"
+        case [source, *_] if root_of(source):
+            return f"store it back: {ast.unparse(source)} = {name}"
+    return "store it in a cell or a field"

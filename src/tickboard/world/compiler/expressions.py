@@ -4,16 +4,19 @@ import ast
 import builtins
 import inspect
 from dataclasses import replace
+from functools import partial
 from types import FunctionType
 from typing import Any
 
 from tickboard.core.checks import unknown_name
-from tickboard.world.compiler import arithmetic, cells, flow, operators, records, sequences
+from tickboard.world.compiler import arithmetic, cells, copies, flow, operators, records, sequences
 from tickboard.world.compiler.assignment import bind
 from tickboard.world.compiler.context import Compiler, compiles
+from tickboard.world.compiler.conversions import on_each
 from tickboard.world.compiler.helpers import inline
 from tickboard.world.compiler.library import METHODS
 from tickboard.world.compiler.values import (
+    RAGGED,
     Compound,
     GridRef,
     Method,
@@ -25,7 +28,9 @@ from tickboard.world.compiler.values import (
     constant,
     describe,
     flag,
+    is_constant,
     lift,
+    new_list,
 )
 from tickboard.world.errors import RuleError
 from tickboard.world.kinds import GridType, Struct
@@ -68,9 +73,11 @@ def _constant(c: Compiler, node: ast.Constant) -> Value:
 
 @compiles(ast.Name)
 def _name(c: Compiler, node: ast.Name) -> Value:
-    frame = c.frame
+    frame = c.frame.home_of(node.id)
     if node.id in frame.variables:
-        return flow.usable(frame.variables[node.id])
+        copies.note_read(c, frame, node)
+        value = flow.usable(frame.variables[node.id])
+        return value if frame is c.frame else copies.frozen(value)
     if frame.owns(node.id):
         raise RuleError(
             f"{node.id} has no value here",
@@ -87,7 +94,7 @@ def _name(c: Compiler, node: ast.Name) -> Value:
 
 @compiles(ast.NamedExpr)
 def _walrus(c: Compiler, node: ast.NamedExpr) -> Value:
-    bind(c, node.target.id, c.evaluate(node.value))
+    bind(c, node.target.id, c.evaluate_optional(node.value))
     return c.frame.variables[node.target.id]
 
 
@@ -97,14 +104,39 @@ def evaluate_all(c: Compiler, nodes: list[ast.expr]) -> list[Value]:
         if isinstance(node, ast.Starred):
             values += sequences.items_of(c, c.evaluate(node.value))
         else:
-            values.append(c.evaluate(node))
+            values.append(c.evaluate_optional(node))
     return values
 
 
 @compiles(ast.Tuple, ast.List)
 def _tuple(c: Compiler, node: ast.Tuple | ast.List) -> Value:
     items = (records.contents(c, item) for item in evaluate_all(c, node.elts))
-    return Compound(None, tuple(items), isinstance(node, ast.List))
+    return new_list(items) if isinstance(node, ast.List) else Compound(None, tuple(items))
+
+
+@compiles(ast.Dict, ast.Set)
+def _constant_collection(c: Compiler, node: ast.Dict | ast.Set) -> Value:
+    is_dict = isinstance(node, ast.Dict)
+    parts = [*node.keys, *node.values] if isinstance(node, ast.Dict) else node.elts
+    values = [c.evaluate(part) for part in parts if part]
+    known = [v for v in values if isinstance(v, Number | Compound | Static) and is_constant(v)]
+    if len(known) < len(parts):
+        raise RuleError(
+            "a dict or a set in a rule holds only constants",
+            "use a tuple, a list, a struct or match for values that vary",
+        )
+    keys = values[: len(values) // 2] if is_dict else values
+    distinct = {_plain(key): key for key in keys}
+    if not is_dict:
+        return Static(frozenset(distinct.values()))
+    entries = zip(keys, values[len(keys) :], strict=True)
+    return Static({distinct[_plain(key)]: copies.frozen(entry) for key, entry in entries})
+
+
+def _plain(key: Any) -> object:
+    if isinstance(key, Compound):
+        return tuple(map(_plain, key.items))
+    return key.constant if isinstance(key, Number) else key
 
 
 @compiles(ast.BinOp)
@@ -124,8 +156,9 @@ def _unary(c: Compiler, node: ast.UnaryOp) -> Value:
 def condition(c: Compiler, node: ast.expr) -> Number:
     """Whether an expression is true. The operands of `and` and `or` may differ in type here."""
     if isinstance(node, ast.BoolOp):
+        c.reach(node)
         return operators.truth(c, _short_circuit(c, node.op, node.values, as_truth=True))
-    return operators.truth(c, c.evaluate(node))
+    return operators.truth(c, c.evaluate_optional(node))
 
 
 @compiles(ast.BoolOp)
@@ -134,17 +167,23 @@ def _and_or(c: Compiler, node: ast.BoolOp) -> Value:
 
 
 def _short_circuit(c: Compiler, op: ast.boolop, nodes: list[ast.expr], as_truth: bool) -> Value:
-    first = condition(c, nodes[0]) if as_truth else c.evaluate(nodes[0])
+    first = condition(c, nodes[0]) if as_truth else c.evaluate_optional(nodes[0])
     if len(nodes) == 1:
         return first
+    is_true, is_and = operators.truth(c, first), isinstance(op, ast.And)
+    if is_true.constant == (not is_and):
+        c.skip(nodes[1:])
     ways = (lambda: _short_circuit(c, op, nodes[1:], as_truth)), (lambda: first)
-    return flow.either(c, operators.truth(c, first), *ways[:: 1 if isinstance(op, ast.And) else -1])
+    return flow.either(c, is_true, *ways[:: 1 if is_and else -1])
 
 
 @compiles(ast.IfExp)
 def _if_else(c: Compiler, node: ast.IfExp) -> Value:
+    test = condition(c, node.test)
+    if test.constant is not None:
+        c.skip([node.orelse if test.constant else node.body])
     return flow.either(
-        c, condition(c, node.test), lambda: c.evaluate(node.body), lambda: c.evaluate(node.orelse)
+        c, test, *(partial(c.evaluate_optional, n) for n in (node.body, node.orelse))
     )
 
 
@@ -154,13 +193,13 @@ def _comparison(c: Compiler, node: ast.Compare) -> Value:
         operand, symbol = node.comparators[link], SYMBOLS[type(node.ops[link])]
         if isinstance(operand, ast.Set) and symbol.endswith("in"):
             operand = ast.copy_location(ast.Tuple(operand.elts), operand)
-        right = c.evaluate(operand)
+        right = c.evaluate_optional(operand)
         holds = operators.compare(c, symbol, left, right)
         if link + 1 == len(node.ops):
             return holds
         return flow.either(c, holds, lambda: from_link(right, link + 1), lambda: flag(False))
 
-    return from_link(c.evaluate(node.left), 0)
+    return from_link(c.evaluate_optional(node.left), 0)
 
 
 @compiles(ast.Subscript)
@@ -168,7 +207,7 @@ def _subscript(c: Compiler, node: ast.Subscript) -> Value:
     holder = c.evaluate(node.value)
     if isinstance(node.slice, ast.Slice) and not isinstance(holder, GridRef):
         return _slice(c, holder, node.slice)
-    key = c.evaluate(node.slice)
+    key = c.frame.indexes[node] = c.evaluate(node.slice)
     if isinstance(holder, GridRef):
         return cells.read(c, holder, cells.position_of(c, holder, key))
     if isinstance(holder, Number) and holder.kind.target:
@@ -192,16 +231,21 @@ def _slice(c: Compiler, holder: Value, node: ast.Slice) -> Value:
         if part and (not isinstance(known, int) or (part is node.step and not known)):
             raise RuleError("a slice needs constant ends", "index the items one by one")
         ends.append(known)
-    is_list = isinstance(holder, Compound) and holder.is_list
-    return Compound(None, tuple(sequences.items_of(c, holder)[slice(*ends)]), is_list)
+    items = sequences.items_of(c, holder)[slice(*ends)]
+    is_list = isinstance(holder, Compound) and holder.identities
+    return new_list(items) if is_list else Compound(None, tuple(items))
 
 
 @compiles(ast.Attribute)
 def _attribute(c: Compiler, node: ast.Attribute) -> Value:
-    holder, name = c.evaluate(node.value), node.attr
+    return on_each(c.code, c.evaluate(node.value), partial(_attribute_of, c, node.attr))
+
+
+def _attribute_of(c: Compiler, name: str, holder: Value) -> Value:
     if isinstance(holder, Number) and holder.kind.target:
         holder = records.pointee(c, holder)
-    if isinstance(holder, Record | Compound) and holder.kind is not None:
+    if isinstance(holder, Record | Compound) and holder.kind not in (None, RAGGED):
+        assert holder.kind is not None
         return _member(c, holder, holder.kind, name)
     if isinstance(holder, GridRef):
         return _grid_member(c, holder, name)
@@ -216,9 +260,10 @@ def _attribute(c: Compiler, node: ast.Attribute) -> Value:
         return Method(METHODS[owner, name], holder)
     if isinstance(holder, Static):
         return _static_member(c, holder.object, name)
+    known = ", ".join(method for holds, method in METHODS if holds is owner)
     raise RuleError(
         f"{describe(holder)} has no {name} that a rule can use",
-        "keep to numbers and structs; a list has a fixed length, and only count and index",
+        f"keep to numbers and structs{known and f', or to its methods {known}'}",
     )
 
 

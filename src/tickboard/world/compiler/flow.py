@@ -1,21 +1,24 @@
 """Branches and loops. Variables are values, not memory, so intervals follow each path."""
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from tickboard.world.compiler import arithmetic
+from tickboard.world.compiler import arithmetic, copies
 from tickboard.world.compiler.arithmetic import cast, common_kind, held_as, operand_like
 from tickboard.world.compiler.context import Compiler, Edge, Exits
-from tickboard.world.compiler.conversions import alike, convert, shaped_like
 from tickboard.world.compiler.ir import Block
+from tickboard.world.compiler.shapes import alike, shaped_like, unified
 from tickboard.world.compiler.values import (
     FLOAT_LITERAL,
     INT_LITERAL,
-    NONE,
     Anchor,
     Compound,
     Number,
+    Pick,
+    Static,
+    Table,
     Unusable,
     Value,
     constant,
@@ -29,6 +32,8 @@ from tickboard.world.errors import RuleError
 from tickboard.world.scalars import FLOAT
 
 RESULT = "#result"
+
+_MOST_GROWTHS = 3
 
 
 def leave(c: Compiler) -> list[Edge]:
@@ -62,11 +67,31 @@ def join(c: Compiler, edges: Sequence[Edge]) -> None:
 def _joined_variable(c: Compiler, name: str, edges: Sequence[Edge]) -> Value:
     if any(name not in edge.variables for edge in edges):
         return Unusable(f"{name} may have no value here", f"give {name} a value on every path")
-    values = [edge.variables[name] for edge in edges]
-    handles = [v.kind for v in values if isinstance(v, Compound) and v.kind and v.kind.is_handle]
-    if handles:
-        values = [convert(c.code, v, handles[0]) if v == NONE else v for v in values]
-    return _mismatch(name, values) or _joined(c, values, edges)
+    values = unified([edge.variables[name] for edge in edges])
+    mismatch = _mismatch(name, values)
+    return _joined(c, values, edges) if mismatch is None else _picked(c, values, edges) or mismatch
+
+
+def _picked(c: Compiler, values: list[Value], edges: Sequence[Edge]) -> Value | None:
+    """Whichever of some constants its path gave, as in `SURVIVE if alive else BIRTH`."""
+    options: list[Value] = []
+
+    def numbered(value: Value) -> Number:
+        if isinstance(value, Pick):
+            return arithmetic.select(c.code, value.condition, *map(numbered, (value.yes, value.no)))
+        options.append(value)
+        return constant(len(options) - 1)
+
+    numbers = []
+    for value, edge in zip(values, edges, strict=True):
+        with c.code.inside(edge.block):
+            numbers.append(numbered(value))
+    if not all(isinstance(o, Static) or (isinstance(o, Table) and not o.start) for o in options):
+        return None
+    chosen, found = _phi(c, numbers, edges), options[0]
+    for number, option in enumerate(options[1:], 1):
+        found = Pick(arithmetic.compare(c.code, "==", chosen, constant(number)), option, found)
+    return found
 
 
 def _mismatch(name: str, values: list[Value]) -> Unusable | None:
@@ -143,20 +168,24 @@ def settled(c: Compiler, value: Value) -> Value:
     def settle(number: Number) -> Number:
         if number.kind is INT_LITERAL:
             return constant(number.constant, home_of(number, c.usual_int))
-        return cast(c.code, number, FLOAT) if number.kind is FLOAT_LITERAL else number
+        # It is rounded where it is used, so that with a float64 it keeps every digit.
+        return constant(number.constant, FLOAT) if number.kind is FLOAT_LITERAL else number
 
     return map_numbers(settle, value)
+
+
+def rebound_in(nodes: Iterable[ast.AST]) -> set[str]:
+    """The variables that code assigns whole."""
+    names = (inner for outer in nodes for inner in ast.walk(outer) if isinstance(inner, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 def assigned_in(nodes: Iterable[ast.AST]) -> set[str]:
     """The variables that code assigns, whole or in part."""
     names = set()
     for node in (inner for outer in nodes for inner in ast.walk(outer)):
-        if isinstance(getattr(node, "ctx", None), ast.Store):
-            while isinstance(node, ast.Attribute | ast.Subscript):
-                node = node.value
-            if isinstance(node, ast.Name):
-                names.add(node.id)
+        if isinstance(getattr(node, "ctx", None), ast.Store) and (root := copies.root_of(node)):
+            names.add(root.id)
     return names
 
 
@@ -191,7 +220,7 @@ def repeat(
         return []
     before, entering = code.block, dict(frame.variables)
     models = {name: settled(c, entering[name]) for name in sorted(changing) if name in entering}
-    blocks, returns = len(code.blocks), len(frame.returns)
+    blocks, returns, growths = len(code.blocks), len(frame.returns), Counter[str]()
     while True:
         header = code.new_block()
         code.jump(header)
@@ -202,7 +231,7 @@ def repeat(
         if c.reachable:
             advance()
             last = split(c, test())
-        if not c.reachable or not _widen(c, models, entering | carried):
+        if not c.reachable or not _widen(c, models, entering, carried, growths):
             break
         del code.blocks[blocks:], frame.returns[returns:]
         code.block = before
@@ -210,7 +239,8 @@ def repeat(
     for edge in edges[1:]:
         edge.block.end = f"br label {header.label}{metadata}"
     for name, value in carried.items():
-        header.lines += _carry(c, value, [(e.block, e.variables[name]) for e in edges])
+        if not isinstance(value, Unusable):
+            header.lines += _carry(c, value, [(e.block, e.variables[name]) for e in edges])
     join(c, finished + last)
     return breaks
 
@@ -219,37 +249,52 @@ def _fresh(c: Compiler, model: Value) -> Value:
     return map_numbers(lambda number: unknown(number.kind, c.code.new_name()), model)
 
 
-def _widen(c: Compiler, models: dict[str, Value], at_start: dict[str, Value]) -> bool:
+def _widen(
+    c: Compiler,
+    models: dict[str, Value],
+    entering: dict[str, Value],
+    carried: dict[str, Value],
+    growths: Counter[str],
+) -> bool:
     """Make the models cover what the variables are after a pass. Tells if any had to change."""
-    changed = False
-    for name, start in at_start.items():
+    notes = copies.notes_about(c.frame.variables, entering)
+    wider = {name: note for name, note in notes.items() if name not in entering | carried}
+    for name, start in (entering | carried).items():
         end = c.frame.variables.get(name, start)
         if end is start or isinstance(start, Unusable):
             continue
-        wider = _mismatch(name, [start, end]) or _cover(settled(c, start), end)
-        if name not in models or _types(wider) != _types(start):
-            models[name], changed = wider, True
-    return changed
+        ends = unified([entering[name], start, end])
+        model = _mismatch(name, ends) or _cover(settled(c, ends[0]), *ends[1:])
+        if name not in models or _types(model) != _types(start):
+            wider[name] = model
+            growths[name] += len([*numbers_in(model)]) > len([*numbers_in(start)])
+        if growths[name] > _MOST_GROWTHS:
+            raise RuleError(
+                "a list keeps growing in this loop, so its greatest length is not known",
+                "append in a loop of constant length, or start with room to spare, as in [0] * 64",
+            )
+    models |= wider
+    return bool(wider)
 
 
-def _cover(start: Value, end: Value) -> Value:
-    if isinstance(start, Number) and isinstance(end, Number):
-        return unknown(common_kind([start, end]), "")
-    if isinstance(start, Compound) and isinstance(end, Compound):
-        return shaped_like([start, end], list(map(_cover, start.items, end.items)))
-    return start
+def _cover(*values: Value) -> Value:
+    if numbers := [value for value in values if isinstance(value, Number)]:
+        return unknown(common_kind(numbers), "")
+    if compounds := [value for value in values if isinstance(value, Compound)]:
+        return shaped_like(compounds, list(map(_cover, *(c.items for c in compounds))))
+    return values[0]
 
 
 def _types(value: Value) -> object:
     if isinstance(value, Compound):
-        return value.kind, [_types(item) for item in value.items]
+        return value.kind, value.is_list, [_types(item) for item in value.items]
     return value.kind if isinstance(value, Number) else type(value)
 
 
 def _carry(c: Compiler, carried: Value, sources: list[tuple[Block, Value]]) -> list[str]:
     """The phi instructions that give a variable its value at the start of each pass."""
     lines = []
-    columns = zip(*(numbers_in(value) for _, value in sources), strict=False)
+    columns = zip(*(numbers_in(unified([carried, v])[1]) for _, v in sources), strict=False)
     for model, column in zip(numbers_in(carried), columns, strict=False):
         incoming = []
         for (block, _), number in zip(sources, column, strict=True):

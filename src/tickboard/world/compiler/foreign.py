@@ -10,7 +10,7 @@ from tickboard.world.compiler import arithmetic
 from tickboard.world.compiler.context import Compiler
 from tickboard.world.compiler.conversions import convert, load_number, number, pointer_of
 from tickboard.world.compiler.values import NONE, Number, Value, unknown
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import RuleError, forbidden
 from tickboard.world.runtime.dialect import layout_of
 from tickboard.world.runtime.layouts import Context
 from tickboard.world.scalars import BY_TYPE, INT, INT64, Scalar
@@ -25,17 +25,17 @@ _C_TIME = frozenset({"time", "clock"})
 
 def divergence(source: str, name: str) -> RuleError:
     if source == "random":
-        return RuleError(
+        return forbidden(
             f"{name} is random or arbitrary, so machines and replays would diverge",
             "take a Mut[Random] parameter, or in a parallel step use noise(at, clock.tick)",
         )
     if source == "time":
-        return RuleError(
+        return forbidden(
             f"{name} depends on the real time, so machines and replays would diverge",
             "take a Time parameter, and use its tick and dt",
         )
     remedy = "build it from sqrt and from tickboard.world's sin, cos, atan2, exp and log"
-    return RuleError(
+    return forbidden(
         f"the platform's {name} differs between machines, so they would diverge",
         f"use {name} from tickboard.world" if hasattr(maths, name) else remedy,
     )
@@ -78,7 +78,7 @@ def call(c: Compiler, function: Any, arguments: list[Value], named: dict[str, Va
         converted = number(convert(code, argument, kind), "an argument")
         passed.append(arithmetic.typed_operand(code, converted, _passed_as(kind)))
     if c.step is not None:
-        c.step.calls_c()
+        c.step.has_effects()
     instruction = f"{pointer_of(code, _address(c, function))}({', '.join(passed)})"
     if result_type is None:
         code.do(f"call void {instruction}")

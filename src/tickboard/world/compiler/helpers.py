@@ -9,8 +9,8 @@ from types import FunctionType
 from typing import Any
 
 from tickboard.world import kinds
-from tickboard.world.compiler import flow
-from tickboard.world.compiler.context import Compiler
+from tickboard.world.compiler import copies, flow
+from tickboard.world.compiler.context import Compiler, Frame
 from tickboard.world.compiler.conversions import convert
 from tickboard.world.compiler.values import (
     NONE,
@@ -19,10 +19,11 @@ from tickboard.world.compiler.values import (
     NewGrid,
     Number,
     Record,
+    Unusable,
     Value,
     lift,
 )
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import RuleError, forbidden
 from tickboard.world.kinds import GridKind, Kind, Mark
 from tickboard.world.runtime.dialect import native_kind
 from tickboard.world.scalars import Scalar
@@ -79,7 +80,7 @@ def as_annotated(c: Compiler, value: Value, annotation: Any) -> Value:
 def refuse_grids(value: Value, how: str) -> None:
     for part in value.items if isinstance(value, Compound) else (value,):
         if isinstance(part, GridRef | NewGrid):
-            raise RuleError(
+            raise forbidden(
                 f"a function can't {how} a grid",
                 "read and change its cells through the component or singleton that has it",
             )
@@ -91,8 +92,9 @@ def inline(
     arguments: Sequence[Value],
     named: Mapping[str, Value] | None = None,
     write_back: Callable[[int | str, Value], None] | None = None,
+    enclosing: Frame | None = None,
 ) -> Value:
-    """Compile a call. `write_back` gets what became of `self` and of `Mut` arguments."""
+    """Compile a call. `write_back` gets what became of `self`, `Mut` arguments and lists."""
     _check_depth(c, function)
     body = body_of(function)
     c.watch(lambda: (function.__code__, function.__defaults__, function.__kwdefaults__))
@@ -104,7 +106,7 @@ def inline(
             f"the call of {function.__name__} is wrong: {error}",
             f"call it as {function.__name__}({', '.join(signature.parameters)})",
         ) from None
-    variables, mutable = {}, []
+    variables, mutable, fixed = {}, [], {}
     for position, (name, parameter) in enumerate(signature.parameters.items()):
         annotation = annotation_of(c, function, function.__annotations__.get(name))
         is_mut = Mark.MUT in getattr(annotation, "__metadata__", ())
@@ -112,15 +114,21 @@ def inline(
         refuse_grids(value, "take")
         if isinstance(value, Record) and annotation is not None and not is_mut:
             value = replace(value, writable=False, name=name)
-        if isinstance(value, Compound) and value.is_list and not is_mut:
-            value = replace(value, is_list=False)  # a change would not reach the caller
+        if isinstance(value, Record) and is_mut:
+            fixed[name] = no_rebinding(name)
         several = parameter.kind is parameter.VAR_POSITIONAL
-        variables[name] = value if several else as_annotated(c, value, annotation)
-        if is_mut or name == "self":
+        value = value if several else as_annotated(c, value, annotation)
+        has_lists = copies.lists_in(value) and not is_mut
+        if has_lists and (several or not write_back or name in flow.rebound_in(body)):
+            value, has_lists = copies.frozen(value), False  # a change could not reach the caller
+        variables[name] = value
+        if is_mut or has_lists or name == "self":
             mutable.append((position if position < len(arguments) else name, name))
-    with c.calling(function) as frame:
-        frame.variables = dict(variables)
-        frame.written_back = {name for _, name in mutable}
+    with c.calling(function, enclosing) as frame:
+        for name, value in variables.items():
+            copies.rebound(frame, name, value)
+            frame.variables[name] = value
+        frame.fixed, frame.written_back = fixed, {name for _, name in mutable}
         c.execute(body)
         frame.variables[flow.RESULT] = NONE
         flow.join(c, frame.returns + flow.leave(c))
@@ -130,6 +138,14 @@ def inline(
         if write_back and frame.variables[name] is not variables[name]:
             write_back(key, flow.usable(frame.variables[name]))
     return flow.usable(frame.variables[flow.RESULT])
+
+
+def no_rebinding(name: str) -> Unusable:
+    """Why a `Mut` record's name can't be assigned."""
+    return Unusable(
+        f"assigning to {name} would only make a variable of it, and leave the world as it was",
+        f"assign the fields of {name}, or use another name",
+    )
 
 
 def _argument(parameter: inspect.Parameter, given: Mapping[str, Any]) -> Value:

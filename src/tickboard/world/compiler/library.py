@@ -1,16 +1,18 @@
 """The functions of Python and NumPy that rules may call."""
 
+import copy
 import dataclasses
 import itertools
 import math
 import typing
 from collections.abc import Callable
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
 from tickboard.world import maths
-from tickboard.world.compiler import arithmetic, operators, records, sequences
+from tickboard.world.compiler import arithmetic, equivalents, operators, records, sequences
 from tickboard.world.compiler.arithmetic import cast, float_function
 from tickboard.world.compiler.context import Compiler, stands_for
 from tickboard.world.compiler.conversions import choose, convert, number, whole
@@ -18,22 +20,26 @@ from tickboard.world.compiler.helpers import inline
 from tickboard.world.compiler.values import (
     LITERALS,
     NONE,
+    RAGGED,
     Compound,
     Number,
     Record,
     Series,
     Static,
+    Table,
     Value,
     constant,
     describe,
     flag,
     lift,
+    new_list,
+    numbers_in,
 )
 from tickboard.world.errors import RuleError
 from tickboard.world.runtime.dialect import native_kind
-from tickboard.world.scalars import BY_TYPE, FLOAT64, INT, Scalar
+from tickboard.world.scalars import BY_TYPE, FLOAT, FLOAT64, INT, Scalar
 
-_ONE, _ZERO = constant(1), constant(0)
+_ONE, _ZERO, _NOTHING = constant(1), constant(0), Compound(None, ())
 
 
 def _construct(kind: Scalar, c: Compiler, value: Value = _ZERO, /) -> Value:
@@ -67,13 +73,22 @@ def _len(c: Compiler, items: Value, /) -> Value:
 
 
 @stands_for(tuple)
-def _tuple(c: Compiler, items: Value, /) -> Value:
+def _tuple(c: Compiler, items: Value, /) -> Compound:
+    if isinstance(items, Compound) and items.kind is RAGGED:
+        return Compound(RAGGED, items.items)
     return Compound(None, tuple(sequences.items_of(c, items)))
 
 
 @stands_for(list)
-def _list(c: Compiler, items: Value, /) -> Value:
-    return Compound(None, tuple(sequences.items_of(c, items)), is_list=True)
+def _list(c: Compiler, items: Value = _NOTHING, /) -> Compound:
+    same = _tuple(c, items)
+    return dataclasses.replace(new_list(same.items), kind=same.kind)
+
+
+@stands_for(copy.copy)
+def _copy(c: Compiler, original: Value, /) -> Value:
+    is_list = isinstance(original, Compound) and original.identities
+    return _list(c, original) if is_list else records.contents(c, original)
 
 
 @stands_for(zip)
@@ -117,22 +132,42 @@ def _product(c: Compiler, *factors: Value, repeat: Value = _ONE) -> Value:
     return Compound(None, tuple(Compound(None, row) for row in rows))
 
 
+def rank_of(c: Compiler, key: Value, item: Value) -> Value:
+    """What an item is ordered by. Within a tuple, even a vector has an order."""
+    return Compound(None, (item if key == NONE else inline(c, equivalents.call, [key, item]),))
+
+
 @stands_for(sorted)
-def _sorted(c: Compiler, items: Value, /, *, reverse: Value = _ZERO) -> Value:
-    ordered = [number(item, "an item to sort") for item in sequences.items_of(c, items)]
+def _sorted(c: Compiler, items: Value, /, *, key: Value = NONE, reverse: Value = _ZERO) -> Value:
+    ordered = sequences.items_of(c, items)
+    plain = key == NONE and all(isinstance(item, Number) for item in ordered)
+    if not plain:
+        ordered = [Compound(None, (rank_of(c, key, item), item)) for item in ordered]
+
+    def backwards_if_asked(some: list[Value]) -> list[Value]:
+        both = (Compound(None, tuple(some[::way])) for way in (-1, 1))
+        return sequences.items_of(c, choose(c.code, operators.truth(c, reverse), *both))
+
+    def in_order(first: Any, second: Any) -> list[Value]:
+        if plain:
+            return [arithmetic.extreme(c.code, symbol, first, second) for symbol in "<>"]
+        swap = operators.compare(c, "<", second.items[0], first.items[0])
+        return [choose(c.code, swap, second, first), choose(c.code, swap, first, second)]
+
+    ordered = backwards_if_asked(ordered)  # so that ties keep their order either way
     for end in range(1, len(ordered)):
         for at in range(end, 0, -1):
-            pair = ordered[at - 1 : at + 1]
-            ordered[at - 1 : at + 1] = [arithmetic.extreme(c.code, s, *pair) for s in "<>"]
-    up, down = (Compound(None, tuple(ordered[::way]), is_list=True) for way in (1, -1))
-    return choose(c.code, operators.truth(c, reverse), down, up)
+            ordered[at - 1 : at + 1] = in_order(*ordered[at - 1 : at + 1])
+    ordered = backwards_if_asked(ordered)
+    return new_list(item if plain else sequences.items_of(c, item)[1] for item in ordered)
 
 
 def extreme(symbol: str, c: Compiler, left: Value, right: Value, /) -> Value:
     if operators.is_vector(left) or operators.is_vector(right):
         return operators.partwise(c, partial(extreme, symbol, c), left, right)
-    use = "an argument of min or max"
-    return arithmetic.extreme(c.code, symbol, number(left, use), number(right, use))
+    if isinstance(left, Number) and isinstance(right, Number):
+        return arithmetic.extreme(c.code, symbol, left, right)
+    return choose(c.code, operators.compare(c, symbol, right, left), right, left)
 
 
 def _extreme_of(symbol: str, c: Compiler, first: Value, /, *others: Value) -> Value:
@@ -172,9 +207,14 @@ def _divmod(c: Compiler, left: Value, right: Value, /) -> Value:
     return Compound(None, tuple(operators.binary(c, symbol, left, right) for symbol in ("//", "%")))
 
 
-@stands_for(pow)
+@stands_for(pow, np.power)
 def _pow(c: Compiler, base: Value, exponent: Value, /) -> Value:
     return operators.binary(c, "**", base, exponent)
+
+
+@stands_for(math.pow)
+def _float_pow(c: Compiler, base: Value, exponent: Value, /) -> Value:
+    return _pow(c, operators.binary(c, "*", base, constant(1.0)), exponent)
 
 
 @stands_for(math.sqrt, np.sqrt)
@@ -184,8 +224,35 @@ def _sqrt(c: Compiler, value: Value, /) -> Value:
 
 @stands_for(math.isqrt)
 def _isqrt(c: Compiler, value: Value, /) -> Value:
-    square = cast(c.code, cast(c.code, whole(value, "the argument of isqrt"), INT), FLOAT64)
-    return cast(c.code, operators.square_root(c, square), INT)
+    square = whole(value, "the argument of isqrt")
+    if square.high > INT.high:
+        return inline(c, equivalents.isqrt, [square])
+    return cast(c.code, operators.square_root(c, cast(c.code, square, FLOAT64)), INT)
+
+
+def _equivalent(function: Any, c: Compiler, /, *arguments: Value, **named: Value) -> Value:
+    return inline(c, function, arguments, named)
+
+
+def _of_whole_numbers(function: Any, c: Compiler, /, *numbers: Value) -> Value:
+    return inline(c, function, [whole(n, f"an argument of {function.__name__}") for n in numbers])
+
+
+def _distance(function: Any, c: Compiler, /, *arguments: Value) -> Value:
+    """Worked out in 64 bits, so that no square overflows."""
+    exact = number(inline(c, function, arguments), "a distance")
+    is_wide = any(n.kind is FLOAT64 for argument in arguments for n in numbers_in(argument))
+    return exact if is_wide else cast(c.code, exact, FLOAT)
+
+
+stands_for(math.gcd, np.gcd)(partial(_of_whole_numbers, equivalents.gcd))
+stands_for(math.lcm, np.lcm)(partial(_of_whole_numbers, equivalents.lcm))
+stands_for(math.hypot, np.hypot)(partial(_distance, equivalents.hypot))
+stands_for(math.dist)(partial(_distance, equivalents.dist))
+stands_for(math.prod)(partial(_equivalent, equivalents.prod))
+stands_for(math.isclose)(partial(_equivalent, equivalents.isclose))
+stands_for(map)(partial(_equivalent, equivalents.mapped))
+stands_for(filter)(partial(_equivalent, equivalents.filtered))
 
 
 def _rounding(name: str, to_int: bool, c: Compiler, value: Value, /) -> Value:
@@ -243,7 +310,9 @@ def _python_type(value: Value) -> type:
         kind = value.kind
         return kind.members or (float if kind.is_float else bool if kind.is_bool else int)
     if isinstance(value, Compound | Record):
-        return value.kind.python if value.kind else tuple
+        if value.kind and value.kind is not RAGGED:
+            return value.kind.python
+        return list if isinstance(value, Compound) and value.identities else tuple
     return type(value.object) if isinstance(value, Static) else object
 
 
@@ -284,29 +353,39 @@ def _dict_get(c: Compiler, table: Static, key: Value, default: Value = NONE, /) 
     return sequences.look_up(c, table.object, key, default)
 
 
-def _count(c: Compiler, items: Compound, wanted: Value, /) -> Value:
-    matches = (operators.compare(c, "==", item, wanted) for item in items.items)
-    return reduce(partial(arithmetic.binary, c.code, "+"), matches, _ZERO)
+def extended(c: Compiler, sequence: Compound, items: Value, /) -> Value:
+    return reduce(partial(sequences.appended, c), sequences.items_of(c, items), sequence)
 
 
-def _index(c: Compiler, items: Compound, wanted: Value, /) -> Value:
-    """Rules have no exceptions, so an item that is missing gives -1."""
-    found = constant(-1)
-    for position, item in reversed(list(enumerate(items.items))):
-        matches = operators.compare(c, "==", item, wanted)
-        found = arithmetic.select(c.code, matches, constant(position), found)
-    return found
+def _sort(
+    c: Compiler, sequence: Compound, /, *, key: Value = NONE, reverse: Value = _ZERO
+) -> Value:
+    ordered = _tuple(c, _sorted(c, sequence, key=key, reverse=reverse))
+    return dataclasses.replace(sequence, items=ordered.items)
+
+
+def _reverse(c: Compiler, sequence: Compound, /) -> Value:
+    return dataclasses.replace(sequence, items=tuple(sequences.items_of(c, sequence)[::-1]))
 
 
 def _dict_view(name: str, c: Compiler, table: Static, /) -> Value:
     return lift(list(getattr(table.object, name)()))
 
 
+LIST_CHANGERS: dict[Callable[..., Value], str] = {
+    sequences.appended: "append",
+    extended: "extend",
+    _sort: "sort",
+    _reverse: "reverse",
+}
+"""Methods, each of which gives what becomes of its list."""
 METHODS: dict[tuple[type, str], Callable[..., Value]] = {
     (Number, "bit_count"): partial(_count_bits, "ctpop"),
     (Number, "bit_length"): partial(_count_bits, "ctlz"),
-    (Compound, "count"): _count,
-    (Compound, "index"): _index,
+    **{(holder, "count"): partial(_equivalent, equivalents.count) for holder in (Compound, Table)},
+    **{(holder, "index"): partial(_equivalent, equivalents.index) for holder in (Compound, Table)},
+    (Compound, "copy"): _list,
+    **{(Compound, name): method for method, name in LIST_CHANGERS.items()},
     (dict, "get"): _dict_get,
     **{(dict, name): partial(_dict_view, name) for name in ("keys", "values", "items")},
 }

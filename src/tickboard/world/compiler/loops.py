@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from tickboard.world import verbs
-from tickboard.world.compiler import arithmetic, cells, flow
+from tickboard.world.compiler import arithmetic, cells, copies, flow
 from tickboard.world.compiler.assignment import assign
 from tickboard.world.compiler.context import Compiler, Edge, stands_for
 from tickboard.world.compiler.conversions import pointer_of
 from tickboard.world.compiler.native import call_native
 from tickboard.world.compiler.steps import Mode, Offset, Step
 from tickboard.world.compiler.values import (
+    Closure,
     Compound,
     GridRef,
     Method,
     Number,
+    Pick,
     Series,
     Static,
     Table,
@@ -26,7 +28,7 @@ from tickboard.world.compiler.values import (
     is_constant,
     lift,
 )
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import RuleError, forbidden
 from tickboard.world.runtime import walks
 from tickboard.world.runtime.dialect import layout_of
 from tickboard.world.runtime.layouts import Walk
@@ -54,12 +56,12 @@ def is_parallel(c: Compiler, header: ast.expr) -> bool:
 
 def parallel_loop(c: Compiler, node: ast.For) -> None:
     if c.step is not None:
-        raise RuleError(
+        raise forbidden(
             "a parallel step can't hold another parallel loop",
             "make the inner one ordered: for at in grid",
         )
     if c.frame.caller is not None or not c.may_run_parallel:
-        raise RuleError(
+        raise forbidden(
             f"a parallel loop can't be in a function or method such as {c.frame.function.__name__}",
             "put it in a system, a view or a handler",
         )
@@ -164,18 +166,20 @@ def _steps(c: Compiler, node: ast.For, grid: GridRef, block: Offset, mode: Mode)
     """Compile a loop's body as the steps of a parallel loop, in a function of their own."""
     frame, names = c.frame, _position_names(c, node, grid)
     for statement in _early_exits(node.body):
-        raise RuleError(
+        raise forbidden(
             f"a parallel step can't {type(statement).__name__.lower()}: all steps run at once",
             "end the step with continue; only an ordered loop can stop early",
         ).at(frame.function.__code__.co_filename, statement.lineno)
     step, assigned = Step(c, grid, block, names, mode), flow.assigned_in([node])
-    used = {n.id for line in node.body for n in ast.walk(line) if isinstance(n, ast.Name)}
-    outer = c.code, c.walks, c.copies, frame.variables, frame.fixed, set(frame.spent)
+    trees = [*node.body, *(v.tree for v in frame.variables.values() if isinstance(v, Closure))]
+    used = {n.id for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Name)}
+    used |= copies.notes_about(frame.variables, frame.variables).keys()
+    outer = c.code, c.walks, c.failures, c.copies, frame.variables, frame.fixed, set(frame.spent)
     # A step may take over a finished loop's name, but no value passes from step to step in it.
     reused = (frame.spent | {"_"}) & assigned
     kept = {n for n, value in frame.variables.items() if not isinstance(value, Unusable)}
     frame.fixed = frame.fixed | {name: _outer_variable(name) for name in kept - reused - names}
-    c.code, c.walks, c.copies, c.step = step.code, [], 1, step
+    c.code, c.walks, c.failures, c.copies, c.step = step.code, [], [], 1, step
     try:
         known = frame.variables.items()
         frame.variables = {n: _captured(step, n, value) for n, value in known if n in used}
@@ -186,7 +190,7 @@ def _steps(c: Compiler, node: ast.For, grid: GridRef, block: Offset, mode: Mode)
                 raise RuleError("the step never ends", "give its inner loop a way to end")
         finish(c, "ret void")
     finally:
-        c.code, c.walks, c.copies, frame.variables, frame.fixed, frame.spent = outer
+        c.code, c.walks, c.failures, c.copies, frame.variables, frame.fixed, frame.spent = outer
         c.step, c.reachable = None, True
     frame.spent -= (gone := assigned - (_live(c) - names))
     frame.variables = {n: value for n, value in frame.variables.items() if n not in gone}
@@ -204,9 +208,11 @@ def _captured(step: Step, name: str, value: Value) -> Value:
     def travels(part: Value) -> bool:
         if isinstance(part, Compound):
             return all(map(travels, part.items))
+        if isinstance(part, Closure):
+            return part.frame.caller is None and all(is_constant(v) for _, v in part.defaults)
         if isinstance(part, Series):
             return all(is_constant(v) and travels(v) for v in (part.length, *part.source))
-        return not (isinstance(part, Method) or (isinstance(part, Table) and part.start))
+        return not (isinstance(part, Method | Pick) or (isinstance(part, Table) and part.start))
 
     if not travels(value):
         return Unusable(f"{name} can't be carried into a parallel step", "work it out in the step")

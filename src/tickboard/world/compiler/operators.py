@@ -1,13 +1,12 @@
 """Operators on any values: numbers, vectors, tuples, and structs that define their own."""
 
-import enum
 import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from tickboard.world import kinds
-from tickboard.world.compiler import arithmetic, flow, sequences
+from tickboard.world.compiler import arithmetic, equivalents, flow, sequences
 from tickboard.world.compiler.context import Compiler
 from tickboard.world.compiler.conversions import convert
 from tickboard.world.compiler.helpers import inline
@@ -15,16 +14,22 @@ from tickboard.world.compiler.records import contents
 from tickboard.world.compiler.values import (
     LITERALS,
     NONE,
+    OPTIONAL,
+    RAGGED,
     Compound,
     Number,
+    Pick,
     Static,
     Value,
     constant,
     describe,
     flag,
+    new_list,
     numbers_in,
+    present,
 )
 from tickboard.world.errors import RuleError
+from tickboard.world.scalars import FLOAT
 from tickboard.world.vectors import Vector
 
 _METHODS = {
@@ -46,6 +51,7 @@ _METHODS = {
     ">": "gt",
     ">=": "ge",
 }
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _LARGEST_EXPONENT = 128
 
 
@@ -92,20 +98,26 @@ def binary(c: Compiler, symbol: str, left: Value, right: Value) -> Value:
         return inline(c, method, [right, left])
     if (is_vector(left) or is_vector(right)) and symbol != "@":
         return partwise(c, lambda first, second: binary(c, symbol, first, second), left, right)
+    if symbol == "*" and isinstance(left, Number) and isinstance(right, Compound):
+        left, right = (right, left) if right.kind is None else (left, right)
     if isinstance(left, Compound) and left.kind is None:
         if symbol == "+" and isinstance(right, Compound) and right.kind is None:
-            return Compound(None, left.items + right.items, left.is_list)
+            return _sequence_like(left, left.items + right.items)
         times = right.constant if isinstance(right, Number) and symbol == "*" else None
         if isinstance(times, int) and times * len(left.items) <= sequences.LONGEST_UNPACKED:
             # Python would share each inner list among the repeats.
             items = (
                 replace(i, is_list=False) if isinstance(i, Compound) else i for i in left.items
             )
-            return Compound(None, tuple(items) * times, left.is_list)
+            return _sequence_like(left, tuple(items) * times)
     raise RuleError(
         f"{symbol} doesn't work on {describe(left)} and {describe(right)}",
         "apply it to numbers or vectors, such as a grid's cells or a struct's fields",
     )
+
+
+def _sequence_like(model: Compound, items: tuple[Value, ...]) -> Compound:
+    return new_list(items) if model.is_list else Compound(None, items)
 
 
 def power(c: Compiler, base: Number, exponent: Number) -> Value:
@@ -113,7 +125,9 @@ def power(c: Compiler, base: Number, exponent: Number) -> Value:
     if known == 0.5:
         return square_root(c, base)
     if known is None and not exponent.kind.is_float:
-        return inline(c, _whole_power, [base, exponent])
+        if exponent.high <= 0 and not base.kind.is_float:
+            base = arithmetic.cast(c.code, base, FLOAT)
+        return inline(c, equivalents.whole_power, [base, exponent])
     if known is None or not math.isfinite(known) or known % 1 or abs(known) > _LARGEST_EXPONENT:
         raise RuleError(
             "a power that is not a small whole number differs from one machine to another",
@@ -125,17 +139,6 @@ def power(c: Compiler, base: Number, exponent: Number) -> Value:
         result = arithmetic.binary(c.code, "*", result, result)
         result = arithmetic.binary(c.code, "*", result, base) if digit == "1" else result
     return arithmetic.binary(c.code, "/", one, result) if known < 0 else result
-
-
-def _whole_power(base: Any, exponent: Any) -> Any:
-    result, left = base * 0 + 1, abs(exponent)
-    while left > 0:
-        if left % 2:
-            result *= base
-        base, left = base * base, left // 2
-    if exponent >= 0:
-        return result
-    return 1 / result if isinstance(result, float) else 1 // result
 
 
 def square_root(c: Compiler, number: Number) -> Number:
@@ -152,6 +155,9 @@ def unary(c: Compiler, name: str, value: Value) -> Value:
         return partwise(c, lambda part: unary(c, name, part), value)
     if not isinstance(value, Number):
         raise RuleError(f"{describe(value)} is not a number or a vector", "use one of its numbers")
+    if name == "invert" and value.kind.members and arithmetic.is_flags(value.kind):
+        every = ~value.kind.members(0)  # type: ignore[operator]
+        return arithmetic.binary(c.code, "^", value, constant(every.value, value.kind))
     if name == "invert":
         return arithmetic.binary(c.code, "^", value, constant(-1))
     if name == "pos":
@@ -162,47 +168,82 @@ def unary(c: Compiler, name: str, value: Value) -> Value:
 def truth(c: Compiler, value: Value) -> Number:
     if isinstance(value, Number):
         members = value.kind.members
-        if members and not issubclass(members, int | enum.Flag):
-            return flag(True)  # as in Python, even the member whose value is 0
+        if members and any(member and not member.value for member in members):
+            return flag(True)  # as in Python, a plain Enum's member is true even if it is 0
         return arithmetic.truth(c.code, value)
     if method := own_method(value, "__bool__"):
         return truth(c, inline(c, method, [value]))
-    if value == NONE or (isinstance(value, Static) and isinstance(value.object, str | dict)):
+    if isinstance(value, Static):
         return flag(value.object)
-    if isinstance(value, Compound) and value.kind is None:
-        return flag(value.items)
+    if isinstance(value, Pick):
+        return arithmetic.select(c.code, value.condition, truth(c, value.yes), truth(c, value.no))
+    if isinstance(value, Compound) and value.kind in (None, RAGGED):
+        return truth(c, sequences.series_of(c, value).length)
+    if isinstance(value, Compound) and value.kind is OPTIONAL:
+        there, inner = truth(c, value.items[0]), present(value)
+        is_struct = isinstance(inner, Compound) and inner.kind and inner.kind.fields
+        if is_struct and not own_method(inner, "__bool__"):
+            return there
+        return arithmetic.binary(c.code, "&", there, truth(c, inner))
     raise RuleError(f"{describe(value)} is neither true nor false", "compare it with something")
 
 
 def compare(c: Compiler, symbol: str, left: Value, right: Value) -> Number:
-    if symbol == "not in" or (symbol in ("!=", "is not") and not isinstance(right, Number)):
+    numbers = isinstance(left, Number) and isinstance(right, Number)
+    if symbol == "not in" or (symbol in ("!=", "is not") and not numbers):
         opposite = "in" if symbol == "not in" else "=="
         return arithmetic.negation(c.code, compare(c, opposite, left, right))
     if symbol.endswith("in"):
-        return _contains(c, right, left)
+        return _contains(c, present(right), left)
     symbol = {"is": "==", "is not": "!="}.get(symbol, symbol)
-    if isinstance(left, Number) and isinstance(right, Number):
-        return arithmetic.compare(c.code, symbol, left, right)
-    if symbol == "==" and NONE in (left, right):
+    if symbol == "==" and NONE in (left, right) and Pick not in (type(left), type(right)):
         other = right if left == NONE else left
+        if isinstance(other, Compound) and other.kind is OPTIONAL:
+            return arithmetic.negation(c.code, truth(c, other.items[0]))
         if isinstance(other, Compound) and other.kind and other.kind.is_handle:
             return arithmetic.negation(c.code, truth(c, other))
         return flag(other == NONE)
-    if method := own_method(left, f"__{_METHODS.get(symbol, 'eq')}__"):
-        return truth(c, inline(c, method, [left, right]))
-    if symbol in ("==", "!="):
+    if symbol != "==":
+        left, right = present(left), present(right)
+    if isinstance(left, Number) and isinstance(right, Number):
+        return arithmetic.compare(c.code, symbol, left, right)
+    for first, way, second in (left, symbol, right), (right, _MIRRORED.get(symbol, symbol), left):
+        if method := own_method(first, f"__{_METHODS.get(way, 'eq')}__"):
+            return truth(c, inline(c, method, [first, second]))
+    if symbol == "==":
         return sequences.equal(c, contents(c, left), contents(c, right))
+    if not is_vector(left) and not is_vector(right) and (pairs := _ordered_pairs(left, right)):
+        return _dictionary_order(c, symbol, pairs)
     raise RuleError(
         f"{symbol} doesn't order {describe(left)} and {describe(right)}",
         "compare their parts one by one",
     )
 
 
+def _ordered_pairs(left: Value, right: Value) -> list[tuple[Value, Value]]:
+    """The numbers and structs, side by side, by which Python orders tuples and some dataclasses."""
+    if not isinstance(left, Compound) or not isinstance(right, Compound):
+        return []
+    for kind in left.kind, right.kind:
+        ordered = kind and getattr(vars(kind.python).get("__dataclass_params__"), "order", False)
+        if kind and not ordered and not issubclass(kind.python, tuple):
+            return []
+    pairs = zip(left.items, right.items, strict=False)
+    flat = [pair for two in pairs for pair in _ordered_pairs(*two) or [two]]
+    return [*flat, (constant(len(left.items)), constant(len(right.items)))]
+
+
+def _dictionary_order(c: Compiler, symbol: str, pairs: list[tuple[Value, Value]]) -> Number:
+    result = compare(c, symbol, *pairs[-1])
+    for pair in reversed(pairs[:-1]):
+        tied, decided = compare(c, "==", *pair), compare(c, symbol, *pair)
+        result = arithmetic.select(c.code, tied, result, decided)
+    return result
+
+
 def _contains(c: Compiler, items: Value, wanted: Value) -> Number:
-    if isinstance(items, Number) and issubclass(items.kind.members or int, enum.Flag):
+    if isinstance(items, Number) and arithmetic.is_flags(items.kind):
         return compare(c, "==", binary(c, "&", items, wanted), wanted)
-    if isinstance(items, Static) and isinstance(items.object, set | frozenset):
-        items = Compound(None, tuple(sequences.items_of(c, items)))
     name = c.hidden_name()
     c.frame.variables[name] = flag(False)
 

@@ -6,11 +6,20 @@ from dataclasses import dataclass
 from types import FunctionType
 
 from tickboard.world import kinds
-from tickboard.world.compiler import arithmetic, calls, cells, commands, flow, loops, statements
+from tickboard.world.compiler import (
+    arithmetic,
+    calls,
+    cells,
+    commands,
+    copies,
+    flow,
+    loops,
+    statements,
+)
 from tickboard.world.compiler.arithmetic import binary, compare, select
 from tickboard.world.compiler.context import Compiler, Effects
 from tickboard.world.compiler.conversions import load, load_number, number, pointer_of
-from tickboard.world.compiler.helpers import body_of
+from tickboard.world.compiler.helpers import body_of, no_rebinding
 from tickboard.world.compiler.ir import Function, Module
 from tickboard.world.compiler.values import (
     NONE,
@@ -28,7 +37,7 @@ from tickboard.world.handles import Entity, Player
 from tickboard.world.kinds import Plain, Struct
 from tickboard.world.runtime.dialect import NATIVE, parameter_kinds, symbol_of
 from tickboard.world.runtime.layouts import Context
-from tickboard.world.scalars import INT64, Scalar
+from tickboard.world.scalars import INT, INT64, Scalar
 from tickboard.world.source import definition_of
 
 ENTRY = "tickboard.rule"
@@ -66,32 +75,51 @@ def rule_module(
 
     Its entry takes the world's context, a table and its length. Each row of the table is one run:
     the entity, then an address for each parameter (for an input, that of the `Owner` or zero).
+    It gives the number of the assertion that failed, from 1, or else 0.
     """
-    module = Module()
-    code = module.functions["run"] = Function(
-        module, "define internal void @run(ptr %context, ptr %row)"
-    )
-    c = Compiler(code, function)
-    c.may_queue, c.may_run_parallel = may_queue, may_run_parallel
-    c.entity = load_number(code, INT64, "%row")
-    for column, parameter in enumerate(parameters, 1):
-        address = load_number(code, INT64, "%row", column * INT64.size)
-        c.frame.variables[parameter.name] = _argument(c, parameter, address, seats)
-    _run_body(c)
-    if c.reachable:
-        loops.finish(c, "ret void")
-    header = f"define void @{ENTRY}(ptr %context, ptr %rows, i64 %count)"
-    c.code = module.functions[ENTRY] = Function(module, header)
-    c.frame.variables, c.reachable = {}, True
+
+    def compiled(earlier: Compiler | None) -> Compiler:
+        c = Compiler(
+            Function(Module(), "define internal i32 @run(ptr %context, ptr %row)"), function
+        )
+        c.may_queue, c.may_run_parallel = may_queue, may_run_parallel
+        if earlier is not None:
+            c.checks_dead_code, c.reached = True, earlier.reached
+        c.entity = load_number(c.code, INT64, "%row")
+        for column, parameter in enumerate(parameters, 1):
+            address = load_number(c.code, INT64, "%row", column * INT64.size)
+            c.frame.variables[parameter.name] = _argument(c, parameter, address, seats)
+        c.frame.fixed = {p.name: no_rebinding(p.name) for p in parameters if p.mutable}
+        _run_body(c)
+        return c
+
+    c = checked = compiled(None)
+    if c.skipped - c.reached:  # a second time, as checking dead code would change the live code
+        checked = compiled(c)
+    c.effects.warnings += copies.check_changes(checked.changes.values())
+    c.module.functions["run"] = c.code
+    for block, result in [(c.code.block, constant(0)), *c.failures]:
+        with c.code.inside(block):
+            loops.finish(c, f"ret i32 {arithmetic.operand(c.code, result, INT.bits)}")
+    _write_entry(c, row_bytes=(1 + len(parameters)) * INT64.size)
+    return str(c.module), c.effects
+
+
+def _write_entry(c: Compiler, row_bytes: int) -> None:
+    header = f"define i32 @{ENTRY}(ptr %context, ptr %rows, i64 %count)"
+    code = c.code = c.module.functions[ENTRY] = Function(c.module, header)
+    c.frame.variables = {}
 
     def run_row(index: Number) -> None:
-        row_bytes = constant((1 + len(parameters)) * INT64.size)
-        offset = arithmetic.wide(c.code, binary(c.code, "*", index, row_bytes))
-        c.code.do(f"call void @run(ptr %context, ptr {c.code.offset('%rows', offset)})")
+        row = code.offset(
+            "%rows", arithmetic.wide(code, binary(code, "*", index, constant(row_bytes)))
+        )
+        result = code.value(f"call i32 @run(ptr %context, ptr {row})")
+        failing, code.block = code.fork(code.value(f"icmp ne i32 {result}, 0"))
+        failing.end = f"ret i32 {result}"
 
     flow.count_up(c, unknown(INT64, "%count"), (), run_row)
-    c.code.block.end = "ret void"
-    return str(module), c.effects
+    code.block.end = "ret i32 0"
 
 
 def _run_body(c: Compiler) -> None:

@@ -12,7 +12,7 @@ from tickboard.world.compiler.values import (
     Record,
     Value,
 )
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import RuleError, forbidden
 from tickboard.world.kinds import Field, GridKind, Struct
 from tickboard.world.runtime.dialect import layout_of, native_kind
 from tickboard.world.scalars import Scalar
@@ -38,12 +38,12 @@ def read_field(c: Compiler, record: Record, field: Field) -> Value:
 def write_field(c: Compiler, record: Record, field: Field, value: Value) -> None:
     name = f"{record.name}.{field.name}"
     if c.step is not None and c.frame.function.__qualname__ == "Random.bits":
-        raise RuleError(
+        raise forbidden(
             "a parallel step can't draw from a shared generator: the order of steps would count",
             "hash the position and the tick, as in noise(at, clock.tick)",
         )
     if c.step is not None:
-        raise RuleError(
+        raise forbidden(
             f"a parallel step can't change {name}, which is outside the loop",
             "use a variable of the step's own, or an ordered loop: for at in grid",
         )
@@ -61,7 +61,7 @@ def contents(c: Compiler, value: Value) -> Value:
     if not isinstance(value, Record):
         return value
     if value.kind.grids:
-        raise RuleError(
+        raise forbidden(
             f"{value.name} has a grid, so it can't be copied or held in a local",
             f"reach its cells and fields through {value.name} itself, or make a fresh "
             f"{value.kind.name}(...)",

@@ -8,11 +8,14 @@ from functools import partial
 from tickboard.world.compiler import arithmetic, flow
 from tickboard.world.compiler.arithmetic import binary, bounded, cast, compare, extreme, select
 from tickboard.world.compiler.context import Compiler, Edge
-from tickboard.world.compiler.conversions import choose, load_number, whole
+from tickboard.world.compiler.conversions import choose, load_number, missing, on_each, whole
+from tickboard.world.compiler.shapes import length_and_slots, unified
 from tickboard.world.compiler.values import (
+    RAGGED,
     Anchor,
     Compound,
     Number,
+    Pick,
     Series,
     Static,
     Table,
@@ -21,7 +24,8 @@ from tickboard.world.compiler.values import (
     describe,
     flag,
     lift,
-    map_numbers,
+    present,
+    zero_like,
 )
 from tickboard.world.errors import RuleError
 from tickboard.world.scalars import INT, INT64
@@ -38,12 +42,22 @@ def series_of(c: Compiler, value: Value) -> Series:
             return value
         case Compound(kind=kind) if kind is None or issubclass(kind.python, tuple):
             return Series(constant(len(value.items)), lambda i: _item(c, value, i), (value,))
+        case Compound() if value.kind is RAGGED:
+            length, slots = length_and_slots(value)
+            length = bounded(c.code, length, 0, len(slots.items))
+            return Series(length, lambda i: _item(c, slots, i), (value,))
         case Table(array=array, depth=depth):
             return Series(constant(array.shape[depth]), lambda i: index_table(c, value, i))
         case Static(object=range() as span):
             return range_series(c, constant(span.start), constant(span.stop), constant(span.step))
         case Static(object=enum.EnumType() | dict() | tuple() | bytes() as items):
             return series_of(c, lift(list(items)))
+        case Static(object=set() | frozenset() as items):  # Python's own order differs by run
+            return series_of(c, lift(sorted(items, key=repr)))
+        case Pick():
+            return series_of(
+                c, on_each(c.code, value, lambda v: Compound(None, (*items_of(c, v),)))
+            )
     raise RuleError(
         f"{describe(value)} is not something to loop over, unpack or index",
         "use a grid, a range, a tuple or a constant table",
@@ -52,14 +66,24 @@ def series_of(c: Compiler, value: Value) -> Series:
 
 def items_of(c: Compiler, value: Value) -> list[Value]:
     """The items of a sequence whose length is known while compiling."""
-    if isinstance(value, Static) and isinstance(value.object, set | frozenset):
-        return [lift(item) for item in sorted(value.object, key=repr)]
     series = series_of(c, value)
     if series.length.constant is None or series.length.constant > LONGEST_UNPACKED:
         raise RuleError(
             f"the length must be a constant, of at most {LONGEST_UNPACKED}", "use a for loop"
         )
     return [series.item(constant(index)) for index in range(series.length.constant)]
+
+
+def appended(c: Compiler, sequence: Compound, item: Value, /) -> Compound:
+    if sequence.kind is not RAGGED:
+        return replace(sequence, items=(*sequence.items, item))
+    length, slots = length_and_slots(sequence)
+    items = [
+        choose(c.code, compare(c.code, "==", length, constant(index)), item, old)
+        for index, old in enumerate((*slots.items, zero_like(item)))
+    ]
+    length = binary(c.code, "+", length, constant(1))
+    return replace(sequence, items=(length, Compound(None, tuple(items))))
 
 
 def range_series(c: Compiler, start: Number, stop: Number, step: Number) -> Series:
@@ -92,15 +116,11 @@ def range_series(c: Compiler, start: Number, stop: Number, step: Number) -> Seri
 
 def _item(c: Compiler, value: Compound, index: Number) -> Value:
     if index.constant is not None:
-        return value.items[int(index.constant)]
+        return value.items[min(int(index.constant), len(value.items) - 1)]
     found = value.items[0]
     for position, item in enumerate(value.items[1:], 1):
         found = choose(c.code, compare(c.code, "==", index, constant(position)), item, found)
     return found
-
-
-def zero_like(value: Value) -> Value:
-    return map_numbers(lambda number: constant(0, number.kind), value)
 
 
 def position_in(c: Compiler, index: Value, length: Number) -> tuple[Number, Number]:
@@ -112,7 +132,7 @@ def position_in(c: Compiler, index: Value, length: Number) -> tuple[Number, Numb
                 f"the index {position.constant} is out of range for {length.constant} items",
                 f"use one below {length.constant}",
             )
-    elif length.constant == 0:
+    elif length.high == 0:
         raise RuleError("the sequence is empty", "give it items")
     if position.low < 0:
         from_end = binary(code, "+", position, length)
@@ -125,11 +145,13 @@ def position_in(c: Compiler, index: Value, length: Number) -> tuple[Number, Numb
 
 def index(c: Compiler, value: Value, key: Value) -> Value:
     """`value[key]`. As in a grid, what is out of range reads as zero."""
+    if isinstance(value, Pick):
+        return on_each(c.code, value, lambda each: index(c, each, key))
     if isinstance(value, Static) and isinstance(value.object, dict):
         return look_up(c, value.object, key, None)
     if isinstance(key, Compound) and (isinstance(value, Table) or key.kind is None):
         for part in key.items:
-            value = index(c, value, part)
+            value = index(c, present(value), present(part))
         return value
     series = series_of(c, value)
     position, within = position_in(c, key, series.length)
@@ -138,7 +160,7 @@ def index(c: Compiler, value: Value, key: Value) -> Value:
         return found
     if isinstance(found, Table) and found.start is not None:
         return replace(found, start=select(c.code, within, found.start, constant(found.array.size)))
-    return choose(c.code, within, found, zero_like(found))
+    return choose(c.code, within, found, missing(found))
 
 
 def index_table(c: Compiler, table: Table, position: Number) -> Value:
@@ -165,7 +187,7 @@ def look_up(c: Compiler, table: dict[object, object], key: Value, default: Value
     if not table and default is None:
         raise RuleError("the dict is empty", "fill it before the world is made")
     entries = [(equal(c, lift(known), key), lift(entry)) for known, entry in table.items()]
-    found = zero_like(entries[0][1]) if default is None else default
+    found = missing(entries[0][1]) if default is None else default
     for matches, entry in entries:
         if matches.constant is None:
             found = choose(c.code, matches, entry, found)
@@ -175,6 +197,11 @@ def look_up(c: Compiler, table: dict[object, object], key: Value, default: Value
 
 
 def equal(c: Compiler, left: Value, right: Value) -> Number:
+    for one, other in (left, right), (right, left):
+        if isinstance(one, Pick):
+            ways = equal(c, one.yes, other), equal(c, one.no, other)
+            return select(c.code, one.condition, *ways)
+    left, right = unified([left, right])
     if isinstance(left, Number) and isinstance(right, Number):
         return compare(c.code, "==", left, right)
     if isinstance(left, Static) and isinstance(right, Static):
@@ -198,15 +225,34 @@ def for_each(
     series = series_of(c, value)
     length = series.length.constant
     # Only a step gains from unrolling; but the items of a tuple may differ in type.
-    mixed = any(isinstance(source, Compound | Static) for source in series.source)
-    if length is None or not (mixed or (c.step and c.copies * length <= MOST_COPIES)):
-        return flow.count_up(c, series.length, changing, lambda at: body(series.item(at)))
+    if _has_tuples(series) or (length is not None and c.step and c.copies * length <= MOST_COPIES):
+        return unroll(c, series, body)
+    return flow.count_up(c, series.length, changing, lambda at: body(series.item(at)))
+
+
+def _has_tuples(series: Series) -> bool:
+    return any(isinstance(source, Compound | Static) for source in series.source)
+
+
+def unroll(c: Compiler, value: Value, body: Callable[[Value], None]) -> list[Edge]:
+    """Write `body` out for each item that there may be. Gives the paths that break."""
+    series = series_of(c, value)
+    if series.length.high > LONGEST_UNPACKED and not _has_tuples(series):
+        raise RuleError(
+            f"a list's greatest length must be a constant, of at most {LONGEST_UNPACKED}",
+            "use a for loop, or put the comprehension straight into sum, any, all, min or max",
+        )
+
+    def run(position: Number) -> None:
+        c.frame.loops[-1].continues += flow.split(c, compare(c.code, "<", position, series.length))
+        body(series.item(position))
+
     breaks, copies = [], c.copies
-    c.copies *= max(1, length)
+    c.copies *= max(1, series.length.high)
     try:
-        for position in range(length):
+        for position in range(series.length.high):
             if c.reachable:
-                breaks += flow.one_pass(c, partial(body, series.item(constant(position))))
+                breaks += flow.one_pass(c, partial(run, constant(position)))
     finally:
         c.copies = copies
     return breaks

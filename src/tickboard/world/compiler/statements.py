@@ -2,10 +2,20 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import replace
 
-from tickboard.world.compiler import arithmetic, flow, loops, operators, records, sequences
-from tickboard.world.compiler.assignment import assign, bind, place
+from tickboard.world.compiler import (
+    assertions,
+    copies,
+    flow,
+    following,
+    library,
+    loops,
+    operators,
+    patterns,
+    records,
+    sequences,
+)
+from tickboard.world.compiler.assignment import assign, bind, changeable, place
 from tickboard.world.compiler.context import Compiler, Edge, compiles
 from tickboard.world.compiler.expressions import SYMBOLS, condition
 from tickboard.world.compiler.helpers import (
@@ -19,10 +29,8 @@ from tickboard.world.compiler.values import (
     Compound,
     GridRef,
     NewGrid,
-    Number,
     Value,
-    flag,
-    lift,
+    present,
 )
 from tickboard.world.errors import RuleError
 
@@ -40,13 +48,7 @@ def _expression(c: Compiler, node: ast.Expr) -> None:
 
 @compiles(ast.Assign)
 def _assignment(c: Compiler, node: ast.Assign) -> None:
-    value = c.evaluate(node.value)
-    aliased = isinstance(node.value, ast.Name) or len(node.targets) > 1
-    if isinstance(value, Compound) and value.is_list and aliased:
-        # Python would share the list; a copy that could be changed would hide that.
-        value = replace(value, is_list=False)
-        if isinstance(node.value, ast.Name) and node.value.id in c.frame.variables:
-            c.frame.variables[node.value.id] = value
+    value = c.evaluate_optional(node.value)
     for target in node.targets:
         assign(c, target, value)
 
@@ -58,13 +60,24 @@ def _declaration(c: Compiler, node: ast.AnnAssign) -> None:
         if kind := annotated_kind(c, annotation):
             c.frame.declared[node.target.id] = kind
     if node.value is not None:
-        assign(c, node.target, c.evaluate(node.value))
+        assign(c, node.target, c.evaluate_optional(node.value))
 
 
 @compiles(ast.AugAssign)
 def _update(c: Compiler, node: ast.AugAssign) -> None:
     target = place(c, node.target)
-    target.set(operators.binary(c, SYMBOLS[type(node.op)], target.get(), c.evaluate(node.value)))
+    symbol, old = SYMBOLS[type(node.op)], present(target.get())
+    if symbol == "+" and isinstance(old, Compound) and old.identities:  # which is in place
+        new = library.extended(c, changeable(old, ast.unparse(node.target)), c.evaluate(node.value))
+        if isinstance(node.target, ast.Name):
+            bind(c, node.target.id, new, in_place=True)
+            return
+    else:
+        new = operators.binary(c, symbol, old, c.evaluate(node.value))
+    if isinstance(node.target, ast.Name):
+        copies.note_read(c, c.frame, node.target)
+    target.set(new)
+    copies.note_change(c, node.target)
 
 
 @compiles(ast.If)
@@ -73,6 +86,7 @@ def _if(c: Compiler, node: ast.If) -> None:
     rest: list[ast.stmt] = [node]
     while len(rest) == 1 and isinstance(branch := rest[0], ast.If) and c.reachable:
         c.frame.line = branch.lineno
+        c.reach(branch)
         otherwise = flow.split(c, condition(c, branch.test))
         c.execute(branch.body)
         done += flow.leave(c)
@@ -84,11 +98,14 @@ def _if(c: Compiler, node: ast.If) -> None:
 
 @compiles(ast.Match)
 def _match(c: Compiler, node: ast.Match) -> None:
-    subject, done = c.evaluate(node.subject), []
+    subject, done = c.evaluate_optional(node.subject), []
     for case in node.cases:
-        if not c.reachable:
-            break
-        otherwise = flow.split(c, _matches(c, case.pattern, subject))
+        otherwise = []
+        if c.reachable:
+            matches, captured = patterns.match(c, case.pattern, subject)
+            otherwise = flow.split(c, matches)
+            for name, value in captured.items() if c.reachable else ():
+                bind(c, name, value)
         if case.guard is not None and c.reachable:
             otherwise += flow.split(c, condition(c, case.guard))
         c.execute(case.body)
@@ -97,36 +114,17 @@ def _match(c: Compiler, node: ast.Match) -> None:
     flow.join(c, done + flow.leave(c))
 
 
-def _matches(c: Compiler, pattern: ast.pattern, subject: Value) -> Number:
-    def combined(symbol: str, tests: list[Number]) -> Number:
-        result = flag(symbol == "&")
-        for test in tests:
-            result = arithmetic.binary(c.code, symbol, result, test)
-        return result
-
-    match pattern:
-        case ast.MatchValue(value=value):
-            return operators.compare(c, "==", subject, c.evaluate(value))
-        case ast.MatchSingleton(value=single):
-            return operators.compare(c, "==", subject, lift(single))
-        case ast.MatchOr(patterns=options):
-            return combined("|", [_matches(c, option, subject) for option in options])
-        case ast.MatchAs(pattern=inner, name=name):
-            if name is not None:
-                bind(c, name, subject)
-            return flag(True) if inner is None else _matches(c, inner, subject)
-        case ast.MatchSequence(patterns=parts):
-            items = sequences.items_of(c, subject)
-            pairs = zip(parts, items, strict=False)
-            tests = [_matches(c, part, item) for part, item in pairs]
-            return combined("&", [flag(len(items) == len(parts)), *tests])
-    raise RuleError("this pattern can't be compiled", "match values or tuples, or use if")
+@compiles(ast.Assert)
+def _assert(c: Compiler, node: ast.Assert) -> None:
+    if __debug__:
+        said = node.msg.value if isinstance(node.msg, ast.Constant) else ast.unparse(node.test)
+        assertions.check(c, condition(c, node.test), f"the assertion failed: {said!s}")
 
 
 @compiles(ast.Return)
 def _return(c: Compiler, node: ast.Return) -> None:
     frame = c.frame
-    value = NONE if node.value is None else c.evaluate(node.value)
+    value = NONE if node.value is None else c.evaluate_optional(node.value)
     refuse_grids(value, "return")
     if frame.caller is None and value != NONE and not c.is_runtime:
         raise RuleError("a rule's result goes nowhere", "store it in a component or a singleton")
@@ -154,6 +152,7 @@ def _finish_loop(c: Compiler, node: ast.For | ast.While, breaks: list[Edge]) -> 
 def _while(c: Compiler, node: ast.While) -> None:
     changing = flow.assigned_in([node])
     breaks = flow.repeat(c, changing, lambda: condition(c, node.test), lambda: c.execute(node.body))
+    c.skip(node.body)  # in case it has no passes
     _finish_loop(c, node, breaks)
 
 
@@ -163,11 +162,16 @@ def _for(c: Compiler, node: ast.For) -> None:
         loops.parallel_loop(c, node)
         _finish_loop(c, node, [])
         return
-    items = c.evaluate(node.iter)
+    items, check_lengths = following.items_for(c, node)
     if isinstance(items, GridRef):
         breaks = loops.ordered_loop(c, node, items)
     else:
-        breaks = sequences.for_each(c, items, flow.assigned_in([node]), _body(c, node))
+        if following.grows_a_list(c, node) and sequences.series_of(c, items).length.constant:
+            breaks = sequences.unroll(c, items, _body(c, node))
+        else:
+            breaks = sequences.for_each(c, items, flow.assigned_in([node]), _body(c, node))
+        check_lengths()
+        c.skip(node.body)
     c.frame.spent |= flow.assigned_in([node.target])
     _finish_loop(c, node, breaks)
 

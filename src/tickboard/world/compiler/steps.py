@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from math import prod
 
-from tickboard.world.compiler import arithmetic, cells
+from tickboard.world.compiler import arithmetic, assertions, cells
 from tickboard.world.compiler.cells import Position, put
 from tickboard.world.compiler.context import Compiler
 from tickboard.world.compiler.conversions import (
@@ -16,6 +16,7 @@ from tickboard.world.compiler.conversions import (
     choose,
     load,
     load_number,
+    pointer_of,
     store,
 )
 from tickboard.world.compiler.flattening import flatten
@@ -32,7 +33,7 @@ from tickboard.world.compiler.values import (
     unknown,
 )
 from tickboard.world.compiler.windows import Window, address, round_up
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import RuleError, forbidden
 from tickboard.world.runtime import layouts, tiles
 from tickboard.world.runtime.chunks import CACHE_LINE
 from tickboard.world.runtime.dialect import layout_of
@@ -85,6 +86,8 @@ class Step:
         self._corner = ["0"] * 3
         """The block's offset within the tile."""
         self._top = self._row = self.code.entry
+        self._failed = ""
+        """Where steps put the number of an assertion that failed, if they have any."""
         self._in_place = prod(block) == 1
         self._may_skip = self._vectorises = self._constant_offsets = True
 
@@ -103,11 +106,35 @@ class Step:
             self._top = code.block
             code.jump(body := code.new_block())
             yield tuple(at)
+            self._end_failed_steps()
             self._vectorises = self._vectorises and flatten(code, body)
             strides = kind.cell.size, *self._output_layout(0)[1:]
             for offset, held in self._outputs.items():
                 target = address(code, "%output", self._corner, [*map(constant, offset)], strides)
                 store(code, kind.cell, load(code, kind.cell, held), target)
+
+    def _end_failed_steps(self) -> None:
+        """The highest number wins, whichever step comes first."""
+        code = self.code
+        failures = [(block, number) for block, number in self._c.failures if block in code.blocks]
+        if not failures:
+            return
+        self.has_effects()
+        self._failed = self._outer.reserve(INT.size)
+
+        def cleared() -> Value:
+            store(self._outer, INT, constant(0), self._failed)
+            return address_of(self._outer, self._failed, INT64)
+
+        slot = self.capture(self._failed, cleared)
+        assert isinstance(slot, Number)
+        code.jump(end := code.new_block())
+        for block, number in failures:
+            with code.inside(block):
+                code.value(
+                    f"atomicrmw max ptr {pointer_of(code, slot)}, i32 {number.constant} monotonic"
+                )
+                code.jump(end)
 
     @contextmanager
     def _prefetching(self) -> Iterator[None]:
@@ -165,7 +192,7 @@ class Step:
     def reads_anywhere(self) -> None:
         self._may_skip = self._vectorises = False
 
-    def calls_c(self) -> None:
+    def has_effects(self) -> None:
         self.refuse_on_trial()
         self.reads_anywhere()
 
@@ -228,7 +255,7 @@ class Step:
 
     def write(self, grid: GridRef, at: Position, value: Value, index: ast.expr) -> None:
         if grid.key != self._grid.key:
-            raise RuleError(
+            raise forbidden(
                 f"a parallel step over {self._grid.name} can't write to another grid, {grid.name}",
                 "give that grid a loop of its own, or use an ordered loop: for at in grid",
             )
@@ -252,7 +279,7 @@ class Step:
                 "write only to the loop's own position, in its body, and let each cell pull its "
                 "value; or use blocks (by=2), or an ordered loop"
             )
-        return RuleError(f"a parallel step can't write {where}", remedy)
+        return forbidden(f"a parallel step can't write {where}", remedy)
 
     @property
     def writes(self) -> bool:
@@ -322,6 +349,9 @@ class Step:
         )
         call_native(c, tiles.run_loop, "%context", cells.field_pointer(c, self._grid), loop)
         cells.replaced(c, self._grid)
+        if self._failed:
+            number = load_number(code, INT, self._failed)
+            assertions.fail_unless(c, arithmetic.compare(code, "==", number, constant(0)), number)
 
     def _define(self) -> str:
         """The function that the runtime calls. Full rows get a copy with a constant length."""

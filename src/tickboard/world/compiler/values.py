@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import enum
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from tickboard.world import kinds
 from tickboard.world.errors import RuleError
 from tickboard.world.kinds import Field, GridKind, GridType, Struct
 from tickboard.world.scalars import BOOL, BY_TYPE, INT64, UINT64, Scalar
+
+if TYPE_CHECKING:
+    from tickboard.world.compiler.context import Frame
 
 # A literal takes the type of what it meets, and arithmetic among literals is exact.
 INT_LITERAL = Scalar("int literal", "q")
@@ -52,6 +56,9 @@ class Compound:
     kind: Struct | None
     items: tuple[Value, ...]
     is_list: bool = False
+    """Whether it is a list that may be changed."""
+    identities: frozenset[object] = frozenset()
+    """The lists that it may be, which Python would share among all that hold them."""
 
     def with_item(self, index: int, item: Value) -> Compound:
         return replace(self, items=(*self.items[:index], item, *self.items[index + 1 :]))
@@ -70,6 +77,24 @@ class Method:
 
     function: Any
     receiver: Value
+
+
+@dataclass(frozen=True)
+class Closure:
+    """A lambda or a function that is defined within a rule, whose variables it sees."""
+
+    tree: ast.Lambda | ast.FunctionDef
+    frame: Frame
+    defaults: tuple[tuple[str, Value], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Pick:
+    """One of two constants that no number can stand for: objects of settings, dicts, functions."""
+
+    condition: Number
+    yes: Value
+    no: Value
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,10 +161,35 @@ class Unusable:
 
 
 Value: TypeAlias = (
-    Number | Compound | Static | Method | Record | GridRef | NewGrid | Series | Table | Unusable
+    Number
+    | Compound
+    | Static
+    | Method
+    | Closure
+    | Pick
+    | Record
+    | GridRef
+    | NewGrid
+    | Series
+    | Table
+    | Unusable
 )
 
 NONE = Static(None)
+
+OPTIONAL = Struct(type("optional", (), {}), ())
+"""The kind of what may be None: whether there is a value, and the value, which is zero if not."""
+RAGGED = Struct(type("list", (), {}), ())
+"""The kind of a sequence whose length varies: the length, and a tuple that is zero beyond it."""
+
+
+def new_list(items: Iterable[Value]) -> Compound:
+    return Compound(None, tuple(items), True, frozenset({object()}))
+
+
+def present(value: Value) -> Value:
+    """A value that may be None, where a value is needed. Like all that is missing, None is zero."""
+    return value.items[1] if isinstance(value, Compound) and value.kind is OPTIONAL else value
 
 
 def constant(value: Any, kind: Scalar | None = None) -> Number:
@@ -163,6 +213,8 @@ def unknown(kind: Scalar, text: str) -> Number:
 
 def lift(thing: Any) -> Value:
     """A Python object from outside a rule, as a constant."""
+    if isinstance(thing, Value):
+        return thing
     if isinstance(thing, enum.Enum):
         kind = kinds.kind_of(type(thing))
         assert isinstance(kind, Scalar)
@@ -183,13 +235,22 @@ def lift(thing: Any) -> Value:
                 raise
             return Static(thing)
     if isinstance(thing, tuple | list):
-        if len(thing) > LONGEST_TUPLE and {type(item) for item in thing} <= {int, float, bool}:
+        if _is_long_table(thing):
             array = np.array(thing)
             narrow = array.astype(np.float32 if array.dtype.kind == "f" else np.int32)
             exact = array.dtype.kind == "f" or (narrow == array).all()
             return lift(narrow if exact else array)
         return Compound(None, tuple(map(lift, thing)))
     return Static(thing)
+
+
+def _is_long_table(items: Any) -> bool:
+    """Whether it is a long list of numbers, or a list of such lists that are of one length."""
+    if not isinstance(items, tuple | list) or not items:
+        return False
+    if {type(item) for item in items} <= {int, float, bool}:
+        return len(items) > LONGEST_TUPLE
+    return all(map(_is_long_table, items)) and len(set(map(np.shape, items))) == 1
 
 
 def table_of(array: NDArray[Any]) -> Table:
@@ -235,6 +296,10 @@ def map_numbers(change: Callable[[Number], Number], value: Value) -> Value:
     return change(value) if isinstance(value, Number) else value
 
 
+def zero_like(value: Value) -> Value:
+    return map_numbers(lambda number: constant(0, number.kind), value)
+
+
 def is_constant(value: Value) -> bool:
     return all(number.constant is not None for number in numbers_in(value))
 
@@ -254,12 +319,18 @@ def describe(value: Value) -> str:
             return f"a value of type {kind.name.removesuffix(' literal')}"
         case Compound(kind=None):
             return f"a {'list' if value.is_list else 'tuple'} of {len(value.items)}"
+        case Compound() if value.kind is OPTIONAL:
+            return f"{describe(present(value))} or None"
+        case Compound() if value.kind is RAGGED:
+            return "a list whose length varies"
         case Compound(kind=Struct() as struct) | Record(kind=struct):
             return f"a value of type {struct.name}"
         case Static(object=thing):
             return "text" if isinstance(thing, str) else getattr(thing, "__name__", quoted(thing))
         case GridRef() | NewGrid():
             return "a grid"
-        case Method():
-            return "a method"
+        case Pick():
+            return f"{describe(value.yes)} or the like, picked as the rule runs"
+        case Method() | Closure():
+            return "a function"
     return "a sequence"
