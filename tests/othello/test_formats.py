@@ -156,6 +156,18 @@ def test_a_first_ggf_game_without_its_opening_keeps_its_number():
     assert ([game.number for game in games], list(faults)) == ([2], [1])
 
 
+@pytest.mark.parametrize(
+    ("clean", "noted"),
+    [
+        (PGN, PGN.replace("2. D3", "{so\n[black wins]\n} 2. D3")),
+        (f"{WIPE_OUT}\nf5d6", f"[Black and white games]\n{WIPE_OUT}\nf5d6"),
+        (f"{GGF}\n{GGF}", f"{GGF} but B[c3] was better\n{GGF}"),
+    ],
+)
+def test_a_note_that_looks_like_a_field_is_none(clean, noted):
+    assert parsed(noted) == parsed(clean)
+
+
 def test_pgn_tags_without_quotes():
     assert othello.parse_games(PGN.replace('"', "") * 2) == othello.parse_games(PGN) * 2
 

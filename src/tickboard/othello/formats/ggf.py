@@ -38,13 +38,15 @@ def split(lines: list[str]) -> list[Chunk]:
 
 
 def _starts(text: str) -> Iterator[int]:
-    """Where games begin. Fields that lie between games are one that has lost its opening."""
+    """Where games begin. Fields and a closing between games are one that has lost its opening."""
     for at, end in pairwise([0, *(found.start() for found in SIGN.finditer(text)), len(text)]):
         found = SIGN.match(text, at, end) or _FIELD.search(text, at, end)
         while found:
-            yield found.start()
             body = _BODY.match(text, found.start(), end)
-            found = body and _FIELD.search(text, body.end(), end)
+            closing = body.end() if body else end
+            if found.re is SIGN or closing < end:
+                yield found.start()
+            found = _FIELD.search(text, closing, end)
 
 
 def _items(text: str) -> Iterator[tuple[str, str]]:

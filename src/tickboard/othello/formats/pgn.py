@@ -1,6 +1,7 @@
 """PGN: tag lines, then numbered moves without passes."""
 
 import re
+from collections.abc import Iterator
 
 from tickboard.core.checks import quoted
 from tickboard.core.errors import FormatError
@@ -10,15 +11,15 @@ from tickboard.othello.formats.record import Chunk, GameRecord, one_line
 from tickboard.othello.game import Game
 from tickboard.othello.rules import SQUARES
 
-SIGN = re.compile(
-    r"^[ \t]*+\[ *+(?:\w[\w-]*+[ \t]*+[\"“]|(?i:event|date|black|white|result)[ \t][^\[\n]*?\])",
-    re.MULTILINE,
-)
+_QUOTED_TAG = re.compile(r"^[ \t]*+\[ *+\w[\w-]*+[ \t]*+[\"“]", re.MULTILINE)
+_TWO_BARE_TAGS = r"^[ \t]*+(?:\[[A-Za-z]++ [^\[\]\n]*+\]\s*+){2}"
+SIGN = re.compile(f"{_QUOTED_TAG.pattern}|{_TWO_BARE_TAGS}", re.MULTILINE)
 _TAG = re.compile(
     r"""\[\ *+([\w-]++)[ \t]*+["“]
     ((?:\\.|(?!["”]\ *+\]|\[\ *+\w++[ \t]++["“]).)*+)  # people leave inner quotes unescaped
     ["”]\ *+\]
-    |(?:^|(?<=\]))[ \t]*+\[\ *+([\w-]++)[ \t]++([^"“\[\]\n]*+)\]  # or leave out the outer ones""",
+    |(?:^|(?<=\]))[ \t]*+\[\ *+([\w-]++)[ \t]++([^"“\[\]\n]*+)\]  # or leave out the outer ones
+    |\{[^{}]*+\}  # what looks like a tag within a remark is none""",
     re.VERBOSE | re.MULTILINE,
 )
 _TAG_NAME = re.compile(r"\s*+\[ *+([\w-]*+)")
@@ -39,7 +40,7 @@ def split(lines: list[str]) -> list[Chunk]:
     names: set[str] = set()
     has_moves = in_remark = False
     for number, line in enumerate(lines, 1):
-        tag = None if in_remark and not SIGN.match(line) else _TAG_NAME.match(line)
+        tag = None if in_remark and not _QUOTED_TAG.match(line) else _TAG_NAME.match(line)
         moves = not in_remark and _ANY_MOVE.match(line)
         if has_moves and not in_remark and not games[-1][1][-1].strip() and _PROSE.match(line):
             continue  # a caption or footer, after a blank line
@@ -61,7 +62,7 @@ def split(lines: list[str]) -> list[Chunk]:
 
 
 def parse(text: str) -> GameRecord:
-    found = {name.lower(): (name, value) for name, value in map(_tag, _TAG.finditer(text))}
+    found = {name.lower(): (name, value) for name, value in _tags(text)}
     tags = {key: re.sub(r'\\(["\\])', r"\1", value) for key, (_, value) in found.items()}
     moves, closing = _move_text(_TAG.sub(" ", text))
     position = tags.pop("position", None) or tags.pop("fen", None)
@@ -84,8 +85,10 @@ def parse(text: str) -> GameRecord:
     return record
 
 
-def _tag(tag: re.Match[str]) -> tuple[str, str]:
-    return (tag[1], tag[2]) if tag[1] else (tag[3], tag[4].strip().strip("'"))
+def _tags(text: str) -> Iterator[tuple[str, str]]:
+    for name, value, bare_name, bare_value in _TAG.findall(text):
+        if name or bare_name:
+            yield name or bare_name, value or bare_value.strip().strip("'")
 
 
 def may_be_truncated(text: str, record: GameRecord) -> bool:
