@@ -1,8 +1,10 @@
 """Replays: a starting state, every input since, and the hashes and scores they led to."""
 
 import struct
+import time
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from copy import copy
 from operator import attrgetter, itemgetter
 from typing import Annotated, Any, Self
 
@@ -12,12 +14,14 @@ from tickboard.core import container
 from tickboard.core.checks import check_int
 from tickboard.core.errors import FilePath, FormatError, IllegalAction, reading
 from tickboard.core.files import read_bytes, write_file
-from tickboard.core.interfaces import Simulation, TimedAction, plain_scores, save_of
+from tickboard.core.interfaces import Simulation, TimedAction, check_started, plain_scores, save_of
 from tickboard.core.registry import GameSpec, open_save
 
 MAX_STEPS = 100_000_000
 
 _HASH = struct.Struct("<Q")
+_BOOKMARKS = 32
+_LEAST_STRIDE = 64
 _Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_STEPS)]
 
 
@@ -190,6 +194,7 @@ class Recorder:
     """Ticks a game for you and keeps a replay, starting from the state that the game is in now."""
 
     def __init__(self, game: Simulation, names: Sequence[str] = ()) -> None:
+        check_started(game, "a Recorder")
         self.game = game
         self._start = game.clone()
         self._recording = Recording(save_of(game), names=[str(name) for name in names])
@@ -238,6 +243,50 @@ class Recorder:
         changes, scores = self._recording.scores, plain_scores(self.game)
         if not changes or changes[-1].scores != scores:
             changes.append(ScoreChange(self._recording.steps, scores))
+
+
+class Cursor:
+    """A place in a replay. It keeps some earlier states, so that going back is quick."""
+
+    def __init__(self, replay: Replay) -> None:
+        self._replay, self.game, self.step = replay, replay.play(0), 0
+        self._stride = max(_LEAST_STRIDE, replay.steps // _BOOKMARKS)
+        self._bookmarks = {0: self.game.clone()}
+
+    def move_towards(self, step: int, seconds: float) -> None:
+        """It stops short when the time is up, or before a step that raises."""
+        # The last step is always played, as a copy doesn't know what has just happened.
+        nearest = max(mark for mark in self._bookmarks if mark < step or mark == 0)
+        if not nearest <= self.step <= step:
+            self._return_to(nearest)
+        deadline = time.monotonic() + seconds
+        while self.step < step:
+            to_bookmark = self._stride - self.step % self._stride
+            self._play_to(min(step, self.step + min(to_bookmark, _LEAST_STRIDE)))
+            if self.step % self._stride == 0 and self.step not in self._bookmarks:
+                self._bookmarks[self.step] = self.game.clone()
+            if time.monotonic() >= deadline:
+                break
+
+    def _play_to(self, stop: int) -> None:
+        try:
+            self._replay._advance(self.game, self.step, stop)
+            self.step = stop
+        except IllegalAction:
+            self._return_to(max(mark for mark in self._bookmarks if mark <= self.step))
+            while self.step < stop:
+                self._replay._advance(self.game, self.step, self.step + 1)
+                self.step += 1
+
+    def _return_to(self, mark: int) -> None:
+        self.game, self.step = self._bookmarks[mark].clone(), mark
+
+
+def renamed(replay: Replay, names: Sequence[str]) -> Replay:
+    """For a match whose players were not known when it began."""
+    twin = copy(replay)
+    twin._recording = msgspec.structs.replace(replay._recording, names=list(names))
+    return twin
 
 
 def _check_recording(recording: Recording, seats: int) -> None:

@@ -84,6 +84,7 @@ class SokobanGame(Play, CompiledGame):
             self.info,
             num_actions=chosen.most_pushers * chosen.actions_each,
             observation_shape=(len(Plane), chosen.frame.height, chosen.frame.width),
+            observation_range=(0, chosen.most_kinds),
         )
 
     @property
@@ -112,6 +113,10 @@ class SokobanGame(Play, CompiledGame):
         if not self._kernels.to_act(self._state, self._tables):
             raise IllegalAction("the game is over")
         self._perform(action)
+
+    def history(self) -> list[int]:
+        """The actions that `undo` can take back, in the order played."""
+        return [action for action, _, _ in self._done]
 
     def scores(self) -> list[int]:
         """The number of boxes on their goals."""

@@ -143,6 +143,9 @@ class Play:
         self._undone.append(action)
         return True
 
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
     def redo(self) -> bool:
         """Play again the last move that was undone, if there is one."""
         if not self._undone:
