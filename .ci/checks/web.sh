@@ -8,6 +8,8 @@ install_from_debian() {
 }
 
 command -v chromium >/dev/null || install_from_debian chromium fonts-liberation
+# The tests skip without a browser, so one that is missing or broken must fail here.
+chromium --version
 command -v npm >/dev/null || install_from_debian npm
 npm install --no-audit --no-fund --loglevel=error
 npm run --silent check
