@@ -8,7 +8,12 @@ from tickboard.web.limits import Limits
 from tickboard.web.server import Server
 from tickboard.web.turns import TurnTable
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+_QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+]
 
 
 @pytest.fixture
@@ -38,8 +43,14 @@ def join(server, stack):
 
 @pytest.fixture
 def host(server, join):
-    """Open a room and sit down in it."""
-    return lambda *args, **options: join(**open_room(server, *args, **options))
+    """Open a room, sit down in it, and wait for its kernels."""
+
+    def host(*args, **options):
+        player = join(**open_room(server, *args, **options))
+        player.until(lambda state: state["room"]["ready"])
+        return player
+
+    return host
 
 
 @pytest.fixture(scope="package")

@@ -13,7 +13,7 @@ def choose(page, game, way="Play"):
 
 def enter(page, game, way="Play"):
     choose(page, game, way)
-    page.wait_for_selector(".room")
+    page.wait_for_selector(".room[data-ready=true]")
 
 
 def pixel(page, x, y):
@@ -54,6 +54,15 @@ def colour_at(page, x, y):
 def open_file(page, scope, button, name, data):
     with page.expect_file_chooser() as chooser:
         press(scope, button)
+    chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": data})
+
+
+def pick_file(page, label, name, data):
+    """The last option of a list asks for a file."""
+    choices = page.get_by_role("combobox", name=label)
+    choices.focus()
+    with page.expect_file_chooser() as chooser:
+        choices.press("End")
     chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": data})
 
 

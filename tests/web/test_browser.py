@@ -3,7 +3,7 @@
 import re
 
 from playwright.sync_api import expect
-from support import FIXTURES
+from support import FIXTURES, ROOT
 from web.clients import eventually
 from web.pages import (
     PHONE,
@@ -14,6 +14,7 @@ from web.pages import (
     drag,
     enter,
     open_file,
+    pick_file,
     pixel,
     press,
     table_of,
@@ -21,6 +22,7 @@ from web.pages import (
 
 from tickboard.beach import Level, campaign
 
+EXAMPLES = ROOT / "examples" / "cards"
 MARKUP = "<img src=x onerror=f()>"
 OPENINGS = [(3.5, 2.2), (2.5, 3.2), (5.5, 4.2), (4.5, 5.2)]
 
@@ -38,6 +40,7 @@ def test_two_pages_share_a_beach_and_a_reload_keeps_the_seat(server, visit):
     bo = visit(ann.get_by_label("Link for a player").input_value(), **PHONE)
     expect(bo.locator(".chip").first).to_contain_text(MARKUP)
     table = table_of(server, ann)
+    ann.wait_for_selector(".room[data-ready=true]")
     drag(ann, (3.5, 0.5), (3.5, 1.5))
     eventually(lambda: [3, "D", 0] in posts(table))
     bo.reload()
@@ -160,7 +163,35 @@ def test_a_duel_is_played_to_its_end_by_tapping_what_glows(server, visit, monkey
     )
     assert table.game.is_over()
     expect(page.get_by_role("log")).to_contain_text("The game is ")
-    assert "p1" not in page.get_by_role("log").inner_text()
+    log = page.get_by_role("log").inner_text()
+    assert ("p1" in log, "You start turn" in log, "Greedy bot starts" in log) == (False, True, True)
+
+
+def test_a_designer_brings_cards_and_a_deck(server, visit):
+    page = visit()
+    choose(page, "Cards", "Decks and friends")
+    deck = (EXAMPLES / "ember.txt").read_text()
+    cards = (EXAMPLES / "ember.toml").read_text() + f'[[deck]]\nname = "Ash"\ncards = """{deck}"""'
+    pick_file(page, "Cards", "broken.toml", b"[[card]]\nname = ")
+    expect(page.get_by_role("alert").first).to_contain_text("broken.toml")
+    pick_file(page, "Cards", "ember.toml", cards.encode())
+    page.get_by_label("Their deck").select_option("Ash")
+    pick_file(page, "Your deck", "mine.txt", deck.replace("\n", "\r\n").encode("utf-16"))
+    expect(page.get_by_label("Your deck")).to_contain_text("mine.txt")
+    press(page, "Start")
+    expect(page.locator(".hero")).to_contain_text(["Warlock", "Warlock"])
+    assert all("Ember Imp" in d["cards"] for d in table_of(server, page).game.options["decks"])
+
+
+def test_a_phone_shows_the_whole_board_whichever_way_it_is_held(visit):
+    page = visit(**PHONE)
+    for game, board in ("Beach", ".stage > canvas"), ("Cards", ".hand"):
+        enter(page, game)
+        for width, height in (360, 640), (844, 350), (640, 320):
+            page.set_viewport_size({"width": width, "height": height})
+            for shown in page.locator(f"{board}, .chip").all():
+                expect(shown).to_be_in_viewport(ratio=0.99)
+        page.go_back()
 
 
 def test_sand_painted_on_one_page_shows_on_the_other(visit):

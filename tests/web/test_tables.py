@@ -2,7 +2,10 @@
 
 import base64
 import json
+import os
 import random
+from contextlib import suppress
+from urllib.parse import quote
 
 import pytest
 from support import FIXTURES
@@ -10,6 +13,8 @@ from web.clients import Refused, fetch, upload
 
 import tickboard
 from tickboard import Recorder, Replay
+from tickboard.core import container
+from tickboard.core.replay import Input, Recording
 
 FRIENDS = ["human", "human"]
 CORRIDOR = "######\n#@ $.#\n######\n"
@@ -33,11 +38,12 @@ def test_a_finished_round_is_saved_and_listed(server, host):
     assert (listed["names"], listed["steps"]) == (["Player 1", "Normal bot"], 15)
 
 
-def test_a_data_folder_that_cannot_be_written_is_reported(host, tmp_path):
+def test_a_data_folder_that_cannot_be_written_is_reported(server, host, tmp_path):
     (tmp_path / "replays").write_text("in the way")
     player = host("sokoban", file=upload("a.xsb", CORRIDOR.encode()))
     player.ask("go", box=9, to=10)
     assert "not saved" in player.until(lambda state: state["room"]["notice"])["room"]["notice"]
+    assert b"replays: can't read it" in fetch(server, "/api/replays")[1]
 
 
 def test_the_editor_resizes_undoes_and_refuses_bad_text(host):
@@ -54,6 +60,19 @@ def test_the_editor_resizes_undoes_and_refuses_bad_text(host):
     editor.ask("undo")
     editor.ask("undo")
     assert editor.state["text"] == first
+
+
+def test_the_editor_shows_a_levels_warnings(host):
+    text = host("beach-editor").state["text"].replace("name: My cove", "name: One\nname: Two")
+    editor = host("beach-editor", file=upload("mine.txt", text.encode("utf-16")))
+    doubt = "line 2: `name` is given again, and the last value counts"
+    assert editor.state["doubts"] == [doubt]
+    editor.ask("paint", tool="rock", x=1, y=1)
+    assert editor.state["doubts"] == []
+    editor.ask("paint", tool="wall", x=4, y=0, dir=0)
+    assert "the walls of the rim" in editor.state["doubts"][0]
+    editor.ask("load", text=text)
+    assert editor.state["doubts"] == [doubt]
 
 
 def test_othello_friends_take_turns_and_undo_only_their_own(server, host, join):
@@ -88,17 +107,43 @@ def test_a_cards_socket_is_sent_only_its_own_view(server, host, join):
         (g.clone(), [g.events(s) for s in (0, 1, None)]) for g in saved(server, mover).states()
     ]
     for place, client in enumerate([*players, watcher]):
-        client.until(lambda state: state["result"] != "ongoing")
+        logs = {
+            f"log {game.ticks}": [str(event) for event in events[place]]
+            for game, events in games[1:]
+        }
+        client.until(lambda state: f"log {table.game.ticks}" in state)
         state = {}
         for message in client.heard:
             state |= message.get("changed", {})
             if state:
-                game, events = games[state["ticks"]]
-                view, log = game.view(client.seat), state.get(f"log {state['ticks']}", [])
+                game, _ = games[state["ticks"]]
+                view = game.view(client.seat)
                 assert {key: state[key] for key in view} == view
-                assert [line[2] for line in log] == [str(event) for event in events[place]]
                 assert not state["moves"] or game.to_act() == [client.seat]
-                assert {k for k in state if k[:4] != "log "} == {*view, "moves", "ticks", "room"}
+                for key in state.keys() - {*view, "moves", "ticks", "room"}:
+                    assert state[key] is None or [line[2] for line in state[key]] == logs[key]
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"decks": ["mage", upload("mine.txt", b"2x Wisp")]}, "mine.txt: .*neutral"),
+        ({"decks": [upload("mine.txt", b"2x Wisp\n2x Wsip"), "mage"]}, "mine.txt, line 2: "),
+        ({"cards": upload("mine.toml", b"[[card]]\ncost = 1")}, "^mine.toml"),
+    ],
+)
+def test_a_designers_bad_file_is_named(host, options, reason):
+    with pytest.raises(Refused, match=reason):
+        host("cards", FRIENDS, **options)
+
+
+def test_a_route_across_the_last_goal_stops_there(server, host):
+    player = host("sokoban", file=upload("a.xsb", b"#######\n#@$.  #\n#######\n"))
+    player.ask("go", box=9, to=12)
+    assert saved(server, player).steps == 1
+    player.until(lambda state: not state["walking"])
+    player.ask("redo")
+    assert (player.state["solved"], player.state["can_redo"]) == (True, False)
 
 
 def test_sokoban_remembers_a_solution_but_not_the_solvers(server, host):
@@ -137,6 +182,37 @@ def test_scrubbing_shows_what_playing_would(host):
         viewer.until(lambda state, step=step: state["cursor"]["step"] == step)
         assert viewer.state["crabs"] == replay.play(step).view()["crabs"]
     assert base64.b64decode(viewer.ask("download")) == replay.to_bytes()
+
+
+def test_a_replay_with_an_illegal_move_can_be_watched_up_to_it(host):
+    tickboard.run(recorder := Recorder(tickboard.new("othello")), "random", ticks=9)
+    recording = container.unpack(container.Kind.REPLAY, recorder.replay().to_bytes(), Recording)
+    recording.inputs[5] = Input(5, 1, recording.inputs[4].action)
+    viewer = host("replay", file=upload("a", container.pack(container.Kind.REPLAY, recording)))
+    viewer.ask("seek", step=9)
+    viewer.until(lambda state: state["cursor"]["step"] == 5)
+    assert "can't be played past step 5" in viewer.state["room"]["notice"]
+    assert viewer.state["board"] == recorder.replay().play(5).view()["board"]
+    viewer.ask("skip", steps=-1)
+    viewer.until(lambda state: state["cursor"]["step"] == 4)
+
+
+@pytest.mark.parametrize("limits", [{"upload_bytes": 10}])
+def test_the_list_of_replays_survives_what_else_is_in_its_folder(server, tmp_path):
+    (folder := tmp_path / "replays").mkdir()
+    good = (FIXTURES / "v1" / "othello.replay").read_bytes()
+    (folder / "COPY.REPLAY").write_bytes(good)
+    (folder / "cut.replay").write_bytes(good[:40])
+    (folder / "folder.replay").mkdir()
+    (folder / "gone.replay").symlink_to("nowhere")
+    expected = {"COPY.REPLAY": "othello", "cut.replay": None}
+    with suppress(OSError):  # not every file system takes such a name
+        (folder / os.fsdecode(b"caf\xe9.replay")).write_bytes(good)
+        expected["caf\\xe9.replay"] = "othello"
+    listed = json.loads(fetch(server, "/api/replays")[1])
+    assert {each["file"]: each.get("game") for each in listed} == expected
+    for name in expected:
+        assert good.startswith(fetch(server, f"/api/replays/{quote(name)}")[1])
 
 
 def test_a_game_without_a_page_is_replayed_as_pictures(host):

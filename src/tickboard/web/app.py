@@ -11,7 +11,7 @@ from urllib.parse import quote
 import msgspec
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
@@ -52,6 +52,7 @@ class Site:
         self.app = Starlette(
             routes=[
                 Route("/api/limits", self._show_limits),
+                Route("/api/choices", self._offer_choices, methods=["POST"]),
                 Route("/api/rooms", self._open_room, methods=["POST"]),
                 Route("/api/replays", self._list_replays),
                 Route("/api/replays/{name}", self._download_replay),
@@ -60,7 +61,7 @@ class Site:
                 Mount("/", StaticFiles(directory=_STATIC, html=True)),
             ],
             middleware=[Middleware(Guard, host=host)],
-            exception_handlers={TickboardError: _refuse},
+            exception_handlers={TickboardError: _refuse, ClientDisconnect: _refuse},
             lifespan=self._lifespan,
         )
 
@@ -80,14 +81,20 @@ class Site:
     async def _show_limits(self, request: Request) -> Response:
         return _json(self._limits)
 
+    async def _offer_choices(self, request: Request) -> Response:
+        wanted, chore = await self._wanted(request), self._workers.chore
+        table_type = await games.table_type(wanted.kind, self._workers)
+        options = await chore(parse, wanted.options, table_type.options_type)
+        return _json(await chore(table_type.choices, options))
+
     async def _open_room(self, request: Request) -> Response:
-        wanted = parse(await self._body(request), NewRoom)
+        wanted = await self._wanted(request)
         room = await self.lobby.open(wanted.kind, wanted.players, wanted.options)
         seat = room.table.seating.claim()
         assert seat is not None
         return _json({"key": room.play_key, "token": room.table.seating[seat].token})
 
-    async def _body(self, request: Request) -> bytes:
+    async def _wanted(self, request: Request) -> NewRoom:
         limit = self._limits.upload_bytes
         most = limit * 4 // 3 + self._limits.message_bytes  # a file comes as base64
         body = bytearray()
@@ -95,7 +102,7 @@ class Site:
             body += chunk
             if max(len(body), int(request.headers.get("content-length", 0))) > most:
                 raise Refusal(f"the upload is larger than the limit of {limit / MIB:g} MiB", 413)
-        return bytes(body)
+        return parse(bytes(body), NewRoom)
 
     async def _list_replays(self, request: Request) -> Response:
         replays = await self._workers.chore(self._store.replays)

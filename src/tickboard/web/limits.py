@@ -11,6 +11,8 @@ class Limits:
     rooms: int = 200
     sockets_per_room: int = 32
     upload_bytes: int = 16 * MIB
+    saved_replay_bytes: int = 64 * MIB
+    """Above what the longest match with six busy seats comes to."""
     message_bytes: int = 64 * 1024
     messages_per_second: int = 120
     name_length: int = 24

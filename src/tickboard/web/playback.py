@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import time
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Self
 
@@ -10,32 +9,41 @@ from msgspec import Meta
 
 from tickboard.core import container
 from tickboard.core.checks import check_int
-from tickboard.core.errors import reading
-from tickboard.core.interfaces import Simulation, has_picture
+from tickboard.core.errors import IllegalAction, reading
+from tickboard.core.interfaces import Game, Simulation, has_picture
 from tickboard.core.registry import games as registered_games
-from tickboard.core.registry import new
-from tickboard.core.replay import Recording, Replay
+from tickboard.core.registry import import_object, new
+from tickboard.core.replay import Cursor, Recorder, Recording, Replay
 from tickboard.play.rendering import still
 from tickboard.web import games
 from tickboard.web.commands import command
 from tickboard.web.limits import Refusal
 from tickboard.web.table import Options, Services, State, Table, Upload, beats
+from tickboard.web.turns import only
 
 Show = Callable[[Any, int | None], State]
 
 _FRAME_RATE = 30
 _TURNS_A_SECOND = {"sokoban": 8}
 _USUAL_TURNS_A_SECOND = 1.5
-_BOOKMARKS = 32
-_LEAST_STRIDE = 64
 _SLICE_SECONDS = 0.1
 
 
-def warm_up(name: str | None = None) -> None:
-    if name:
-        game = new(name)
-        game.advance(1)
-        show_anything(game, None)
+def warm_up(name: str) -> None:
+    recorder = Recorder(game := new(name))
+    recorder.tick(_some_move(game))
+    game = Replay.from_bytes(recorder.replay().to_bytes()).play()
+    show: Show = show_anything
+    if name in games.NAMES:
+        show = import_object(f"{games.__name__}.{name}:show")
+    show(game, None)
+
+
+def _some_move(game: Simulation) -> list[int | None]:
+    if not isinstance(game, Game):
+        return []
+    seat = game.to_act()[0]
+    return only(seat, game.legal_actions(seat)[0])
 
 
 def show_anything(game: Simulation, seat: int | None) -> State:
@@ -43,30 +51,6 @@ def show_anything(game: Simulation, seat: int | None) -> State:
     if has_picture(game):
         return {"picture": base64.b64encode(still(game, seat, "PNG")).decode()}
     return {"view": game.view(seat)}
-
-
-class Cursor:
-    """A place in a replay. It keeps some earlier states, so that going back is quick."""
-
-    def __init__(self, replay: Replay) -> None:
-        self.replay, self.game, self.step = replay, replay.play(0), 0
-        self._stride = max(_LEAST_STRIDE, replay.steps // _BOOKMARKS)
-        self._bookmarks = {0: self.game.clone()}
-
-    def move_towards(self, step: int) -> None:
-        """It stops short if the way is long."""
-        # The last step is always played, as a copy doesn't know what has just happened.
-        nearest = max(mark for mark in self._bookmarks if mark < step or mark == 0)
-        if not nearest <= self.step <= step:
-            self.game, self.step = self._bookmarks[nearest].clone(), nearest
-        deadline = time.monotonic() + _SLICE_SECONDS
-        while self.step < step and time.monotonic() < deadline:
-            to_bookmark = self._stride - self.step % self._stride
-            stop = min(step, self.step + min(to_bookmark, _LEAST_STRIDE))
-            self.replay._advance(self.game, self.step, stop)
-            self.step = stop
-            if stop % self._stride == 0 and stop not in self._bookmarks:
-                self._bookmarks[stop] = self.game.clone()
 
 
 class PlaybackOptions(Options):
@@ -93,10 +77,10 @@ class Playback(Table):
                 name = games.WITH_TEXT_REPLAYS
                 read = (await games.module(name, workers)).read_text_replay
             show: Show = show_anything
+            if name in registered_games():
+                await workers.compiler.warm(f"{__name__}:warm_up", name)
             if name in games.NAMES:
-                show = (await games.module(name, workers)).show
-            elif name in registered_games():
-                await workers.warm(f"{__name__}:warm_up", name)
+                show = import_object(f"{games.__name__}.{name}:show")
             return await chore(lambda: cls(services, read(file.data), show, file.name))
 
     def __init__(self, services: Services, replay: Replay, show: Show, title: str) -> None:
@@ -137,14 +121,21 @@ class Playback(Table):
                     self._playing &= self.seating.is_attended()
                 wanted = int(self._wanted), self._viewer
                 if wanted != self._shown[0]:
-                    self._shown = await self.workers.chore(self._look, *wanted)
+                    await self._catch_up(*wanted)
                 elif not self._playing:
                     self.host.changed()
                     break
                 self.host.changed()
 
+    async def _catch_up(self, step: int, viewer: int | None) -> None:
+        try:
+            self._shown = await self.workers.chore(self._look, step, viewer)
+        except IllegalAction as error:
+            self.seek(0, reached := self._cursor.step)
+            self.notice = f"the replay can't be played past step {reached}: {error}"
+
     def _look(self, step: int, viewer: int | None) -> tuple[tuple[int, int | None], State]:
-        self._cursor.move_towards(step)
+        self._cursor.move_towards(step, _SLICE_SECONDS)
         return (self._cursor.step, viewer), self._show(self._cursor.game, viewer)
 
     def _go_to(self, step: float) -> None:

@@ -42,6 +42,7 @@ class Room:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._started = False
         table.host = self
+        self.spawn(table.get_ready())
 
     def admit(self, visitor: Visitor, key: str, token: str, if_away: bool) -> int | None:
         """The visitor's seat: that of its token, or an open one; or None to watch.
@@ -79,13 +80,16 @@ class Room:
         self._frames.clear()
         for visitor in self._visitors:
             visitor.wake()
-        if not self._started and not self.table.is_waiting:
+        self.table.stirred.set()
+        if not self._started and self.table.has_started:
             self._started = True
             self.spawn(self.table.run())
 
     def changed_by_command(self) -> None:
         """While a clock runs, the next tick shows it, so that frames stay evenly spaced."""
-        if not (self._started and self.table.is_ticking):
+        if self._started and self.table.is_ticking:
+            self.table.stirred.set()
+        else:
             self.changed()
 
     def frame(self, seat: int | None) -> Frame:
@@ -96,6 +100,8 @@ class Room:
                 "seats": table.seating.describe(),
                 "spectators": sum(seat is None for seat in self._visitors.values()),
                 "waiting": table.is_waiting,
+                "ready": table.is_ready,
+                "compiling": table.compiling,
                 "solo": table.seating.is_solo(),
                 "saved_as": table.saved_as,
                 "notice": table.notice,
@@ -148,7 +154,7 @@ class Lobby:
         self._make_room()
         self._opening += 1
         try:
-            table_type = await games.table_type(kind, self._services.workers)
+            table_type = await games.ready_table_type(kind, self._services.workers)
             chosen = await self._services.workers.chore(parse, options, table_type.options_type)
             room = Room(kind, await table_type.open(self._services, players, chosen))
         finally:

@@ -19,6 +19,8 @@ from tickboard.web.store import data_folder
 DEFAULT_PORT = 8425
 _OVERSIZE_FACTOR = 16
 """A message up to this many times the limit is read, so that its sender can be told why not."""
+_SEND_BUFFER_BYTES = 64 * 1024
+"""Left to itself the system queues megabytes, which for a slow page is minutes of old states."""
 
 
 class Server:
@@ -79,5 +81,7 @@ def _listen(host: str, port: int | None) -> socket.socket:
         if port is None and getattr(error, "errno", None) == errno.EADDRINUSE:
             return _listen(host, 0)
         raise TickboardError(f"can't listen on {host}, port {wanted}: {error}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    # Connections inherit these.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
     return listener

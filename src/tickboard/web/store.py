@@ -4,6 +4,8 @@ import os
 import secrets
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ import platformdirs
 from tickboard.core import container
 from tickboard.core.checks import quoted
 from tickboard.core.errors import FormatError, TickboardError
-from tickboard.core.files import MIB, read_bytes, write_file
+from tickboard.core.files import MIB, make_folder, read_bytes, write_file
 from tickboard.core.replay import Recording, Replay
 from tickboard.web.limits import Limits, Refusal
 
@@ -47,17 +49,17 @@ class Store:
 
     def replays(self) -> list[dict[str, Any]]:
         """The newest first."""
-        dated = sorted(((path.stat().st_mtime, path) for path in self._files()), reverse=True)
-        limits = self._limits
+        dated = sorted(self._files(), reverse=True)[: self._limits.listed_replays]
+        limit = self._limits.saved_replay_bytes
         return [
-            {"file": path.name, "time": when, **_summary(path, when, limits.upload_bytes)}
-            for when, path in dated[: limits.listed_replays]
+            {"file": name, "time": when, **_summary(path, when, limit)}
+            for when, name, path in dated
         ]
 
     def read_replay(self, name: str) -> bytes:
-        for path in self._files():  # the name is only ever compared, never made into a path
-            if path.name == name:
-                return read_bytes(path, self._limits.upload_bytes)
+        for _, listed, path in self._files():  # the name is only compared, never made into a path
+            if listed == name:
+                return read_bytes(path, self._limits.saved_replay_bytes)
         raise Refusal(f"there is no replay called {quoted(name)}", 404)
 
     def solved(self, game: str) -> dict[str, int]:
@@ -70,12 +72,24 @@ class Store:
             best[level] = min(cost, best.get(level, cost))
             _write(self._progress_file, msgspec.json.format(msgspec.json.encode(progress)))
 
-    def _files(self) -> list[Path]:
-        return [path for path in self.replay_folder.glob("*.replay") if path.is_file()]
+    def _files(self) -> Iterator[tuple[float, str, Path]]:
+        """When each replay was last changed, its name as valid text, and its path."""
+        try:
+            paths = list(self.replay_folder.iterdir())
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            reason = f"can't read it: {error.strerror}"
+            raise TickboardError(reason, file=self.replay_folder) from error
+        for path in paths:
+            with suppress(OSError):  # it has just been removed, or is a broken link
+                if path.suffix.lower() == ".replay" and path.is_file():
+                    name = os.fsencode(path.name).decode(errors="backslashreplace")
+                    yield path.stat().st_mtime, name, path
 
     def _progress(self) -> Progress:
         file = self._progress_file
-        if not file.exists():
+        if not os.path.exists(file):
             return Progress(_PROGRESS_VERSION)
         try:
             progress = msgspec.json.decode(read_bytes(file, _MAX_PROGRESS_BYTES), type=Progress)
@@ -87,10 +101,7 @@ class Store:
 
 
 def _write(path: Path, data: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise TickboardError(f"can't make it: {error.strerror}", file=path.parent) from error
+    make_folder(path.parent)
     write_file(path, data)
 
 

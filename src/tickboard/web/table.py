@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
@@ -15,6 +16,7 @@ from tickboard.core.interfaces import Simulation
 from tickboard.core.replay import Replay
 from tickboard.play.bots import bots_of
 from tickboard.web.commands import command
+from tickboard.web.compiling import is_loaded
 from tickboard.web.limits import Limits, Refusal
 from tickboard.web.seating import HUMAN, Seating
 from tickboard.web.store import Store
@@ -61,6 +63,8 @@ class Table(ABC):
     """Whether play needs no full table, and a newcomer may take the seat of one who left."""
     is_private: ClassVar[bool] = False
     """Whether seats see different things."""
+    needed_for_play: ClassVar[tuple[str, ...]] = ()
+    """Warm-ups that may finish after the board is shown, the slowest first."""
 
     game: Any
     host: Host
@@ -70,6 +74,16 @@ class Table(ABC):
         self.limits, self.workers = services.limits, services.workers
         self.saved_as: str | None = None
         self.notice: str | None = None
+        self.is_ready = all(map(is_loaded, self.needed_for_play))
+        self.compiling: list[str] = []
+        """What the table is waiting for, as the players are told."""
+        self.stirred = asyncio.Event()
+        """The room sets it after anything that may have started the clock."""
+
+    @classmethod
+    def choices(cls, options: Any) -> Any:
+        """What a page may offer before it opens a table. It runs on a worker, without kernels."""
+        return None
 
     @classmethod
     async def open(cls, services: Services, players: Sequence[str], options: Any) -> Self:
@@ -80,8 +94,36 @@ class Table(ABC):
     def state(self, seat: int | None) -> State:
         """All that a seat, or for None a spectator, is sent."""
 
+    async def get_ready(self) -> None:
+        for warm_up in self.needed_for_play:
+            await self.compiled("the game", warm_up)
+        self.is_ready = True
+        self.host.changed()
+
+    async def compiled(self, what: str, warm_up: str) -> None:
+        """Wait for a warm-up, and if it is slow tell the players why."""
+        with ExitStack() as afterwards:
+
+            def tell() -> None:
+                self.compiling.append(what)
+                afterwards.callback(self.host.changed)
+                afterwards.callback(self.compiling.remove, what)
+                self.host.changed()
+
+            await self.workers.compiler.warm(warm_up, if_slow=tell)
+
     async def run(self) -> None:  # noqa: B027
-        """What goes on by itself, from when the seats are taken until the room closes."""
+        """What goes on by itself, from when play can start until the room closes."""
+
+    async def clock(self, rate: float) -> AsyncIterator[None]:
+        """So many beats a second while `is_ticking`, and otherwise no work at all."""
+        while True:
+            async for _ in beats(rate):
+                if not self.is_ticking:
+                    break
+                yield
+            self.stirred.clear()
+            await self.stirred.wait()
 
     def seat_changed(self, seat: int, joined: bool) -> None:  # noqa: B027
         """A player came or went."""
@@ -89,6 +131,10 @@ class Table(ABC):
     @property
     def is_waiting(self) -> bool:
         return not (self.drop_in or self.seating.is_full())
+
+    @property
+    def has_started(self) -> bool:
+        return self.is_ready and not self.is_waiting
 
     @property
     def is_ticking(self) -> bool:
@@ -113,6 +159,8 @@ class Table(ABC):
     def check_started(self) -> None:
         if self.is_waiting:
             raise Refusal("the game starts when every seat is taken")
+        if not self.is_ready:
+            raise Refusal("the game is still being compiled")
 
     def check_may_restart(self) -> None:
         if not (self.game.is_over() or self.seating.is_solo()):
@@ -147,8 +195,8 @@ def new_seed() -> int:
 async def beats(rate: float) -> AsyncIterator[None]:
     """So many a second. It makes up for a short delay, and forgets a long one."""
     clock = asyncio.get_running_loop().time
-    due = clock()
+    beat = round(clock() * rate)  # all rooms keep step, so the loop wakes once for them all
     while True:
         yield
-        due = max(due + 1 / rate, clock() - _MOST_LATE_SECONDS)
-        await asyncio.sleep(due - clock())
+        beat = max(beat + 1, int((clock() - _MOST_LATE_SECONDS) * rate))
+        await asyncio.sleep(beat / rate - clock())

@@ -54,7 +54,7 @@ class TurnTable(Table):
             self._thinking.cancel()
         self._thinking = self.saved_as = None
         for seat in self.game.to_act()[:1]:
-            if (name := self.bot_at(seat)) and not self.is_waiting:
+            if (name := self.bot_at(seat)) and self.has_started:
                 self._thinking = self.host.spawn(self._let_bot_move(name, seat))
         self.host.changed()
 

@@ -1,12 +1,11 @@
 """The tables of each game. Only the modules in here import a game, and only when it is wanted.
 
-A game's module has `warm_up()`, which calls every kernel that its tables call on the event loop,
-and `show(game, seat)`, the part of their state that a replay has too. If it has a solver, it also
-has `warm_up_solver()`.
+A game's module has `show(game, seat)`, the part of its tables' state that a replay has too, and
+warm-ups, which between them call every kernel that those use. The first board waits only for the
+few that it needs.
 """
 
 import sys
-from contextlib import suppress
 from typing import Any
 
 from tickboard.core.checks import look_up
@@ -18,37 +17,57 @@ NAMES = ("beach", "othello", "sokoban", "cards", "sand")
 WITH_TEXT_REPLAYS = "beach"
 
 _TABLES = {
-    "beach": f"{__name__}.beach:Round",
-    "beach-puzzle": f"{__name__}.beach:Puzzle",
-    "beach-editor": f"{__name__}.beach_editor:Editor",
-    "othello": f"{__name__}.othello:Othello",
-    "sokoban": f"{__name__}.sokoban:Sokoban",
-    "cards": f"{__name__}.cards:Cards",
-    "sand": f"{__name__}.sand:Sandbox",
-    "replay": "tickboard.web.playback:Playback",
+    "beach": ("beach:Round", "beach:warm_up"),
+    "beach-puzzle": ("beach:Puzzle", "beach:warm_up_puzzle"),
+    "beach-editor": ("beach_editor:Editor", "beach_editor:warm_up"),
+    "othello": ("othello:Othello", "othello:warm_up"),
+    "sokoban": ("sokoban:Sokoban", "sokoban:warm_up"),
+    "cards": ("cards:Cards", "cards:warm_up"),
+    "sand": ("sand:Sandbox", "sand:warm_up"),
 }
+"""By kind, the class and the warm-up for its first board."""
+
+_AHEAD = (
+    "beach:warm_up_play",
+    "beach:warm_up_bots",
+    *(warm_up for _, warm_up in _TABLES.values()),
+    "othello:warm_up_engine",
+    "cards:warm_up_play",
+    "sokoban:warm_up_analysis",
+    "sokoban:warm_up_deadlocks",
+    "beach:warm_up_arenas",
+    "beach:warm_up_solver",
+    "sokoban:warm_up_solver",
+)
 
 
 async def module(name: str, workers: Workers) -> Any:
-    """A game's module, with its kernels loaded."""
-    await workers.warm(f"{__name__}.{name}:warm_up")
+    """A game's module, with the kernels for `show` loaded."""
+    await workers.compiler.warm(f"{__name__}.{name}:warm_up")
     return sys.modules[f"{__name__}.{name}"]
 
 
 async def table_type(kind: str, workers: Workers) -> type[Table]:
-    spec = look_up("kind of table", kind, _TABLES)
-    if kind != "replay":
-        await workers.warm(f"{spec.partition(':')[0]}:warm_up")
+    """It may have no kernels yet."""
+    specs = {name: f"{__name__}.{spec}" for name, (spec, _) in _TABLES.items()}
+    spec = look_up("kind of table", kind, specs | {"replay": "tickboard.web.playback:Playback"})
     found: type[Table] = await workers.chore(import_object, spec)
+    return found
+
+
+async def ready_table_type(kind: str, workers: Workers) -> type[Table]:
+    """It can show its first board, and what it needs for play is on its way."""
+    if kind not in _TABLES:
+        return await table_type(kind, workers)
+    workers.compiler.start(first_board := f"{__name__}.{_TABLES[kind][1]}")
+    found = await table_type(kind, workers)
+    for slowest in found.needed_for_play[:1]:
+        workers.compiler.start(slowest)
+    await workers.compiler.warm(first_board)
     return found
 
 
 async def warm_all(workers: Workers) -> None:
     """Get the games ready one by one, while the player is still choosing."""
-    for name in NAMES:
-        with suppress(Exception):  # whoever opens that game is told
-            await module(name, workers)
-    for name in NAMES:
-        with suppress(Exception):
-            if hasattr(await module(name, workers), "warm_up_solver"):
-                await workers.warm(f"{__name__}.{name}:warm_up_solver")
+    for warm_up in _AHEAD:
+        await workers.compiler.warm_ahead(f"{__name__}.{warm_up}")

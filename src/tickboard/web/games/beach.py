@@ -39,7 +39,7 @@ from tickboard.play.bots import bots_of
 from tickboard.web.commands import command
 from tickboard.web.limits import Refusal
 from tickboard.web.seating import HUMAN
-from tickboard.web.table import Options, Services, State, Table, beats, new_seed
+from tickboard.web.table import Options, Services, State, Table, new_seed
 
 MAX_SIDE = 40
 MAX_CREATURES = 500
@@ -53,15 +53,28 @@ _SPANS = {"post": SIGNPOST_LIFE, "effect": EFFECT_TICKS, "puzzle": PUZZLE_TICKS,
 
 
 def warm_up() -> None:
-    game = BeachGame(level=1)
-    game.board.place_signpost(0, 0, 0, Direction.UP)
+    for game in BeachGame(), BeachGame(level=1):
+        show(game, None)
+
+
+def warm_up_puzzle() -> None:
+    warm_up()
+    campaign()[0].board().place_signpost(0, 0, 0, Direction.UP)
+
+
+def warm_up_play() -> None:
+    recorder = Recorder(BeachGame())
+    recorder.tick([0])
+    recorder.replay()
+
+
+def warm_up_bots() -> None:
+    game = BeachGame()
     game.bots()["easy"](game, 0, 0)
-    game.tick()
-    show(game, None)
 
 
 def warm_up_arenas() -> None:
-    BeachGame(seats=3, arena=0)
+    BeachGame(seats=3, arena=0).board.set_wall(0, 0, Direction.RIGHT, True)  # most have walls
 
 
 def warm_up_solver() -> None:
@@ -80,8 +93,11 @@ def read_text_replay(data: bytes) -> Replay:
 
 
 def read_level(text: str) -> Level:
-    """A level that is small enough to tick and draw among other rooms."""
-    level = parse_quietly(text)
+    return check_level(parse_quietly(text))
+
+
+def check_level(level: Level) -> Level:
+    """It must be small enough to tick and draw among other rooms."""
     _check_size(board := level.board())
     if len(board.crabs()) + len(board.gulls()) > MAX_CREATURES:
         raise Refusal(f"the table takes levels with up to {MAX_CREATURES} crabs and gulls")
@@ -94,7 +110,7 @@ def _check_size(board: Board) -> None:
 
 
 async def solve_for(table: Table, level: Level) -> Solution:
-    await table.workers.warm(f"{__name__}:warm_up_solver")
+    await table.compiled("the solver", f"{__name__}:warm_up_solver")
     return await table.workers.solve(solve, level, table.limits.solver_seconds)
 
 
@@ -106,6 +122,7 @@ class RoundOptions(Options):
 class Round(Table):
     options_type = RoundOptions
     stand_in = "normal"
+    needed_for_play = (f"{__name__}:warm_up_play", f"{__name__}:warm_up_bots")
     game: BeachGame
 
     @classmethod
@@ -113,7 +130,7 @@ class Round(Table):
         cls, services: Services, players: Sequence[str], options: RoundOptions
     ) -> "Round":
         if options.arena is not None or len(players) not in (2, 4):
-            await services.workers.warm(f"{__name__}:warm_up_arenas")
+            await services.workers.compiler.warm(f"{__name__}:warm_up_arenas")
         return await super().open(services, players, options)
 
     def __init__(self, services: Services, players: Sequence[str], options: RoundOptions) -> None:
@@ -137,17 +154,16 @@ class Round(Table):
 
     @property
     def is_ticking(self) -> bool:
-        stopped = self._paused or self._over or self.is_waiting
+        stopped = self._paused or self._over or not self.has_started
         return not stopped and self.seating.is_attended()
 
     async def run(self) -> None:
-        async for _ in beats(TICK_RATE):
-            if self.is_ticking:
-                if self._countdown:
-                    self._countdown -= 1
-                else:
-                    self._tick()
-                self.host.changed()
+        async for _ in self.clock(TICK_RATE):
+            if self._countdown:
+                self._countdown -= 1
+            else:
+                self._tick()
+            self.host.changed()
 
     def _tick(self) -> None:
         game = self.game
@@ -192,6 +208,7 @@ class Puzzle(Table):
     """Signposts are planned while the crabs stand still, as the solver plans them."""
 
     options_type = PuzzleOptions
+    needed_for_play = (f"{__name__}:warm_up_play",)
     game: BeachGame
 
     def __init__(self, services: Services, players: Sequence[str], options: PuzzleOptions) -> None:
@@ -227,17 +244,17 @@ class Puzzle(Table):
 
     @property
     def is_ticking(self) -> bool:
-        return self._recorder is not None and not self.game.is_over()
+        return self.is_ready and self._recorder is not None and not self.game.is_over()
 
     async def run(self) -> None:
-        async for _ in beats(TICK_RATE):
-            if self._recorder and self.is_ticking:
-                for _ in range(self._speed):
-                    if not self.game.is_over():
-                        self._recorder.tick()
-                if self.game.is_over() and self.game.outcome() is Outcome.WON:
-                    self._note_win(self._recorder.replay())
-                self.host.changed()
+        async for _ in self.clock(TICK_RATE):
+            assert self._recorder
+            for _ in range(self._speed):
+                if not self.game.is_over():
+                    self._recorder.tick()
+            if self.game.is_over() and self.game.outcome() is Outcome.WON:
+                self._note_win(self._recorder.replay())
+            self.host.changed()
 
     def _note_win(self, replay: Replay) -> None:
         self.host.spawn(self.keep(replay))

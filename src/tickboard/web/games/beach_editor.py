@@ -1,9 +1,11 @@
 """The beach's level editor. Each edit is made on a real board, and gives a new level."""
 
+import threading
+import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta
 
@@ -21,7 +23,7 @@ from tickboard.beach import (
 )
 from tickboard.beach.arenas import ROUND_TICKS
 from tickboard.beach.kinds import MAX_SEATS
-from tickboard.core.errors import InvalidArgument, reading
+from tickboard.core.errors import InvalidArgument, TickboardWarning, reading
 from tickboard.core.files import decode_text
 from tickboard.web.commands import command
 from tickboard.web.games import beach
@@ -36,6 +38,7 @@ Tool = Literal[
 
 _MOST_UNDOS = 200
 _SPAWNER_PERIOD = 60
+_catching_warnings = threading.Lock()  # the filters belong to the whole process
 _FIRST_DRAFT = """\
 name: My cove
 posts: 2
@@ -68,6 +71,26 @@ def warm_up() -> None:
     beach.show(BeachGame(level=Level.from_board(board, "warm")), None)
 
 
+class Draft(NamedTuple):
+    level: Level
+    text: str
+    doubts: list[str]
+    """What was accepted in making it, but is probably a slip."""
+
+
+def _draft(make: Callable[[], Level]) -> Draft:
+    with _catching_warnings, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", TickboardWarning)
+        level = make()
+    doubts = [str(each.message) for each in caught if each.category is TickboardWarning]
+    return Draft(beach.check_level(level), level.to_text(), doubts)
+
+
+def _read(text: str) -> Draft:
+    beach.read_level(text)  # what is too large is refused before it can hold the lock
+    return _draft(lambda: Level.parse(text))
+
+
 class EditorOptions(Options):
     text: str | None = None
     file: Upload | None = None
@@ -81,24 +104,30 @@ class Editor(Table):
         file = options.file
         with reading(file.name if file else None):
             text = decode_text(file.data) if file else options.text or _FIRST_DRAFT
-            self._level = beach.read_level(text)
-        self._earlier: deque[Level] = deque(maxlen=_MOST_UNDOS)
-        self._later: list[Level] = []
+            self._draft = _read(text)
+        self._earlier: deque[Draft] = deque(maxlen=_MOST_UNDOS)
+        self._later: list[Draft] = []
+
+    @property
+    def _level(self) -> Level:
+        return self._draft.level
 
     def state(self, seat: int | None) -> State:
-        level = self._level
+        level, text, doubts = self._draft
         return beach.show(BeachGame(level=level), seat) | {
-            "text": level.to_text(),
+            "text": text,
+            "doubts": doubts,
             "allowed": level.posts,
             "hints": level.solution,
             "can_undo": bool(self._earlier),
             "can_redo": bool(self._later),
         }
 
-    def _become(self, level: Level) -> None:
-        if level != self._level:
-            self._earlier.append(self._level)
-            self._level, self._later = level, []
+    def _become(self, draft: Draft) -> None:
+        if draft.text != self._draft.text:
+            self._earlier.append(self._draft)
+            self._later = []
+        self._draft = draft
 
     def _rebuild(self, board: Board, **changes: Any) -> None:
         """Any solution is dropped, as it may no longer hold."""
@@ -106,7 +135,7 @@ class Editor(Table):
         header: dict[str, Any] = {
             key: getattr(old, key) for key in ("name", "posts", "kind", "goal")
         }
-        self._become(beach.read_level(Level.from_board(board, **header | changes).to_text()))
+        self._become(_draft(lambda: Level.from_board(board, **header | changes)))
 
     @contextmanager
     def _editing(self) -> Iterator[Board]:
@@ -176,20 +205,20 @@ class Editor(Table):
         self._rebuild(board, name=name.strip() or "Untitled", kind=kind, posts=posts, goal=aim)
 
     @command
-    async def load(self, seat: int, text: str) -> None:
-        self._become(await self.workers.chore(beach.read_level, text))
+    async def load(self, seat: int, text: str = _FIRST_DRAFT) -> None:
+        self._become(await self.workers.chore(_read, text))
 
     @command
     def undo(self, seat: int) -> None:
         if self._earlier:
-            self._later.append(self._level)
-            self._level = self._earlier.pop()
+            self._later.append(self._draft)
+            self._draft = self._earlier.pop()
 
     @command
     def redo(self, seat: int) -> None:
         if self._later:
-            self._earlier.append(self._level)
-            self._level = self._later.pop()
+            self._earlier.append(self._draft)
+            self._draft = self._later.pop()
 
     @command
     async def check(self, seat: int) -> dict[str, Any]:

@@ -19,6 +19,7 @@ _TABLE_MB = 16
 _GRAPH_NODES = 100_000
 _HINT_SECONDS = 0.5
 _MOST_TRANSCRIPT_CHARACTERS = 64_000
+_SHORTEST_GAME = "e6 f4 e3 f6 g5 d6 e7 f5 c5"
 _spare_engines = SimpleQueue[Engine]()
 
 
@@ -26,10 +27,12 @@ def warm_up() -> None:
     game = OthelloGame(moves="f5")
     game.tick(only(1, game.legal_actions(1)[0]))
     show(game, None)
+    show(OthelloGame(moves=_SHORTEST_GAME), None)
 
 
-def warm_up_solver() -> None:
+def warm_up_engine() -> None:
     _value_for_black(Game())
+    _ranking(Game(), 0.01)
 
 
 def show(game: OthelloGame, seat: int | None) -> State:
@@ -54,9 +57,9 @@ def _value_for_black(position: Game) -> float:
     return round(-score if position.current_turn.value else score, 1)
 
 
-def _ranking(position: Game) -> list[tuple[int | None, float]]:
+def _ranking(position: Game, seconds: float = _HINT_SECONDS) -> list[tuple[int | None, float]]:
     with _engine() as engine:
-        return [(m.action, round(m.score)) for m in engine.rank(position, seconds=_HINT_SECONDS)]
+        return [(m.action, round(m.score)) for m in engine.rank(position, time_limit=seconds)]
 
 
 class OthelloOptions(Options):
@@ -119,7 +122,7 @@ class Othello(TurnTable):
         return None if self._both_sides else super().bot_at(seat)
 
     async def get_bots_ready(self) -> None:
-        await self.workers.warm(f"{__name__}:warm_up_solver")
+        await self.compiled("the engine", f"{__name__}:warm_up_engine")
 
     def choose(self, name: str, game: Any, seat: int, seed: int) -> int:
         level = game.bots().get(name)

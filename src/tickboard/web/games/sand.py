@@ -7,11 +7,11 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from tickboard.core.replay import Recorder
+from tickboard.core.replay import Recorder, renamed
 from tickboard.web.commands import command
 from tickboard.web.limits import Refusal
 from tickboard.web.seating import HUMAN
-from tickboard.web.table import Options, Services, State, Table, beats, new_seed
+from tickboard.web.table import Options, Services, State, Table, new_seed
 from tickboard.world.sand import LARGEST_RADIUS, Brush, Field, Material, Sand
 
 SEATS = 6
@@ -65,6 +65,7 @@ class Sandbox(Table):
 
     def _begin(self, game: Sand) -> None:
         self.game, self._recorder, self._painted = game, Recorder(game), False
+        self._first_tick = game.ticks
 
     def state(self, seat: int | None) -> State:
         held = [(n, queue[-1]) for n, queue in enumerate(self._brushes) if queue]
@@ -80,13 +81,12 @@ class Sandbox(Table):
         self._recorder.seat_changed(seat, joined)
 
     async def run(self) -> None:
-        async for _ in beats(_FRAME_RATE):
-            if self.is_ticking:
-                for _ in range((self.game.info.tick_rate or 0) // _FRAME_RATE):
-                    self._recorder.tick([self._next_brush(queue) for queue in self._brushes])
-                if self._recorder._recording.steps >= self.limits.match_ticks:
-                    self._go_on_with(self.game)
-                self.host.changed()
+        async for _ in self.clock(_FRAME_RATE):
+            for _ in range((self.game.info.tick_rate or 0) // _FRAME_RATE):
+                self._recorder.tick([self._next_brush(queue) for queue in self._brushes])
+            if self.game.ticks - self._first_tick >= self.limits.match_ticks:
+                self._go_on_with(self.game)
+            self.host.changed()
 
     def _next_brush(self, queue: deque[Brush]) -> Brush | None:
         brush = queue.popleft() if len(queue) > 1 else queue[0] if queue else None
@@ -101,8 +101,7 @@ class Sandbox(Table):
         self._begin(game)
 
     async def _keep(self, recorder: Recorder) -> None:
-        recorder._recording.names = self.seating.names()
-        await self.keep(await self.workers.chore(recorder.replay))
+        await self.keep(renamed(await self.workers.chore(recorder.replay), self.seating.names()))
 
     @command
     def brush(

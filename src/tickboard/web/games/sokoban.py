@@ -37,11 +37,16 @@ def warm_up() -> None:
         show(game, None)
 
 
+def warm_up_deadlocks() -> None:
+    _new_game(starter_pack()[0]).deadlock()
+
+
+def warm_up_analysis() -> None:
+    _analysis(starter_pack()[0])
+
+
 def warm_up_solver() -> None:
-    level = starter_pack()[0]
-    _new_game(level).deadlock()
-    _analysis(level)
-    solve(level, memory_limit=SOLVER_BYTES)
+    solve(starter_pack()[0], memory_limit=SOLVER_BYTES)
 
 
 def show(game: SokobanGame, seat: int | None) -> State:
@@ -150,12 +155,12 @@ class Sokoban(Table):
             "deadlock": self._deadlock,
             "assisted": self._assisted,
             "walking": self._walking is not None,
-            "can_redo": bool(self.game._undone),
+            "can_redo": self.game.can_redo() and not self.game.is_solved(),
         }
 
     async def run(self) -> None:
         """Look for a deadlock in each new position."""
-        await self._solver_ready()
+        await self.compiled("the deadlock warnings", f"{__name__}:warm_up_deadlocks")
         while await self._unexamined.wait():
             self._unexamined.clear()
             found = await self.workers.think(self.game.clone().deadlock)
@@ -163,18 +168,16 @@ class Sokoban(Table):
                 self._deadlock = found and found._asdict()
                 self.host.changed()
 
-    async def _solver_ready(self) -> None:
-        await self.workers.warm(f"{__name__}:warm_up_solver")
-
     def _moved(self) -> None:
         self._unexamined.set()
         self.saved_as = None
         if self.game.is_solved() and not self._assisted:
-            self.host.spawn(self._note_win(self._keys[self._index], self.game.moves))
+            key = self._keys[self._index]
+            self.host.spawn(self._note_win(key, self._start.clone(), self.game.history()))
         self.host.changed()
 
-    async def _note_win(self, key: str, moves: int) -> None:
-        start, actions = self._start.clone(), [action for action, _, _ in self.game._done]
+    async def _note_win(self, key: str, start: SokobanGame, actions: list[int]) -> None:
+        moves = len(actions)
         self._solved[key] = min(moves, self._solved.get(key, moves))
         await self.workers.chore(self._list_levels)
         await self.stored(self.services.store.note_solved, "sokoban", key, moves)
@@ -190,15 +193,21 @@ class Sokoban(Table):
 
         async def redo_all() -> None:
             async for _ in beats(pace):
-                if not self.game.redo():
+                if not self._redo():
                     break
-                self._moved()
             self._walking = None
             self.host.changed()
 
         if moves:
             self.game.play(f"*{moves}")
             self._walking = self.host.spawn(redo_all())
+
+    def _redo(self) -> bool:
+        """A solved level stays solved, though the route goes on."""
+        if self.game.is_solved() or not self.game.redo():
+            return False
+        self._moved()
+        return True
 
     def _check_unsolved(self) -> None:
         if self.game.is_solved():
@@ -240,8 +249,7 @@ class Sokoban(Table):
     @command
     def redo(self, seat: int) -> None:
         self._halt()
-        if self.game.redo():
-            self._moved()
+        self._redo()
 
     @command
     def stop(self, seat: int) -> None:
@@ -264,14 +272,14 @@ class Sokoban(Table):
     @command
     async def analyse(self, seat: int) -> dict[str, Any]:
         index = self._index
-        await self._solver_ready()
+        await self.compiled("the analysis", f"{__name__}:warm_up_analysis")
         return {"index": index, **await self.workers.think(_analysis, self._levels[index])}
 
     @command
     async def watch_answer(self, seat: int) -> None:
         """Solve the level from its start. That doesn't count as the player's solution."""
         start, seconds, unwanted = self._start, self.limits.solver_seconds, threading.Event()
-        await self._solver_ready()
+        await self.compiled("the solver", f"{__name__}:warm_up_solver")
         try:
             found = await self.workers.solve(
                 solve,

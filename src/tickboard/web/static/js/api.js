@@ -1,8 +1,10 @@
 // Requests to the server, and what this browser remembers.
 
-import { byId, el, fill } from "./dom.js";
+import { dialog, el, wait } from "./dom.js";
 
 /** @typedef {{name: string, data: string}} Upload */
+
+const PATIENCE_MS = 900;
 
 /** @param {string} path @param {object} [body] @returns {Promise<any>} */
 export async function request(path, body) {
@@ -23,15 +25,20 @@ export async function request(path, body) {
  */
 export async function openRoom(kind, options = {}, players = ["human"]) {
   const from = location.hash;
-  const slow = setTimeout(() => fill(byId("toasts"), waiting), 1200);
-  const waiting = el("div", "toast", "Setting up. A game is compiled the first time it is used…");
+  /** @type {HTMLDialogElement | undefined} */
+  let waiting;
+  const slow = setTimeout(() => {
+    const why = "The first time, a game is compiled to machine code. After that it opens at once.";
+    waiting = dialog("", [wait("Setting up the table…", why)]);
+  }, PATIENCE_MS);
   try {
     const { key, token } = await request("rooms", { kind, options, players });
     seats.keep(key, token);
-    if (location.hash === from) location.hash = `#/room/${key}`;
+    const gaveUp = location.hash !== from || waiting?.open === false;
+    if (!gaveUp) location.hash = `#/room/${key}`;
   } finally {
     clearTimeout(slow);
-    waiting.remove();
+    waiting?.close();
   }
 }
 

@@ -2,6 +2,8 @@
 
 /** @typedef {Node | string | number | false | null | undefined} Child */
 
+const PACE_MS = 16;
+
 const ICONS = {
   play: "M8 5v14l11-7z",
   pause: "M8 5v14M16 5v14",
@@ -76,6 +78,22 @@ export function onChange(act) {
     last = key;
     act(...values);
   };
+}
+
+/**
+ * Calls `act` a moment later, once for all the calls until then. A pointer can report more often
+ * than the server takes messages.
+ * @param {() => void} act
+ */
+export function paced(act) {
+  let timer = 0;
+  function flush() {
+    if (!timer) return;
+    clearTimeout(timer);
+    timer = 0;
+    act();
+  }
+  return { soon: () => (timer ||= setTimeout(flush, PACE_MS)), flush };
 }
 
 /** @param {IconName} name */
@@ -158,12 +176,26 @@ export function select(choices, chosen) {
   return node;
 }
 
-/** A paragraph in which [brackets] mark keys. @param {string} text */
-export const help = (text) =>
-  el("p", "faint", ...text.split(/[[\]]/).map((part, n) => (n % 2 ? el("kbd", {}, part) : part)));
+/** A paragraph in which [brackets] mark keys. Phones leave those out. @param {string} text */
+export function help(text) {
+  const parts = text.split(/[[\]]/).map((part, n) => (n % 2 ? el("kbd", {}, part) : part));
+  return el("p", parts.length > 1 ? "faint keys" : "faint", ...parts);
+}
+
+/** A spinner and the seconds so far, while the server compiles. @param {string} title @param {string} detail */
+export function wait(title, detail) {
+  const [seconds, began] = [el("small", { ariaHidden: "true" }), Date.now()];
+  const timer = setInterval(() => {
+    if (seconds.isConnected) fill(seconds, `${Math.round((Date.now() - began) / 1000)} s`);
+    else clearInterval(timer);
+  }, 1000);
+  const words = el("div", {}, el("b", {}, title), " ", seconds, el("p", "faint", detail));
+  return el("div", { className: "wait", role: "status" }, el("div", "spinner"), words);
+}
 
 /**
- * A dialog. With `submit` it stays open, and shows why, for as long as that fails.
+ * A dialog. With `submit` it stays open, and shows why, for as long as that fails. Without a
+ * title it stands for a wait.
  * @param {string} title
  * @param {Child[]} contents
  * @param {[string, () => unknown]} [submit]
@@ -171,21 +203,27 @@ export const help = (text) =>
 export function dialog(title, contents, submit) {
   const fault = el("p", { className: "fault", role: "alert" });
   const accept = submit && el("button", "primary", submit[0]);
-  const cancel = button(submit ? "Cancel" : "Close", () => node.close(), { look: "quiet" });
+  const cancel = button(submit || !title ? "Cancel" : "Close", () => node.close(), {
+    look: "quiet",
+  });
   const footer = el("footer", {}, accept, cancel);
-  const form = el("form", {}, el("h2", {}, title), ...contents, fault, footer);
+  const form = el("form", {}, title && el("h2", {}, title), ...contents, fault, footer);
   const node = el("dialog", { onclose: () => node.remove() }, form);
   form.onsubmit = async (event) => {
     event.preventDefault();
+    if (form.ariaBusy === "true") return;
+    form.ariaBusy = "true";
     try {
       await submit?.[1]();
       node.close();
     } catch (error) {
       fill(fault, sentence(error));
     }
+    form.ariaBusy = "false";
   };
   document.body.append(node);
   node.showModal();
+  return node;
 }
 
 /**
@@ -198,8 +236,9 @@ export function onKey(signal, act) {
   function listen(event) {
     const key = event.key.toLowerCase();
     const controls = key === " " || key === "enter" ? ", button, a" : "";
+    const inputs = /^(arrow|home|end)/.test(key) ? "input" : "input:not([type=range])";
     const target = /** @type {Element} */ (event.target);
-    if (target.closest(`input, textarea, select, dialog${controls}`) || event.altKey) return;
+    if (target.closest(`${inputs}, textarea, select, dialog${controls}`) || event.altKey) return;
     if ((event.ctrlKey || event.metaKey) && key !== "z" && key !== "y") return;
     if (act(key, event)) event.preventDefault();
   }

@@ -46,13 +46,14 @@ function row(replay, signal) {
     dateStyle: "medium",
     timeStyle: "short",
   });
-  const players = replay.names.map((name, seat) =>
-    replay.scores.some(Boolean) ? `${name} ${replay.scores[seat] ?? ""}` : name,
+  const isContest = replay.names.length > 1 && replay.scores.some(Boolean);
+  const players = replay.names.map(
+    (name, seat) => name && el("span", {}, name, isContest && el("b", {}, replay.scores[seat])),
   );
   fill(
     about,
     el("b", {}, game?.title ?? replay.game),
-    el("span", {}, players.filter(Boolean).join(" · ")),
+    el("div", "players", ...players),
     el("small", {}, `${when} · ${counted(replay.steps, "tick")}`),
   );
   const href = `api/replays/${encodeURIComponent(replay.file)}`;

@@ -14,6 +14,7 @@ import {
   onChange,
   sentence,
   toast,
+  wait,
 } from "./dom.js";
 import { scrubber } from "./scrubber.js";
 import { Table } from "./table.js";
@@ -70,9 +71,10 @@ function mount(connection, key, welcome, first, signal) {
   const { title, page } = PAGES[isReplay ? first.replay.game : welcome.kind];
   const table = new Table(connection, isReplay ? null : welcome.seat, isReplay, signal);
   const play = el("div", "play", table.hud, table.stage);
-  const lobby = el("div", "banner");
-  table.stage.append(lobby);
-  fill(byId("page"), el("div", "room", play, table.panel));
+  const [lobby, compiling] = [el("div", "banner"), el("div", "banner high")];
+  table.stage.append(lobby, compiling);
+  const room = el("div", "room", play, table.panel);
+  fill(byId("page"), room);
   const heading = isReplay ? `Replay: ${first.replay.title}` : title;
   fill(byId("heading"), heading, welcome.seat === null && " · watching");
   document.title = `${heading} · Tickboard`;
@@ -86,6 +88,9 @@ function mount(connection, key, welcome, first, signal) {
   const showLobby = onChange((/** @type {number} */ open) => {
     fill(lobby, open > 0 && waitingRoom(table, key, open));
   });
+  const showCompiling = onChange((/** @type {string | undefined} */ what) => {
+    fill(compiling, what && wait(`Compiling ${what}…`, "This is needed only once."));
+  });
   const showNotice = onChange((/** @type {string | null} */ notice) => {
     if (notice) toast(sentence(notice), true);
   });
@@ -95,9 +100,11 @@ function mount(connection, key, welcome, first, signal) {
 
   return (/** @type {any} */ state) => {
     table.room = isReplay ? { ...state.room, seats: state.replay.names.map(seatOf) } : state.room;
+    room.dataset.ready = String(table.room.ready);
     updateGame(state);
     updateScrubber?.(state);
     showLobby(table.room.waiting ? table.room.seats.filter((seat) => seat.open).length : 0);
+    showCompiling(table.room.compiling.at(-1));
     showNotice(table.room.notice);
     showAudience(table.room.spectators);
   };

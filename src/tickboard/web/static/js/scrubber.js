@@ -10,6 +10,7 @@ import {
   help,
   icon,
   onChange,
+  paced,
   section,
   select,
   shortcuts,
@@ -36,21 +37,29 @@ export function scrubber(table, parent, inCharge) {
 
   const play = button("Play", toggle, { icon: "play", bare: true, look: "primary" });
   const slider = el("input", { type: "range", min: "0", ariaLabel: "Position" });
-  slider.oninput = () => seek(slider.valueAsNumber);
+  let slid = 0;
+  const follow = paced(() => seek(slid));
+  slider.oninput = () => {
+    slid = slider.valueAsNumber;
+    follow.soon();
+  };
   slider.onpointerdown = () => (dragging = true);
   slider.onpointerup = slider.onpointercancel = () => (dragging = false);
   const place = el("output");
   const speed = select(SPEEDS.map((factor) => [factor, `${factor}×`]));
   speed.ariaLabel = "Speed";
-  speed.onchange = () => table.send("set_speed", { speed: Number(speed.value) });
+  speed.onchange = () => {
+    table.send("set_speed", { speed: Number(speed.value) });
+    speed.blur();
+  };
   const controls = [
     button("To the start", toStart, { icon: "first", bare: true }),
     button("Step back", skip(-1), { icon: "back", bare: true }),
     play,
     button("Step on", skip(1), { icon: "next", bare: true }),
     button("To the end", toEnd, { icon: "last", bare: true }),
-    slider,
     speed,
+    slider,
   ];
   for (const control of controls) control.disabled = !inCharge;
   parent.append(el("div", "scrubber", ...controls, place));

@@ -12,6 +12,8 @@ import { onSeat, SEAT_COLOURS } from "./paint.js";
  * @property {Seat[]} seats
  * @property {number} spectators
  * @property {boolean} waiting
+ * @property {boolean} ready false until what play needs is compiled
+ * @property {string[]} compiling
  * @property {boolean} solo
  * @property {string | null} saved_as
  * @property {string | null} notice
@@ -23,7 +25,16 @@ export class Table {
   stage = el("div", "stage");
   panel = el("aside", "panel");
   /** @type {Room} */
-  room = { seats: [], spectators: 0, waiting: false, solo: true, saved_as: null, notice: null };
+  room = {
+    seats: [],
+    spectators: 0,
+    waiting: false,
+    ready: true,
+    compiling: [],
+    solo: true,
+    saved_as: null,
+    notice: null,
+  };
   #banner = el("div", "banner");
 
   /**
@@ -83,7 +94,8 @@ export class Table {
    */
   announce(title, detail = "", actions = () => [], low = false) {
     this.#actions = actions;
-    this.#showBanner(title && !this.room.waiting ? title : "", detail, low, this.room.saved_as);
+    const { waiting, ready, saved_as: saved } = this.room;
+    this.#showBanner(title && ready && !waiting ? title : "", detail, low, saved);
   }
 
   /** @type {() => Child[]} */

@@ -13,6 +13,7 @@ import {
   onChange,
   section,
   select,
+  sentence,
   shortcuts,
 } from "../../dom.js";
 import { box, line, placed, SUN, swatch, times } from "../../paint.js";
@@ -24,7 +25,7 @@ import { Scene } from "./scene.js";
 /**
  * @import { Pen, Point } from "../../paint.js"
  * @import { Table } from "../../table.js"
- * @typedef {import("./scene.js").Beach & {text: string, allowed: number, can_undo: boolean, can_redo: boolean}} Draft
+ * @typedef {import("./scene.js").Beach & {text: string, doubts: string[], allowed: number, can_undo: boolean, can_redo: boolean}} Draft
  * @typedef {{label: string, args: {tool: string} & Record<string, unknown>, draw: (pen: Pen) => void}} Tool
  */
 
@@ -84,6 +85,7 @@ export function editor(table) {
   const redo = button("Redo", () => table.send("redo"), { icon: "redo" });
   shortcuts(table.signal, { z: () => undo.click(), y: () => redo.click() });
   const verdict = el("p", { className: "verdict", role: "status" });
+  const doubts = el("div", { className: "verdict bad", role: "status" });
 
   async function check() {
     fill(verdict, "Solving…").className = "verdict";
@@ -115,11 +117,15 @@ export function editor(table) {
   const files = el(
     "div",
     "row even",
+    button("New", () => table.ask("load")),
     button("Text", editText),
     button("Export", save, { icon: "save" }),
     button("Open", () => openFile("beach-editor"), { icon: "open" }),
   );
-  table.panel.append(toolbox(table, scene), section("Level", verdict, files, form));
+  table.panel.append(verdict, doubts, toolbox(table, scene), section("Level", files, form));
+  const showDoubts = onChange((/** @type {string[]} */ all) =>
+    fill(doubts, ...all.map((doubt) => el("p", {}, sentence(doubt)))),
+  );
 
   const noteText = onChange((/** @type {string} */ text) => {
     localStorage.setItem(DRAFT, text);
@@ -133,6 +139,7 @@ export function editor(table) {
     redo.disabled = !state.can_redo;
     solve.hidden = state.kind !== "puzzle";
     noteText(state.text);
+    showDoubts(state.doubts);
   };
 }
 
@@ -146,6 +153,7 @@ function toolbox(table, scene) {
     [1, "Right"],
     [0, "Left"],
   ]);
+  const heading = el("h3");
   const buttons = TOOLS.map((each) => {
     const node = button(each.label, () => pick(each), { bare: true });
     return fill(node, swatch(each.draw, art.SAND));
@@ -154,6 +162,7 @@ function toolbox(table, scene) {
   /** @param {Tool} next */
   function pick(next) {
     chosen = next;
+    fill(heading, `Tool: ${next.label}`);
     for (const [n, node] of buttons.entries()) node.ariaPressed = String(TOOLS[n] === next);
   }
   pick(chosen);
@@ -213,7 +222,8 @@ function toolbox(table, scene) {
   };
 
   return section(
-    "Tools",
+    "",
+    heading,
     el("div", "choices", ...buttons),
     field("Crabs and turnstiles turn", hand),
     help("Tap near an edge for a wall. Drag to point a creature."),

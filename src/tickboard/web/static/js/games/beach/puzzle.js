@@ -38,6 +38,7 @@ export function puzzle(table) {
   const stop = button("Reset", toggle, { icon: "again" });
   const hurry = () => table.send("set_speed", { speed: state.speed > 1 ? 1 : FAST });
   const fast = button("Fast", hurry, { icon: "fast" });
+  const edit = button("Back to the editor", () => history.back(), { icon: "back" });
   const [title, goal, levels] = [el("h2"), el("p"), el("div", "choices")];
   const campaign = section("Campaign", levels);
   const about = section("", title, goal);
@@ -46,7 +47,7 @@ export function puzzle(table) {
     signpostControls(table, scene);
     shortcuts(table.signal, { " ": toggle, h: hint });
     const buttons = el("div", "row even", go, stop, button("Hint", hint, { icon: "hint" }), fast);
-    about.append(buttons, ...instructions());
+    about.append(buttons, edit, ...instructions());
     table.panel.append(campaign);
   }
   const showLegend = onChange((/** @type {Plan["points"]} */ points) =>
@@ -94,6 +95,7 @@ export function puzzle(table) {
   return (/** @type {Puzzle} */ next) => {
     state = next;
     scene.show(state);
+    edit.hidden = state.number !== null;
     go.hidden = state.running;
     stop.hidden = !state.running;
     fast.ariaPressed = String(state.speed > 1);

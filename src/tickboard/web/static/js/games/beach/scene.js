@@ -54,6 +54,7 @@ import { DIRECTIONS, Motion } from "./motion.js";
 
 const MARGIN = 0.42;
 const POPUP_MS = 1100;
+const LEAST_RIBBON_PIXELS = 40;
 
 export class Scene {
   /** @type {Beach | null} */
@@ -266,7 +267,10 @@ function drawNews(pen, { last_event: event, lure, tick, spans, width, height }) 
   /** @type {(y: number, words: string, left: number, colour: string) => void} */
   const ribbon = (y, words, left, colour) => {
     const half = 0.3 + 0.085 * words.length;
-    placed(pen, [width / 2, y], 0, Math.min(Math.max(0.85, width / 17), width / 2 / half), () => {
+    const legible = (LEAST_RIBBON_PIXELS * devicePixelRatio) / pen.getTransform().a;
+    const scale = Math.min(Math.max(0.85, legible), width / 2 / half);
+    // It grows inwards from the edge of the picture.
+    placed(pen, [width / 2, y + Math.sign(height / 2 - y) * 0.34 * scale], 0, scale, () => {
       box(pen, [-half, -0.33, 2 * half, 0.66], 0.2, "#0e1c28ee", colour, 0.035);
       text(pen, [0, -0.05], words, 0.31, "#ffffff");
       line(
@@ -281,12 +285,12 @@ function drawNews(pen, { last_event: event, lure, tick, spans, width, height }) 
     });
   };
   if (event && tick - event[1] < spans.effect) {
-    ribbon(-0.12, EVENTS[event[0]], 1 - (tick - event[1]) / spans.effect, "#5fd6e0");
+    ribbon(-MARGIN, EVENTS[event[0]], 1 - (tick - event[1]) / spans.effect, "#5fd6e0");
   }
   if (lure) {
     const words = `Lure: crabs run to castle ${lure[0] + 1}`;
     ribbon(
-      height + 0.12,
+      height + MARGIN,
       words,
       lure[1] / spans.effect,
       blend(SEAT_COLOURS[lure[0]], "#ffffff", 0.3),

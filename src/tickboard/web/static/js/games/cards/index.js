@@ -1,29 +1,82 @@
 // Cards on the front page.
 
-import { openRoom } from "../../api.js";
-import { capitalised, dialog, el, field, select } from "../../dom.js";
+import { chooseFile, openRoom, request } from "../../api.js";
+import { capitalised, dialog, el, field, fill, select, sentence } from "../../dom.js";
 import { box, oval, placed, text } from "../../paint.js";
 import { portrait } from "./art.js";
 import { page } from "./page.js";
 
-const DECKS = ["mage", "warrior", "warlock"];
+/** @import { Upload } from "../../api.js" */
 
-function setUp() {
+const FILE = "";
+
+/**
+ * A choice among names, or of a file. If the file is refused the last choice stands.
+ * @param {string} prompt
+ * @param {HTMLElement} fault
+ * @param {(file: Upload | null) => unknown} [check]
+ */
+function nameOrFile(prompt, fault, check) {
+  const node = select([]);
+  const choice = { node, offer, value: /** @type {string | Upload} */ ("") };
+  /** @type {string[]} */
+  let names = [];
+
+  /** @param {string[]} all @param {string | Upload} value */
+  function offer(all, value) {
+    [names, choice.value] = [all, value];
+    const file = typeof value === "object" && new Option(value.name, FILE, true, true);
+    const options = names.map((name) => new Option(capitalised(name), name, false, name === value));
+    fill(node, ...options, file, new Option(prompt, FILE));
+  }
+
+  node.onchange = async () => {
+    let { value } = choice;
+    try {
+      const next = node.value === FILE ? ((await chooseFile()) ?? value) : node.value;
+      if (next !== value) await check?.(typeof next === "object" ? next : null);
+      value = next;
+      fill(fault);
+    } catch (error) {
+      fill(fault, sentence(error));
+    }
+    offer(names, value);
+  };
+  return choice;
+}
+
+async function setUp() {
   const rival = select([
     ["human", "A friend"],
     ["greedy", "Greedy bot"],
     ["random", "Random bot"],
   ]);
-  const decks = [0, 1].map((seat) =>
-    select(
-      DECKS.map((name) => [name, capitalised(name)]),
-      DECKS[seat],
-    ),
-  );
-  const start = () =>
-    openRoom("cards", { decks: decks.map((deck) => deck.value) }, ["human", rival.value]);
-  const choice = el("div", "row", field("Your deck", decks[0]), field("Their deck", decks[1]));
-  dialog("A duel", [field("Against", rival), choice], ["Start", start]);
+  const fault = el("p", { className: "fault", role: "alert" });
+  const decks = [0, 1].map(() => nameOrFile("A list of your own…", fault));
+  const pool = nameOrFile("Add your own (TOML)…", fault, offerDecks);
+  pool.offer(["built in"], "built in");
+
+  /** A file of cards may hold decks too. @param {Upload | null} cards */
+  async function offerDecks(cards) {
+    /** @type {string[]} */
+    const names = await request("choices", { kind: "cards", options: { cards } });
+    for (const [seat, { value, offer }] of decks.entries()) {
+      offer(names, typeof value === "object" || names.includes(value) ? value : names[seat]);
+    }
+  }
+
+  function start() {
+    const cards = typeof pool.value === "object" ? pool.value : null;
+    const options = { cards, decks: decks.map(({ value }) => value) };
+    return openRoom("cards", options, ["human", rival.value]);
+  }
+  await offerDecks(null);
+  const contents = [
+    el("div", "row", field("Against", rival), field("Cards", pool.node)),
+    el("div", "row", field("Your deck", decks[0].node), field("Their deck", decks[1].node)),
+    fault,
+  ];
+  dialog("A duel", contents, ["Start", start]);
 }
 
 /** @param {import("../../paint.js").Pen} pen */

@@ -1,6 +1,6 @@
 // A duel. The server lists the legal moves; each tap narrows them, until one is left.
 
-import { button, capitalised, el, fill, section, shortcuts, styled } from "../../dom.js";
+import { button, capitalised, el, fill, onChange, section, shortcuts, styled } from "../../dom.js";
 import { times } from "../../paint.js";
 import * as pieces from "./pieces.js";
 
@@ -41,6 +41,9 @@ class Duel {
   /** @type {Map<number, number>} */
   #health = new Map();
   #felt = el("div", "duel");
+  /** On a phone the panel is out of sight, so what was last tapped is also described here. */
+  #peek = el("div", "peek");
+  #news = "";
   #table;
   #detail;
   #view;
@@ -57,9 +60,17 @@ class Duel {
     shortcuts(table.signal, { escape: () => this.#tap("") });
   }
 
+  /** @param {string} words the log's account of the last action */
+  tell(words) {
+    this.#news = words;
+    const node = this.#felt.querySelector(".news");
+    if (node) fill(node, words);
+  }
+
   /** @param {View} view */
   show(view) {
     this.#view = view;
+    fill(this.#peek);
     this.#taps = [];
     this.#replaced.clear();
     this.#render();
@@ -97,6 +108,7 @@ class Duel {
     const move = before ? this.#choices(before).get(tap) : undefined;
     this.#taps = before && move === null ? [...before, tap] : [];
     if (move) this.#play(move);
+    if (!key || before?.length !== 0) fill(this.#peek);
     this.#render();
   }
 
@@ -110,15 +122,15 @@ class Duel {
     const faces =
       hand?.map((face, place) => this.#handCard(face, place, next)) ?? pieces.backs(held);
     const rows = [
-      el("div", "backs", ...pieces.backs(players[far].hand_size)),
+      el("div", "backs far", ...pieces.backs(players[far].hand_size)),
       this.#camp(far, next, result === "ongoing" && active === far),
       this.#rank(far, next, false),
       this.#middle(next),
       this.#rank(near, next, true),
       this.#camp(near, next, result === "ongoing" && active === near),
-      el("div", hand ? "hand" : "backs", ...faces),
+      styled(el("div", hand ? "hand" : "backs", ...faces), { held }),
     ];
-    fill(this.#felt, ...rows);
+    fill(this.#felt, ...rows, this.#peek);
     if (focused)
       /** @type {HTMLElement | null} */ (
         this.#felt.querySelector(`[data-key="${focused}"]`)
@@ -130,15 +142,19 @@ class Duel {
     node.dataset.key = key;
     node.classList.toggle(this.#taps.length ? "target" : "ready", next.has(key));
     node.classList.toggle("chosen", this.#taps.includes(key));
-    const describe = () =>
+    /** @param {HTMLElement} place */
+    const describe = (place) =>
       about &&
       fill(
-        this.#detail,
+        place,
         el("b", {}, about[0]),
         ...about.slice(1).map((words) => words && el("p", {}, words)),
       );
-    node.onpointerenter = node.onfocus = describe;
-    node.onclick = () => this.#tap(key);
+    node.onpointerenter = node.onfocus = () => describe(this.#detail);
+    node.onclick = () => {
+      describe(this.#peek);
+      if (key) this.#tap(key);
+    };
     return node;
   }
 
@@ -225,8 +241,11 @@ class Duel {
     /** @type {(label: string, key: string, look: string) => HTMLElement} */
     const tapping = (label, key, look) => button(label, () => this.#tap(key), { look });
     if (result !== "ongoing") return bar("The game is over");
-    if (!moves.length)
-      return bar(`${turn ? `Turn ${turn}` : "Opening hands"}: ${this.#table.nameOf(active)}`);
+    if (!this.#table.room.ready || this.#table.room.waiting) return bar("About to start");
+    if (!moves.length) {
+      const whose = `${turn ? `Turn ${turn}` : "Opening hands"}: ${this.#table.nameOf(active)}`;
+      return bar(whose, el("span", "news", this.#news));
+    }
     if (this.#isMulligan) {
       const places = String([...this.#replaced].sort());
       const keep = () => this.#play(moves.find(({ hand }) => String(hand) === places));
@@ -248,22 +267,35 @@ class Duel {
   }
 }
 
-/** @param {Table} table @param {HTMLElement} log @param {Record<string, any>} state */
-function showLog(table, log, state) {
-  const actions = Object.entries(state).filter(
-    ([key, lines]) => key.startsWith("log ") && lines?.length,
-  );
-  actions.sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
-  const named = (/** @type {string} */ words) =>
-    words.replace(/\bp([12])\b('s)?/g, (_, number, owns) => {
-      if (owns && number - 1 === table.seat) return "your";
-      return `${table.room.seats[number - 1]?.name}${owns ?? ""}`;
-    });
+/** @type {Record<string, string>} */
+const SECOND_PERSON = { is: "are", has: "have" };
+
+/** The log says "p1 draws" and "p2's hero". @param {Table} table @param {string} words */
+function named(table, words) {
+  const told = words.replace(/\bp([12])\b('s\b| \w*s\b)?/g, (_, number, after = "") => {
+    if (number - 1 !== table.seat) return `${table.nameOf(number - 1)}${after}`;
+    if (after === "'s") return "your";
+    return after ? `you ${SECOND_PERSON[after.trim()] ?? after.slice(1, -1)}` : "you";
+  });
+  return capitalised(told);
+}
+
+/** Each action's lines, the earliest first. @param {Record<string, any>} state @returns {Line[][]} */
+const actionsOf = (state) =>
+  Object.entries(state)
+    .filter(([key, lines]) => key.startsWith("log ") && lines?.length)
+    .sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
+    .map(([, lines]) => lines);
+
+/** @param {Table} table @param {HTMLElement} log @param {Line[][]} actions */
+function showLog(table, log, actions) {
   /** @param {Line} line */
   const item = ([depth, kind, words]) =>
-    styled(el("li", kind, capitalised(named(words))), { depth: Math.min(depth, 6) });
-  fill(log, ...actions.map(([, lines]) => el("ul", {}, ...lines.map(item))));
-  log.scrollTop = log.scrollHeight;
+    styled(el("li", kind, named(table, words)), { depth: Math.min(depth, 6) });
+  const isReadingBack = log.scrollHeight - log.scrollTop - log.clientHeight > 40;
+  const { scrollTop } = log;
+  fill(log, ...actions.map((lines) => el("ul", {}, ...lines.map(item))));
+  log.scrollTop = isReadingBack ? scrollTop : log.scrollHeight;
 }
 
 /** @type {import("../../table.js").Mount} */
@@ -280,21 +312,25 @@ export function page(table) {
   );
   /** @type {Duel | undefined} */
   let duel;
+  const showActions = onChange((/** @type {Line[][]} */ actions, /** @type {unknown} */ _seats) => {
+    showLog(table, log, actions);
+    duel?.tell(named(table, actions.at(-1)?.[0][2] ?? ""));
+  });
   let shown = "";
   return (/** @type {View} */ view) => {
     duel ??= new Duel(table, detail, view);
+    const { seats, ready } = table.room;
     const key = JSON.stringify([
       view.players,
       view.ticks,
       view.active,
       view.moves?.length,
-      table.room.seats,
+      seats,
+      ready,
     ]);
-    if (key !== shown) {
-      shown = key;
-      duel.show(view);
-      showLog(table, log, view);
-    }
+    if (key !== shown) duel.show(view);
+    shown = key;
+    showActions(actionsOf(view), seats);
     const winner = ["p1", "p2"].indexOf(view.result);
     const isNews = view.result !== "ongoing" && !table.isReplay;
     const again = () => [

@@ -175,14 +175,15 @@ export function page(table) {
   const again = (look = "") =>
     button("New game", () => table.ask("again"), { icon: "again", look });
   const [status, restart] = [el("h2", { role: "status" }), again()];
-  const keys = help(
-    "Tap a dot, or use the arrows and [Enter]. A hint shows the final margin that each move should give.",
-  );
+  const how = [
+    help("Tap a dot to move. A hint shows the final margin that each move should give."),
+    help("Or use the arrows and [Enter]. [Z] undoes, [H] gives a hint."),
+  ];
   table.panel.append(
     section(
       "",
       status,
-      ...(table.plays ? [el("div", "row even", undo, redo, hint, restart), keys] : []),
+      ...(table.plays ? [el("div", "row even", undo, redo, hint, restart), ...how] : []),
     ),
   );
   if (table.plays)

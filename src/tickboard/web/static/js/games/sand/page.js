@@ -1,7 +1,18 @@
 // Painting sand together.
 
 import { bytesOf } from "../../api.js";
-import { button, el, field, fill, help, onChange, section, shortcuts, toast } from "../../dom.js";
+import {
+  button,
+  el,
+  field,
+  fill,
+  help,
+  onChange,
+  paced,
+  section,
+  shortcuts,
+  toast,
+} from "../../dom.js";
 import { onSeat, oval, SEAT_COLOURS, swatch, text } from "../../paint.js";
 import { Stage } from "../../stage.js";
 import { Grains, MATERIALS } from "./grains.js";
@@ -11,7 +22,6 @@ import { Grains, MATERIALS } from "./grains.js";
  * @typedef {{size: number[], chunk_side: number, brushes?: number[][]} & Record<string, any>} Sand
  */
 
-const SEND_MS = 16;
 const ORDER = [2, 1, 3, 0];
 
 /** @type {import("../../table.js").Mount} */
@@ -78,7 +88,6 @@ export function page(table) {
 function tools(table, stage, size) {
   let material = ORDER[0];
   let brush = { x: 0, y: 0, down: false };
-  let timer = 0;
   const radius = el("input", { type: "range", min: "0", max: "16", value: "5" });
   const buttons = ORDER.map((number) => {
     const { name, colour } = MATERIALS[number];
@@ -97,23 +106,21 @@ function tools(table, stage, size) {
     Object.fromEntries(ORDER.map((number, n) => [n + 1, () => pick(number)])),
   );
 
-  function send() {
-    clearTimeout(timer);
-    timer = 0;
-    table.send("brush", { ...brush, material, radius: radius.valueAsNumber });
-  }
+  const send = paced(() =>
+    table.send("brush", { ...brush, material, radius: radius.valueAsNumber }),
+  );
   /** Presses go at once, and movement at the rate of the ticks. @param {number[] | null} at @param {boolean} down */
   function hold(at, down) {
     const [width, height] = size();
     const within = (/** @type {number} */ n, /** @type {number} */ most) =>
       Math.min(Math.max(Math.floor(n), 0), most - 1);
     const wasDown = brush.down;
-    if (timer && down !== wasDown) send();
+    if (down !== wasDown) send.flush();
     brush = at
       ? { x: within(at[0], width), y: within(height - at[1], height), down }
       : { ...brush, down };
-    if (down !== wasDown) send();
-    else timer ||= setTimeout(send, SEND_MS);
+    send.soon();
+    if (down !== wasDown) send.flush();
   }
   stage.track({
     down: (at) => hold(at, true),
@@ -134,7 +141,8 @@ function tools(table, stage, size) {
       "Brush",
       el("div", "materials", ...buttons),
       field("Size", radius),
-      help("Hold to pour. [1] to [4] choose."),
+      help("Hold to pour."),
+      help("[1] to [4] choose the material."),
     ),
     section(
       "Sandbox",

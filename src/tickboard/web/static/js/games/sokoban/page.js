@@ -170,10 +170,10 @@ function session(table, scene, about) {
     section(
       "How to play",
       help(
-        "Push every box onto a goal. Tap a cell to walk there; tap a box and then a cell to push it.",
+        "Push every box onto a goal. Swipe to step, tap a cell to walk there, or tap a box and then where it should go.",
       ),
       help(
-        "Or swipe, or use the arrows, and [Q] [E] [Z] [C] for slants. [U] undoes, [Y] redoes, [R] restarts.",
+        "Or use the arrows, and [Q] [E] [Z] [C] for slants. [U] undoes, [Y] redoes, [R] restarts.",
       ),
     ),
   );
