@@ -48,6 +48,8 @@ def test_spaces_are_no_wider_than_the_observations():
     """A learner takes a stack of bytes up to 255 for a picture, and divides it by that."""
     space = lab.pettingzoo_env("othello").observation_space("player_0")["observation"]
     assert (space.low.max(), space.high.max()) == (0, 1)
+    for board, most in (("#####\n#@$.#\n#####", 1), ("######\n#@@$.#\n######", 2)):
+        assert lab.gymnasium_env("sokoban", levels=board).observation_space.high.max() == most
 
 
 def test_reset_says_that_it_ignores_its_options():

@@ -76,13 +76,12 @@ class Engine:
         depth: int | None = None,
         nodes: int | None = None,
         time_limit: float | None = None,
-        seconds: float | None = None,
     ) -> Evaluation:
         """The best move found within every limit given, or in a second if none is.
 
         A depth that reaches the end of the game gives an exact result.
         """
-        return self.rank(game, 1, depth=depth, nodes=nodes, time_limit=seconds or time_limit)[0]
+        return self.rank(game, 1, depth=depth, nodes=nodes, time_limit=time_limit)[0]
 
     def solve(self, game: Playable, *, time_limit: float | None = None) -> Evaluation:
         """The score under perfect play, and a best move. If time runs out, `exact` is false."""
@@ -96,7 +95,6 @@ class Engine:
         depth: int | None = None,
         nodes: int | None = None,
         time_limit: float | None = None,
-        seconds: float | None = None,
         also: int | None = None,
         stop: threading.Event | None = None,
         listener: Listener | None = None,
@@ -108,7 +106,6 @@ class Engine:
         position = position_of(game)
         if also is not None and also not in (squares_in(position.moves().raw) or [PASS]):
             raise InvalidArgument(f"also must be a legal action, not {quoted(also)}")
-        time_limit = seconds or time_limit
         if depth is None and nodes is None and time_limit is None:
             time_limit = _DEFAULT_SECONDS
         job = _Job(
