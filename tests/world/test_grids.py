@@ -1,5 +1,6 @@
 """Grids: cells of every type, chunks, NumPy, sharing and hashes."""
 
+import copy
 import dataclasses
 import gc
 import math
@@ -295,3 +296,27 @@ def test_a_change_to_a_cells_copy_is_never_lost_in_silence():
         assert (cell.dial.turns, grid[0, 0].dial.turns) == (1, 0)
         del cell
     assert not caught
+
+
+@singleton
+class Panel:
+    left: Meter
+    right: Meter
+    spot: int2
+    cells: Grid2[int]
+
+
+def test_no_edit_of_a_live_record_is_lost_in_silence():
+    panel = World(singletons=[Panel])[Panel]
+    left = panel.left
+    for _ in range(2):
+        left.dial.turn()
+        panel.left = left
+    panel.left, panel.right = copy.copy(panel.right), copy.copy(panel.left)
+    assert (panel.left.dial.turns, dataclasses.replace(panel.right).dial.turns) == (0, 2)
+    with pytest.raises(InvalidArgument, match=r"take copy\.copy"):
+        panel.left, panel.right = panel.right, panel.left
+    with pytest.raises(InvalidArgument, match="new int2"):
+        panel.spot.x = 1
+    with pytest.raises(InvalidArgument, match="new grid"):
+        panel.cells.width = 1

@@ -58,6 +58,14 @@ class Account:
     def pay(self, amount):
         self.balance -= amount
 
+    @property
+    def debt(self):
+        return -self.balance
+
+    @debt.setter
+    def debt(self, amount):
+        self.balance = -amount
+
     def __add__(self, other):
         return Account(self.balance + other.balance)
 
@@ -181,6 +189,7 @@ def charge(account: Mut[Account], amount: int = 2):
 def structs(n):
     account, pair = Account(n) + Account(), Pair(n)._replace(first=n + 1)
     account.pay(3)
+    account.debt += n // 2
     charge(account)
     charge(account, amount=n % 4)
     moved = dataclasses.replace(account, spot=int2(n, n))
@@ -518,3 +527,8 @@ def test_a_failed_assertion_ends_the_tick_each_time(threads):
     with pytest.raises(tickboard.TickboardError, match=r"row.ordered\[at\] >= 0"):
         world.tick()
     assert (world.ticks, world[Row].ordered.to_numpy()[0, :3].tolist()) == (3, [4, -1, 3])
+
+
+def test_a_constant_struct_keeps_its_negative_zero():
+    zero = float2(-0.0, 0.0)
+    assert results_of(lambda n: 1 / zero[n % 2] < 0)[:2] == [1, 0]

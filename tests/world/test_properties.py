@@ -177,6 +177,21 @@ class Sheet:
     cells: Grid2[np.uint8] = Grid2(130, 70)
 
 
+def test_a_wide_stencil_agrees_with_numpy():
+    @system
+    def blur(sheet: Mut[Sheet]):
+        for x, y in parallel(sheet.cells):
+            sheet.cells[x, y] = sum(
+                sheet.cells[x + n % 15 - 7, y + n // 15 - 7] for n in range(225)
+            )
+
+    world, start = World([blur]), np.random.default_rng(0).integers(0, 256, (70, 130))
+    world[Sheet].cells.load_numpy(start)
+    world.tick()
+    boxes = np.lib.stride_tricks.sliding_window_view(np.pad(start, 7), (15, 15))
+    assert (world[Sheet].cells.to_numpy() == boxes.sum(axis=(2, 3)) % 256).all()
+
+
 def test_threads_really_run_steps_and_each_step_runs_once():
     calls, both = [], threading.Event()
 

@@ -297,6 +297,13 @@ SHARED = {
 }
 BODIES |= {f"a lost change to {k}": (body, "lost", remedy) for k, (body, remedy) in LOST.items()}
 BODIES |= {f"a list changed {k}": (body, "shares", "list(") for k, body in SHARED.items()}
+BODIES["one struct under two names"] = (
+    "def both(a: Mut[Cell], b: Mut[Cell]):\n    a.heat = b.heat = 1\ncell = Cell(0)\n"
+    "both(cell, cell) #!",
+    "two names",
+    "once",
+)
+BODIES["a grid's positions"] = "list(f.cells) #!", "for loop", "for at in f.cells"
 BODIES["a Mut record's name"] = "f = Field() #!", "leave the world", "fields"
 
 STEPS = {
@@ -396,10 +403,12 @@ def test_needless_parameters_draw_a_warning(body, warning, tmp_path):
     [
         "cell = f.structs[0, 0]\ncell.heat += 1\nf.count = cell.heat",
         "cell = Cell(1)\nf.count = cell.heat\ncell.heat += 1",
+        "both = [f.structs[0, 0], f.structs[1, 0]]\nboth[0].heat = 1\nf.count = both[0].heat",
+        "def warm(cell):\n    cell.heat = 1\n    return cell\nf.count = 0\nwarm(f.structs[0, 0])",
     ],
 )
 def test_a_change_that_is_never_stored_draws_a_warning(body, tmp_path):
-    with pytest.warns(TickboardWarning, match="line .* this change stays in it"):
+    with pytest.warns(TickboardWarning, match="line .* (stays in it|result is dropped)"):
         World([module_from(tmp_path, TYPES + as_rule(body)).rule])
 
 
@@ -412,6 +421,8 @@ def test_a_change_that_is_never_stored_draws_a_warning(body, tmp_path):
         "    f.structs[at] = cell",
         "cell = f.structs[0, 0]\ncell.heat = 1\nf.count = sum(cell for cell in TABLE)\n"
         "f.structs[0, 0] = (lambda: cell)()",
+        "def warm(cell):\n    cell.heat += 1\n    return Cell(cell.heat * 2)\n"
+        "f.structs[0, 0] = warm(f.structs[0, 0])",
         "f.count = f.cube[0, 0] if len(TABLE) > 3 else 1",  # dead code need not compile
     ],
 )

@@ -1,6 +1,6 @@
 """The error that the checker raises."""
 
-from tickboard.core.errors import FilePath, TickboardError
+from tickboard.core.errors import FilePath, InvalidArgument, TickboardError
 
 
 class RuleError(TickboardError):
@@ -34,6 +34,10 @@ def forbidden(reason: str, remedy: str) -> RuleError:
     error = RuleError(reason, remedy)
     error._in_dead_code_too = True
     return error
+
+
+class BadAttribute(InvalidArgument, AttributeError):
+    """An attribute that doesn't exist, or can't be assigned."""
 
 
 class FailedAssertion(TickboardError, AssertionError):

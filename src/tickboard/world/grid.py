@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tickboard.core.checks import check_int, quoted
 from tickboard.core.errors import InvalidArgument
 from tickboard.world import arrays, chunks, kinds, loans
-from tickboard.world.errors import RuleError
+from tickboard.world.errors import BadAttribute, RuleError
 from tickboard.world.kinds import GridKind, GridType, Struct
 from tickboard.world.runtime.loader import memory, quick, read_word, slow
 from tickboard.world.scalars import INT
@@ -62,6 +62,11 @@ class Grid(GridType, Generic[T]):
                 "several numbers a cell, use a vector such as int2, or a @struct",
             ).at(*caller()[:2])
         return super().__class_getitem__(cell)  # type: ignore[misc]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise BadAttribute(f"a grid's {name} can't be assigned; give its field a new grid")
+        super().__setattr__(name, value)
 
     def _set_size(self, given: tuple[Any, ...], named: dict[str, Any]) -> None:
         axes = ["width", "height", "depth"][: self.dimensions]
@@ -280,7 +285,7 @@ def new_grid(
 ) -> Any:
     """A grid that stands alone, or else the one in a field of a table, which it keeps alive."""
     grid: Grid[Any] = object.__new__(Grid2 if kind.dimensions == 2 else Grid3)
-    grid._kind, grid._size, grid._field, grid._table = kind, tuple(size), field, table
+    vars(grid).update(_kind=kind, _size=tuple(size), _field=field, _table=table)
     return grid
 
 

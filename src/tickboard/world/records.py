@@ -1,5 +1,6 @@
 """Components and singletons, as plain Python uses them between ticks."""
 
+import copy
 import inspect
 from functools import partial
 from typing import Any
@@ -8,14 +9,11 @@ from tickboard.core.checks import quoted, unknown_name
 from tickboard.core.errors import InvalidArgument
 from tickboard.world import kinds
 from tickboard.world.builtin import Time
+from tickboard.world.errors import BadAttribute
 from tickboard.world.grid import directory_for, new_grid
 from tickboard.world.kinds import POINTER_BYTES, Field, GridKind, Plain, Role, Struct
 from tickboard.world.runtime.loader import memory, quick
 from tickboard.world.tables import Table
-
-
-class UnknownField(InvalidArgument, AttributeError):
-    pass
 
 
 def kind_in_role(python: Any, *roles: Role) -> Struct:
@@ -55,11 +53,12 @@ def release(kind: Struct, record: bytes) -> None:
 class LiveRecord:
     """A record in a world. Reading and assigning its fields go straight to the world's memory."""
 
-    __slots__ = ("__entity", "__kind", "__offset", "__table")
+    __slots__ = ("__entity", "__kind", "__offset", "__replacements", "__table")
 
     def __init__(self, table: Table, entity: int, kind: Struct, offset: int = 0) -> None:
         for name, value in ("table", table), ("entity", entity), ("kind", kind), ("offset", offset):
             object.__setattr__(self, f"_LiveRecord__{name}", value)
+        object.__setattr__(self, "_LiveRecord__replacements", table.replacements)
 
     @property  # type: ignore[misc]
     def __class__(
@@ -67,6 +66,27 @@ class LiveRecord:
     ) -> type:  # so that isinstance and dataclasses treat it as what it stands for
         kind: Struct = self.__kind
         return kind.python
+
+    @property
+    def __dataclass_fields__(self) -> Any:
+        return self.__kind.python.__dataclass_fields__
+
+    @staticmethod
+    def note_assignment(table: Table, entity: int, offset: int, kind: Plain, value: Any) -> None:
+        """Refuse the second half of `a.x, a.y = a.y, a.x`, by when the old `a.x` is gone."""
+        if type(value) is LiveRecord:
+            start, end = value.__offset, value.__offset + value.__kind.size
+            if (value.__table, value.__entity, start) == (table, entity, offset):
+                return
+            for count, whose, first, last in value.__table.replaced:
+                covered = whose == value.__entity and first <= start and end <= last
+                if covered and count > value.__replacements:
+                    raise InvalidArgument(
+                        f"this {value.__kind.name} is live, and has been assigned since it was "
+                        "read; to swap or keep one, take copy.copy(...) of it first"
+                    )
+        table.replacements += 1
+        table.replaced.append((table.replacements, entity, offset, offset + kind.size))
 
     def __address(self, field: Field) -> int:
         address: int = self.__table.find(self.__entity)
@@ -94,7 +114,7 @@ class LiveRecord:
     def __member(self, name: str) -> Any:
         kind: Struct = self.__kind
         if not hasattr(kind.python, name):
-            raise UnknownField(unknown_name(f"field of {kind.name}", name, kind.by_name))
+            raise BadAttribute(unknown_name(f"field of {kind.name}", name, kind.by_name))
         member = inspect.getattr_static(kind.python, name)
         return member.__get__(self, kind.python) if hasattr(member, "__get__") else member
 
@@ -102,13 +122,20 @@ class LiveRecord:
         kind: Struct = self.__kind
         field = kind.by_name.get(name)
         if field is None:
-            raise UnknownField(unknown_name(f"field of {kind.name}", name, kind.by_name))
+            member = getattr(kind.python, name, None)
+            if not isinstance(member, property) or member.fset is None:
+                raise BadAttribute(unknown_name(f"field of {kind.name}", name, kind.by_name))
+            member.fset(self, value)
+            return
         if kind.python is Time:
             raise InvalidArgument("Time is read-only")
         address = self.__address(field)
         if isinstance(field.kind, GridKind):
             quick.replace_directory(address, directory_for(field.kind, value))
         else:
+            if _is_mutable(field.kind):
+                offset = self.__offset + field.offset
+                LiveRecord.note_assignment(self.__table, self.__entity, offset, field.kind, value)
             memory(address, field.kind.size)[:] = field.kind.pack(value)
 
     def __eq__(self, other: object) -> bool:
@@ -123,7 +150,8 @@ class LiveRecord:
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         """A copy is a plain value, which no longer follows the world."""
         kind: Struct = self.__kind
-        return kind.python, tuple(getattr(self, name) for name in kind.by_name)
+        parts = (getattr(self, name) for name in kind.by_name)
+        return kind.python, tuple(copy.copy(p) if type(p) is LiveRecord else p for p in parts)
 
     def __repr__(self) -> str:
         fields = (f"{name}={getattr(self, name)!r}" for name in self.__kind.by_name)

@@ -105,7 +105,7 @@ def make_rule(function: Any, seats: int) -> Rule:
     compiled = _compiled(function, parameters, seats, stage is not Stage.VIEW, True)
     rule = Rule(function, stage, parameters, required, excluded, compiled)
     _warn_of_unused(rule)
-    for warning in compiled.effects.warnings:
+    for warning in dict.fromkeys(compiled.effects.warnings):
         warnings.warn(located(*warning), TickboardWarning, stacklevel=5)
     return rule
 

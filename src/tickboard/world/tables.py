@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from tickboard.world import chunks
 from tickboard.world.kinds import Field, GridKind, Struct
 from tickboard.world.runtime.loader import memory, quick, read_word
+
+_REPLACEMENTS_KEPT = 16
 
 
 def each_grid_column(call: Callable[..., int], kind: Struct, rows: int | bytes, count: int) -> None:
@@ -43,6 +46,9 @@ class Table:
         self.kind = kind
         self.version = 0
         """Raised whenever a record may have moved."""
+        self.replacements = 0
+        self.replaced: deque[tuple[int, int, int, int]] = deque(maxlen=_REPLACEMENTS_KEPT)
+        """The last structs that Python assigned whole: the count, the entity and the bytes."""
         self._title = kind.description.encode()
         self._release = quick.release_column
         self._ids = array("q")

@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from tickboard.core.errors import InvalidArgument
+from tickboard.world.errors import BadAttribute
 from tickboard.world.maths import cos, sin
 from tickboard.world.scalars import FLOAT, INT, UINT8, Scalar
 
@@ -32,6 +33,11 @@ def _partwise(operation: Callable[[Any, Any], Any], swapped: bool = False) -> An
     return apply
 
 
+def _refuse_part(vector: "Vector", value: Any) -> None:
+    name = type(vector).__name__
+    raise BadAttribute(f"outside rules a vector can't be changed; assign a new {name}(...) instead")
+
+
 class Vector(tuple[Any, ...]):
     """A fixed number of named parts of one type. Arithmetic works on each part."""
 
@@ -44,7 +50,7 @@ class Vector(tuple[Any, ...]):
         if part is not None:
             cls.part, cls.names = part, tuple(cls.__annotations__)
             for index, name in enumerate(cls.names):
-                setattr(cls, name, property(operator.itemgetter(index)))
+                setattr(cls, name, property(operator.itemgetter(index), _refuse_part))
 
     def __new__(cls, *parts: Any, **named: Any) -> Self:
         if named or len(parts) != len(cls.names):

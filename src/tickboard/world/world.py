@@ -134,6 +134,7 @@ class World(Simulation):
         kind, entity = self._locate(key)
         if kind.python is Time:
             raise InvalidArgument("Time is read-only")
+        LiveRecord.note_assignment(self._state.tables[kind], entity, 0, kind, value)
         _, record = record_of(check_type("the value", value, kind.python), kind.role)
         self._state.tables[kind].put(entity, record)
 

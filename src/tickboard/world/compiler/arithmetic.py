@@ -238,6 +238,8 @@ def binary(code: Function, symbol: str, left: Number, right: Number) -> Number:
         if symbol == "%" and right.kind is INT_LITERAL and _is_power_of_two(right.constant):
             symbol, right = "&", constant(right.constant - 1)
         kind = _with_room(symbol, _with_room(symbol, kind, left), right)
+        if symbol in ("//", "%") and kind.size == 8:
+            left, right = cast(code, left, kind), cast(code, right, kind)
     if symbol in "&|^" and left.kind == right.kind and (left.kind.is_bool or is_flags(left.kind)):
         kind = left.kind
     if left.constant is not None and right.constant is not None:
@@ -359,8 +361,6 @@ def _shift(code: Function, symbol: str, left: Number, right: Number) -> Number:
 
 def _divide(code: Function, symbol: str, left: Number, right: Number, kind: Scalar) -> Number:
     """Python's floor division and remainder. A zero divisor gives 0, and minimum // -1 wraps."""
-    if kind.size == 8:
-        left, right = cast(code, left, kind), cast(code, right, kind)
     divisor = right.constant
     if divisor and _is_power_of_two(divisor) and divisor <= kind.high and left.low >= kind.low:
         if symbol == "%":

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tickboard.world.compiler import arithmetic, cells, copies, flow, records, sequences
 from tickboard.world.compiler.context import Compiler
 from tickboard.world.compiler.conversions import choose, convert, store
+from tickboard.world.compiler.helpers import inline
 from tickboard.world.compiler.shapes import length_and_slots
 from tickboard.world.compiler.values import (
     RAGGED,
@@ -145,6 +146,14 @@ def _field(c: Compiler, owner: Place, name: str) -> Place:
     holder = owner.get()
     if isinstance(holder, Number) and holder.kind.target:
         holder = records.pointee(c, holder)
+    kind = holder.kind if isinstance(holder, Record | Compound) else None
+    member = kind and name not in kind.by_name and getattr(kind.python, name, None)
+    if isinstance(member, property) and member.fset:
+
+        def call_setter(value: Value) -> None:
+            inline(c, member.fset, [owner.get(), value], {}, lambda _, new: owner.set(new))
+
+        return Place(lambda: inline(c, member.fget, [owner.get()]), call_setter)
     if isinstance(holder, Record):
         record, field = holder, records.field_of(holder.kind, name)
         return Place(

@@ -78,30 +78,46 @@ def _call(c: Compiler, node: ast.Call) -> Value:
             if any(map(_has_call, [*nodes[index + 1 :], *node.keywords])):
                 arguments[index] = _as_it_is_now(c, source, arguments[index])
 
-    def write_back(key: int | str, value: Value) -> None:
-        source = sources.get(key, node)
-        lists, held = copies.lists_in(value), c.frame.variables.values()
-        if (
-            lists
-            and not copies.variable_holding(source)
-            and not any(lists & copies.lists_in(v) for v in held)
-        ):
-            return  # nothing else has the list
+    write_back = _WriteBack(c, node, sources)
+    if isinstance(callee, Static) and any(callee.object is m for m in library.LIST_CHANGERS):
+        changeable(arguments[0], ast.unparse(nodes[0]))
+        write_back(0, call(c, callee, arguments, named))
+        return NONE
+    return call(c, callee, arguments, named, write_back)
+
+
+class _WriteBack:
+    """Stores what a call has made of its arguments, in the places that they came from."""
+
+    def __init__(self, c: Compiler, node: ast.Call, sources: dict[int | str, ast.expr]) -> None:
+        self._c, self._node, self._sources = c, node, sources
+        self._first_write, self._last_write = len(c.field_writes), 0
+        self._stored: list[str] = []
+
+    def __call__(self, key: int | str, value: Value) -> None:
+        c, source = self._c, self._sources.get(key, self._node)
+        lists = copies.lists_in(value)
+        is_held = any(lists & copies.lists_in(held) for held in c.frame.variables.values())
+        if lists and not is_held and not copies.variable_holding(source):
+            return
         target = place(c, source, again=True)
         if target.is_cell:
             raise forbidden(
                 "a cell is a copy, so a function can't change it in place",
                 "read it into a variable, change that, and store it back",
             )
+        text, writes = ast.unparse(source), len(c.field_writes)
+        self._last_write = self._last_write if self._stored else writes
         target.set(value)
+        written_within = c.field_writes[self._first_write : self._last_write]
+        if text in self._stored or any(w in written_within for w in c.field_writes[writes:]):
+            raise RuleError(
+                f"the call changes {text} under two names, so one change would be lost",
+                "pass it once, and reach it only through that parameter",
+            )
+        self._stored.append(text)
         if not lists:
             copies.note_change(c, source, by_call=True)
-
-    if isinstance(callee, Static) and any(callee.object is m for m in library.LIST_CHANGERS):
-        changeable(arguments[0], ast.unparse(nodes[0]))
-        write_back(0, call(c, callee, arguments, named))
-        return NONE
-    return call(c, callee, arguments, named, write_back)
 
 
 def _has_call(node: ast.AST) -> bool:

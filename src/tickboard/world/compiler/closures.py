@@ -44,9 +44,8 @@ def function_of(closure: Closure) -> FunctionType:
     statement = bare if isinstance(bare, ast.stmt) else ast.copy_location(ast.Expr(bare), bare)
     postponed = __future__.annotations.compiler_flag
     module = compile(ast.Module([statement], []), outer.__code__.co_filename, "exec", postponed)
-    function = FunctionType(
-        next(code for code in module.co_consts if isinstance(code, CodeType)), outer.__globals__
-    )
+    codes = {code.co_name: code for code in module.co_consts if isinstance(code, CodeType)}
+    function = FunctionType(codes[getattr(tree, "name", "<lambda>")], outer.__globals__)
     positional = [name.arg for name in (*tree.args.posonlyargs, *tree.args.args)]
     function.__defaults__ = tuple(defaults[name] for name in positional if name in defaults)
     function.__kwdefaults__ = defaults

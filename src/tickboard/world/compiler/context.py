@@ -173,7 +173,9 @@ class Compiler:
         self.rows: dict[Hashable, tuple[tuple[Number, ...], str]] = {}
         """For each grid that an ordered loop only reads: its position, and the cell there."""
         self.grid_writes: list[Hashable] = []
+        self.field_writes: list[Hashable] = []
         self.changes: dict[str, Change] = {}
+        self.copies_changed = 0
         self.failures: list[tuple[Block, Number]] = []
         """The paths on which an assertion has failed, each with its number."""
         self.reached: set[tuple[ast.AST, bool]] = set()

@@ -121,11 +121,22 @@ def note_change(c: Compiler, target: ast.expr, by_call: bool = False) -> None:
     whole = present(frame.variables.get(root.id, _NOTE))
     if not isinstance(whole, Compound):
         return
-    kind = whole.kind if whole.kind and whole.kind.fields else None
-    if by_call or isinstance(target, ast.Attribute) or (kind and target is not root):
+    is_struct = whole.kind and whole.kind.fields
+    if by_call or isinstance(target, ast.Attribute) or (is_struct and target is not root):
+        kind = _struct_in(whole)
         file, tree = frame.function.__code__.co_filename, definition_of(frame.function)
         c.changes.setdefault(str(id(target)), Change(file, tree, target, root, kind, by_call))
         frame.variables[f"# {id(target)} {root.id}"] = _NOTE
+        c.copies_changed += 1
+
+
+def _struct_in(value: Value) -> Struct | None:
+    """The kind of a struct, or of the structs in a list."""
+    if not isinstance(value, Compound):
+        return None
+    if value.kind and value.kind.fields:
+        return value.kind
+    return next(filter(None, map(_struct_in, value.items)), None)
 
 
 def note_read(c: Compiler, frame: Frame, use: ast.Name) -> None:
@@ -139,14 +150,14 @@ def check_changes(changes: Collection[Change]) -> Iterator[tuple[str, str, int]]
     changing = {change.root for change in changes}
     for change in changes:
         name, line, sources = change.root.id, change.root.lineno, _sources(change)
-        if change.by_call and not sources:
-            continue
         nodes, reads = list(ast.walk(change.function)), change.reads - changing
-        members = {n.value: n.attr for n in nodes if isinstance(n, ast.Attribute)}
+        if change.by_call and not sources and not _is_statement(change.target, nodes):
+            continue  # it is called for its result, as a generator of the rule's own is
+        members = {_without_indexes(n.value): n.attr for n in nodes if isinstance(n, ast.Attribute)}
         read = {members.get(use) for use in reads}
-        remedy = _remedy(name, sources)
+        remedy = _remedy(change, sources)
         shares_in_python = sources and change.kind and not issubclass(change.kind.python, tuple)
-        stays = shares_in_python and None not in read and not _stored_to(sources, nodes, line)
+        stays = shares_in_python and None not in read and not _goes_on(reads, sources, nodes, line)
         unread = not read - _untouched(change)
         if sources and (unread or (stays and isinstance(sources[-1], ast.For))):
             reason = f"{name} is a copy that is never stored, so this change would be lost"
@@ -157,6 +168,15 @@ def check_changes(changes: Collection[Change]) -> Iterator[tuple[str, str, int]]
                 change.file,
                 line,
             )
+
+
+def _is_statement(argument: ast.expr, nodes: list[ast.AST]) -> bool:
+    calls = [n.value for n in nodes if isinstance(n, ast.Expr) and isinstance(n.value, ast.Call)]
+    return any(argument in (getattr(call.func, "value", None), *call.args) for call in calls)
+
+
+def _without_indexes(node: ast.expr) -> ast.expr:
+    return _without_indexes(node.value) if isinstance(node, ast.Subscript) else node
 
 
 def _untouched(change: Change) -> set[str]:
@@ -176,7 +196,10 @@ def _sources(change: Change) -> list[ast.AST]:
             sources = source.elts if isinstance(source, ast.Tuple) else [source] * len(target.elts)
             for pair in zip(target.elts, sources, strict=False):
                 consider(*pair)
-        elif getattr(target, "id", None) == name and not isinstance(source, ast.Call | ast.List):
+        elif isinstance(source, ast.List | ast.ListComp):
+            for item in source.elts if isinstance(source, ast.List) else [source.elt]:
+                consider(target, item)
+        elif getattr(target, "id", None) == name and not isinstance(source, ast.Call | ast.BinOp):
             found.append(source)
 
     for node in ast.walk(change.function):
@@ -193,19 +216,24 @@ def _sources(change: Change) -> list[ast.AST]:
     return found
 
 
-def _stored_to(sources: list[ast.AST], nodes: list[ast.AST], line: int) -> bool:
-    """Whether what was copied is assigned later on, as in `grid[at] = Cell(cell.heat)`."""
+def _goes_on(reads: set[ast.Name], sources: list[ast.AST], nodes: list[ast.AST], line: int) -> bool:
+    """Whether a copy is made into a result, or into a new value for what it was copied from."""
+    results = [n for n in nodes if isinstance(n, ast.Return) and isinstance(n.value, ast.Call)]
+    if any(part in reads for result in results for part in ast.walk(result)):
+        return True
     owners = tuple(ast.unparse(s).partition("[")[0] for s in sources if root_of(s))
     targets = [n for n in nodes if isinstance(n, ast.Attribute | ast.Subscript) and n.lineno > line]
     return any(isinstance(t.ctx, ast.Store) and ast.unparse(t).startswith(owners) for t in targets)
 
 
-def _remedy(name: str, sources: list[ast.AST]) -> str:
+def _remedy(change: Change, sources: list[ast.AST]) -> str:
+    name = change.root.id
+    is_list = any(isinstance(n, ast.Subscript) for n in ast.walk(change.target))
     match sources:
         case [ast.arg(), *_]:
             return f"take it as {name}: Mut[...], or return it"
         case [ast.For(), *_]:
             return f"store it back in each pass, as in items[i] = {name}"
-        case [source, *_] if root_of(source):
+        case [source, *_] if root_of(source) and not is_list:
             return f"store it back: {ast.unparse(source)} = {name}"
     return "store it in a cell or a field"

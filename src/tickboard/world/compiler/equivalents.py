@@ -74,4 +74,7 @@ def count(items: Any, wanted: Any, /) -> Any:
 
 def index(items: Any, wanted: Any, /) -> Any:
     """Rules have no exceptions, so an item that is missing gives -1."""
-    return next((position for position, item in enumerate(items) if item == wanted), -1)
+    found = -1
+    for position, item in zip(reversed(range(len(items))), reversed(items), strict=True):
+        found = position if item == wanted else found
+    return found

@@ -48,6 +48,7 @@ def write_field(c: Compiler, record: Record, field: Field, value: Value) -> None
             "use a variable of the step's own, or an ordered loop: for at in grid",
         )
     c.will_write(record, f"change {name}")
+    c.field_writes.append((record.pointer, field.offset))
     value = convert(c.code, contents(c, value), field.kind)
     if isinstance(field.kind, GridKind):
         assert isinstance(value, NewGrid)

@@ -14,6 +14,7 @@ from tickboard.world.compiler.values import (
     RAGGED,
     Anchor,
     Compound,
+    GridRef,
     Number,
     Pick,
     Series,
@@ -54,6 +55,11 @@ def series_of(c: Compiler, value: Value) -> Series:
             return series_of(c, lift(list(items)))
         case Static(object=set() | frozenset() as items):  # Python's own order differs by run
             return series_of(c, lift(sorted(items, key=repr)))
+        case GridRef():
+            raise RuleError(
+                "a grid's positions go only to a for loop, or to sum, any, all, min, max or next",
+                f"write: for at in {value.name}; or compare a position with {value.name}.size",
+            )
         case Pick():
             return series_of(
                 c, on_each(c.code, value, lambda v: Compound(None, (*items_of(c, v),)))

@@ -42,8 +42,13 @@ def _pass(c: Compiler, node: ast.Pass) -> None:
 
 @compiles(ast.Expr)
 def _expression(c: Compiler, node: ast.Expr) -> None:
-    if isinstance(c.evaluate(node.value), NewGrid):
+    changed, result = c.copies_changed, c.evaluate(node.value)
+    if isinstance(result, NewGrid):
         raise RuleError("the new grid goes nowhere", "assign it to a grid field")
+    is_struct = isinstance(result, Compound) and result.kind and not result.kind.is_handle
+    if is_struct and c.copies_changed > changed:
+        problem = "the call changes a copy, and its result is dropped; store it, or use Mut[...]"
+        c.effects.warnings.append((problem, c.frame.function.__code__.co_filename, node.lineno))
 
 
 @compiles(ast.Assign)

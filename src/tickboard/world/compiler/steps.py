@@ -46,9 +46,13 @@ _BOX = "ptr %ahead, i64 %x, i64 %y, i64 %z, i64 {}, i64 %extent.y, i64 %extent.z
 _VECTOR_NS, _SCALAR_NS = 0.001, 0.05  # guesses at one instruction of one step
 _LEAST_TILE_NS = 600
 # Rows are short, so interleaving or unrolling them early would leave the vector loop unused.
-_ROW_LOOP = """!0 = distinct !{!0, !1, !2}
+_ROW_LOOP = """!0 = distinct !{!0, !1, !2, !3}
 !1 = !{!"llvm.loop.interleave.count", i32 1}
-!2 = !{!"llvm.loop.unroll.disable"}"""
+!2 = !{!"llvm.loop.unroll.disable"}
+!3 = !{!"llvm.loop.parallel_accesses", !4}
+!4 = distinct !{}"""
+_MOST_READS_ANALYSED = 200
+_MOST_READS_IN_PLACE = 9  # past this, blending at the chunk's edges costs more than gathering
 _INTO_L2 = "i32 0", "i32 2", "i32 1"
 _MOST_PREFETCHED = 1024
 _WIDE = '"prefer-vector-width"="512"'
@@ -232,7 +236,9 @@ class Step:
         """A cell at a constant offset. It is loaded before any branch, which helps vectorising."""
         code, key = self.code, (window.grid.key, offset)
         if key not in self._reads:
-            self._in_place &= window.can_read_in_place(offset)
+            blends = any(other[0] for _, other in (*self._reads, key))
+            few = not blends or len(self._reads) < _MOST_READS_IN_PLACE
+            self._in_place &= few and window.can_read_in_place(offset)
             with code.inside(self._top):
                 value = window.read(code, self._corner, list(map(constant, offset)))
                 if self._in_place:  # a later read may rule that out, so LLVM drops one of the two
@@ -353,6 +359,14 @@ class Step:
             number = load_number(code, INT, self._failed)
             assertions.fail_unless(c, arithmetic.compare(code, "==", number, constant(0)), number)
 
+    def _vouch_for_accesses(self) -> None:
+        """Say that no step depends on another, which LLVM gives up proving when reads are many."""
+        for block in self.code.blocks:
+            block.lines = [
+                f"{line}, !llvm.access.group !4" if line.endswith(", align 1") else line
+                for line in block.lines
+            ]
+
     def _define(self) -> str:
         """The function that the runtime calls. Full rows get a copy with a constant length."""
         slots = f"alloca [{self._captured_count} x i64]"
@@ -362,6 +376,8 @@ class Step:
         entry = Function(module, f"define internal void {header} {_WIDE}")
         lengths, full = ["%extent.x"], self._tile[0]
         blocks = [entry.block]
+        if self._vectorises and len(self._reads) > _MOST_READS_ANALYSED:
+            self._vouch_for_accesses()
         if self._vectorises:
             lengths.insert(0, str(full))
             blocks = list(entry.fork(entry.value(f"icmp eq i64 %extent.x, {full}")))

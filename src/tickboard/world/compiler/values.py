@@ -263,7 +263,7 @@ def table_of(array: NDArray[Any]) -> Table:
 
 def lift_as(kind: kinds.Plain, thing: Any) -> Value:
     if isinstance(kind, Scalar):
-        return constant(kind.coerce(getattr(thing, "value", thing)) if thing else 0, kind)
+        return constant(kind.coerce(getattr(thing, "value", thing)), kind)
     items: list[Value] = []
     for field in kind.fields:
         part = getattr(thing, field.name)
