@@ -299,7 +299,10 @@ def lists_of_varying_length(n):
         if n % prime == 0:
             found.append(prime)
     found += [1]
+    spare = PRIMES[:2] + found
+    spare[0] = sorted(spare, reverse=n > 9)[1] + sorted(found, key=lambda prime: prime % 3)[0]
     last = open_ways[n % len(open_ways)].y if open_ways else 9
+    last += sum(spare) * 7
     return last + sum(found) * 10 + found[-2 if len(found) > 1 else 0] + (found == [2, 1]) * 1000
 
 

@@ -253,6 +253,7 @@ BODIES = {
     "try": ("try: #!\n    pass\nfinally:\n    pass", "exceptions", "if"),
     "with": ("with TABLE: #!\n    pass", "can't be compiled", "helper"),
     "a class": ("class A: #!\n    pass", "class", "top level"),
+    "a late lambda": ("[lambda: k for k in TABLE] #!", "outlive", "k=k"),
     "nonlocal": ("n = 0\ndef g():\n    nonlocal n #!", "outside", "singleton"),
     "a closure's list": ("xs = [0]\ndef g():\n    xs.append(1) #!\ng()", "shared", "list"),
     "NumPy's arrays": ("np.zeros(3) #!", "zeros", "helper"),
@@ -289,7 +290,7 @@ SHARED = {
     "through a row": ROWS + "row = rows[0]\nrow[0] = 1\nf.count = rows[0][0] #!",
     "behind a row": ROWS + "row = rows[f.count]\nrows[0][0] = 1\nf.count = row[0] #!",
     "through a loop's row": ROWS + "for row in rows: #!\n    row[0] = 1",
-    "through a choice": "a, b = [0], [0]\nc = a if f.count else b\nc += [1]\nlen(a) #!",
+    "through a choice": "a, b = [0], [0]\nc = a if f.count else b\nc *= 2\nlen(a) #!",
     "in the next pass": (
         "old, new = [0], [1]\nwhile f.count:\n    new[0] = 2\n    old[0] #!\n    old = new"
     ),

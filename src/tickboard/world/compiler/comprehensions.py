@@ -12,6 +12,7 @@ from tickboard.world.compiler.expressions import condition
 from tickboard.world.compiler.records import contents
 from tickboard.world.compiler.values import (
     NONE,
+    Closure,
     Compound,
     GridRef,
     Value,
@@ -20,6 +21,7 @@ from tickboard.world.compiler.values import (
     new_list,
     present,
 )
+from tickboard.world.errors import RuleError
 
 Comprehension = ast.ListComp | ast.GeneratorExp
 FOLDS: tuple[Any, ...] = (sum, any, all, min, max, next)
@@ -71,12 +73,23 @@ def _collect(c: Compiler, node: Comprehension) -> Value:
 
     def take() -> None:
         item = contents(c, c.evaluate_optional(node.elt))
+        if isinstance(item, Closure) and _free_names(item) & flow.rebound_in(node.generators):
+            raise RuleError(
+                "the lambda would outlive the comprehension's variable that it uses",
+                "give it the value as a default, as in lambda x, k=k: x * k",
+            )
         so_far = flow.usable(c.frame.variables[name])
         assert isinstance(so_far, Compound)
         c.frame.variables[name] = sequences.appended(c, so_far, item)
 
     _each_item(c, node, lambda items, body: sequences.unroll(c, items, body), take)
     return flow.usable(c.frame.variables.pop(name))
+
+
+def _free_names(closure: Closure) -> set[str]:
+    nodes = list(ast.walk(closure.tree))
+    parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    return {node.id for node in nodes if isinstance(node, ast.Name)} - parameters
 
 
 def fold(c: Compiler, function: Any, source: ast.expr, start: Value | None, key: Value) -> Value:

@@ -55,5 +55,6 @@ def grows_a_list(c: Compiler, loop: ast.For) -> bool:
     grown = [n.target for n in nodes if isinstance(n, ast.AugAssign)]
     grown = [target for target in grown if isinstance(target, ast.Name)]
     methods = [n for n in nodes if isinstance(n, ast.Attribute) and n.attr in ("append", "extend")]
-    names = filter(None, map(copies.root_of, [*grown, *methods]))
-    return any(copies.lists_in(c.frame.variables.get(name.id, NONE)) for name in names)
+    names = {root.id for root in map(copies.root_of, [*grown, *methods]) if root}
+    names -= flow.rebound_in(node for node in nodes if isinstance(node, ast.Assign))
+    return any(copies.lists_in(c.frame.variables.get(name, NONE)) for name in names)

@@ -17,6 +17,7 @@ from tickboard.world.compiler.arithmetic import cast, float_function
 from tickboard.world.compiler.context import Compiler, stands_for
 from tickboard.world.compiler.conversions import choose, convert, number, whole
 from tickboard.world.compiler.helpers import inline
+from tickboard.world.compiler.shapes import length_and_slots
 from tickboard.world.compiler.values import (
     LITERALS,
     NONE,
@@ -139,27 +140,27 @@ def rank_of(c: Compiler, key: Value, item: Value) -> Value:
 
 @stands_for(sorted)
 def _sorted(c: Compiler, items: Value, /, *, key: Value = NONE, reverse: Value = _ZERO) -> Value:
-    ordered = sequences.items_of(c, items)
-    plain = key == NONE and all(isinstance(item, Number) for item in ordered)
-    if not plain:
-        ordered = [Compound(None, (rank_of(c, key, item), item)) for item in ordered]
-
-    def backwards_if_asked(some: list[Value]) -> list[Value]:
-        both = (Compound(None, tuple(some[::way])) for way in (-1, 1))
-        return sequences.items_of(c, choose(c.code, operators.truth(c, reverse), *both))
-
-    def in_order(first: Any, second: Any) -> list[Value]:
-        if plain:
-            return [arithmetic.extreme(c.code, symbol, first, second) for symbol in "<>"]
-        swap = operators.compare(c, "<", second.items[0], first.items[0])
-        return [choose(c.code, swap, second, first), choose(c.code, swap, first, second)]
-
-    ordered = backwards_if_asked(ordered)  # so that ties keep their order either way
-    for end in range(1, len(ordered)):
-        for at in range(end, 0, -1):
-            ordered[at - 1 : at + 1] = in_order(*ordered[at - 1 : at + 1])
-    ordered = backwards_if_asked(ordered)
-    return new_list(item if plain else sequences.items_of(c, item)[1] for item in ordered)
+    ragged = items if isinstance(items, Compound) and items.kind is RAGGED else None
+    length, slots = length_and_slots(ragged or _tuple(c, items))
+    ordered, backwards = list(slots.items), operators.truth(c, reverse)
+    places = [(end, at) for end in range(1, len(ordered)) for at in range(end, 0, -1)]
+    if key == NONE and not ragged and all(isinstance(item, Number) for item in ordered):
+        for _, at in places:
+            ordered[at - 1 : at + 1] = [extreme(s, c, *ordered[at - 1 : at + 1]) for s in "<>"]
+        return choose(c.code, backwards, new_list(ordered[::-1]), new_list(ordered))
+    ranks = [rank_of(c, key, item) for item in ordered]
+    for end, at in places:
+        above, below = (operators.compare(c, s, ranks[at], ranks[at - 1]) for s in "><")
+        exists = arithmetic.compare(c.code, "<", constant(end), length)
+        swap = arithmetic.binary(
+            c.code, "&", exists, arithmetic.select(c.code, backwards, above, below)
+        )
+        for column in ordered, ranks:
+            pair = column[at - 1 : at + 1]
+            column[at - 1 : at + 1] = choose(c.code, swap, *pair[::-1]), choose(c.code, swap, *pair)
+    if ragged:
+        return _list(c, ragged.with_item(1, Compound(None, tuple(ordered))))
+    return new_list(ordered)
 
 
 def extreme(symbol: str, c: Compiler, left: Value, right: Value, /) -> Value:
@@ -353,10 +354,6 @@ def _dict_get(c: Compiler, table: Static, key: Value, default: Value = NONE, /) 
     return sequences.look_up(c, table.object, key, default)
 
 
-def extended(c: Compiler, sequence: Compound, items: Value, /) -> Value:
-    return reduce(partial(sequences.appended, c), sequences.items_of(c, items), sequence)
-
-
 def _sort(
     c: Compiler, sequence: Compound, /, *, key: Value = NONE, reverse: Value = _ZERO
 ) -> Value:
@@ -374,7 +371,7 @@ def _dict_view(name: str, c: Compiler, table: Static, /) -> Value:
 
 LIST_CHANGERS: dict[Callable[..., Value], str] = {
     sequences.appended: "append",
-    extended: "extend",
+    sequences.extended: "extend",
     _sort: "sort",
     _reverse: "reverse",
 }

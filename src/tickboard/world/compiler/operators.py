@@ -100,9 +100,11 @@ def binary(c: Compiler, symbol: str, left: Value, right: Value) -> Value:
         return partwise(c, lambda first, second: binary(c, symbol, first, second), left, right)
     if symbol == "*" and isinstance(left, Number) and isinstance(right, Compound):
         left, right = (right, left) if right.kind is None else (left, right)
-    if isinstance(left, Compound) and left.kind is None:
-        if symbol == "+" and isinstance(right, Compound) and right.kind is None:
-            return _sequence_like(left, left.items + right.items)
+    if isinstance(left, Compound) and isinstance(right, Compound) and symbol == "+":
+        if {left.kind, right.kind} <= {None, RAGGED}:
+            fresh = replace(_sequence_like(left, left.items), kind=left.kind)
+            return sequences.extended(c, fresh, right)
+    elif isinstance(left, Compound) and left.kind is None:
         times = right.constant if isinstance(right, Number) and symbol == "*" else None
         if isinstance(times, int) and times * len(left.items) <= sequences.LONGEST_UNPACKED:
             # Python would share each inner list among the repeats.
@@ -117,7 +119,7 @@ def binary(c: Compiler, symbol: str, left: Value, right: Value) -> Value:
 
 
 def _sequence_like(model: Compound, items: tuple[Value, ...]) -> Compound:
-    return new_list(items) if model.is_list else Compound(None, items)
+    return new_list(items) if model.identities else Compound(None, items)
 
 
 def power(c: Compiler, base: Number, exponent: Number) -> Value:

@@ -92,6 +92,19 @@ def appended(c: Compiler, sequence: Compound, item: Value, /) -> Compound:
     return replace(sequence, items=(length, Compound(None, tuple(items))))
 
 
+def extended(c: Compiler, sequence: Compound, items: Value, /) -> Value:
+    name = c.hidden_name()
+    c.frame.variables[name] = sequence
+
+    def add(item: Value) -> None:
+        so_far = flow.usable(c.frame.variables[name])
+        assert isinstance(so_far, Compound)
+        c.frame.variables[name] = appended(c, so_far, item)
+
+    unroll(c, items, add)
+    return flow.usable(c.frame.variables.pop(name))
+
+
 def range_series(c: Compiler, start: Number, stop: Number, step: Number) -> Series:
     code = c.code
     kind = arithmetic.promoted(start, stop, step, constant(0, c.usual_int))

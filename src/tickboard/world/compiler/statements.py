@@ -2,13 +2,13 @@
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 
 from tickboard.world.compiler import (
     assertions,
     copies,
     flow,
     following,
-    library,
     loops,
     operators,
     patterns,
@@ -72,13 +72,13 @@ def _declaration(c: Compiler, node: ast.AnnAssign) -> None:
 def _update(c: Compiler, node: ast.AugAssign) -> None:
     target = place(c, node.target)
     symbol, old = SYMBOLS[type(node.op)], present(target.get())
-    if symbol == "+" and isinstance(old, Compound) and old.identities:  # which is in place
-        new = library.extended(c, changeable(old, ast.unparse(node.target)), c.evaluate(node.value))
+    new = operators.binary(c, symbol, old, c.evaluate(node.value))
+    if isinstance(old, Compound) and isinstance(new, Compound) and new.identities:
+        same_list = changeable(old, ast.unparse(node.target))  # which Python changes in place
+        new = replace(same_list, kind=new.kind, items=new.items)
         if isinstance(node.target, ast.Name):
             bind(c, node.target.id, new, in_place=True)
             return
-    else:
-        new = operators.binary(c, symbol, old, c.evaluate(node.value))
     if isinstance(node.target, ast.Name):
         copies.note_read(c, c.frame, node.target)
     target.set(new)

@@ -270,10 +270,10 @@ class Step:
         offset = tuple(delta.constant for delta in self._deltas(at) or ())
         plain = frame is self._frame and variables <= self._position_names
         if not plain or not offset or None in offset:
-            raise self._bad_write(f"at a computed position, [{ast.unparse(index)}]")
+            raise self._bad_write(f"at a computed position, [{_spelt(index)}]")
         if not all(0 <= part < side for part, side in zip(offset, self._block, strict=True)):
             whose = "outside its block" if prod(self._block) > 1 else "to another cell"
-            raise self._bad_write(f"{whose}, [{ast.unparse(index)}]")
+            raise self._bad_write(f"{whose}, [{_spelt(index)}]")
         store(self.code, grid.kind.cell, value, self._output(offset))
 
     def _bad_write(self, where: str) -> RuleError:
@@ -387,3 +387,7 @@ class Step:
         module.functions |= {f"{self._name}.box": self.code, self._name: entry}
         module.definitions["!0"] = _ROW_LOOP
         return f"@{self._name}"
+
+
+def _spelt(index: ast.expr) -> str:
+    return ", ".join(map(ast.unparse, index.elts if isinstance(index, ast.Tuple) else [index]))

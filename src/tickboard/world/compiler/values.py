@@ -240,7 +240,8 @@ def lift(thing: Any) -> Value:
             narrow = array.astype(np.float32 if array.dtype.kind == "f" else np.int32)
             exact = array.dtype.kind == "f" or (narrow == array).all()
             return lift(narrow if exact else array)
-        return Compound(None, tuple(map(lift, thing)))
+        identities = frozenset({object()} if isinstance(thing, list) else ())
+        return Compound(None, tuple(map(lift, thing)), identities=identities)
     return Static(thing)
 
 
@@ -325,6 +326,8 @@ def describe(value: Value) -> str:
             return "a list whose length varies"
         case Compound(kind=Struct() as struct) | Record(kind=struct):
             return f"a value of type {struct.name}"
+        case Static(object=dict() | set() | frozenset() as thing):
+            return f"a {'dict' if isinstance(thing, dict) else 'set'} of {len(thing)}"
         case Static(object=thing):
             return "text" if isinstance(thing, str) else getattr(thing, "__name__", quoted(thing))
         case GridRef() | NewGrid():
