@@ -96,6 +96,8 @@ class Table(ABC):
 
     async def get_ready(self) -> None:
         for warm_up in self.needed_for_play:
+            self.workers.compiler.start(warm_up)
+        for warm_up in self.needed_for_play:
             await self.compiled("the game", warm_up)
         self.is_ready = True
         self.host.changed()

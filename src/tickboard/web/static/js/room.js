@@ -71,8 +71,8 @@ function mount(connection, key, welcome, first, signal) {
   const { title, page } = PAGES[isReplay ? first.replay.game : welcome.kind];
   const table = new Table(connection, isReplay ? null : welcome.seat, isReplay, signal);
   const play = el("div", "play", table.hud, table.stage);
-  const [lobby, compiling] = [el("div", "banner"), el("div", "banner high")];
-  table.stage.append(lobby, compiling);
+  const [lobby, compiling] = [el("div", "banner"), el("div", "compiling")];
+  table.stage.append(lobby);
   const room = el("div", "room", play, table.panel);
   fill(byId("page"), room);
   const heading = isReplay ? `Replay: ${first.replay.title}` : title;
@@ -87,10 +87,18 @@ function mount(connection, key, welcome, first, signal) {
   const updateScrubber = isReplay ? scrubber(table, play, welcome.seat !== null) : null;
   const showLobby = onChange((/** @type {number} */ open) => {
     fill(lobby, open > 0 && waitingRoom(table, key, open));
+    table.stage.classList.toggle("lobby", open > 0);
   });
-  const showCompiling = onChange((/** @type {string | undefined} */ what) => {
-    fill(compiling, what && wait(`Compiling ${what}…`, "This is needed only once."));
-  });
+  const showCompiling = onChange(
+    /** @param {string | undefined} what @param {boolean} isIdle so that it may cover the board */
+    (what, isIdle) => {
+      const meanwhile = isIdle ? "Play starts when it is done." : "You can carry on meanwhile.";
+      fill(compiling, what && wait(`Compiling ${what}…`, `Only this once. ${meanwhile}`));
+      compiling.classList.toggle("banner", isIdle);
+      if (isIdle) table.stage.append(compiling);
+      else table.panel.prepend(compiling);
+    },
+  );
   const showNotice = onChange((/** @type {string | null} */ notice) => {
     if (notice) toast(sentence(notice), true);
   });
@@ -104,7 +112,8 @@ function mount(connection, key, welcome, first, signal) {
     updateGame(state);
     updateScrubber?.(state);
     showLobby(table.room.waiting ? table.room.seats.filter((seat) => seat.open).length : 0);
-    showCompiling(table.room.compiling.at(-1));
+    const { compiling: parts, ready, waiting } = table.room;
+    showCompiling(parts.at(-1), !ready && !waiting && welcome.kind !== "beach-puzzle");
     showNotice(table.room.notice);
     showAudience(table.room.spectators);
   };

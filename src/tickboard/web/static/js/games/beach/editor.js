@@ -89,6 +89,7 @@ export function editor(table) {
 
   async function check() {
     fill(verdict, "Solving…").className = "verdict";
+    verdict.scrollIntoView({ block: "nearest" });
     const { result, posts, limit } = await table.ask("check").finally(() => fill(verdict));
     /** @type {Record<string, string>} */
     const words = {
@@ -119,13 +120,14 @@ export function editor(table) {
     "row even",
     button("New", () => table.ask("load")),
     button("Text", editText),
-    button("Export", save, { icon: "save" }),
-    button("Open", () => openFile("beach-editor"), { icon: "open" }),
+    button("Export", save),
+    button("Open", () => openFile("beach-editor")),
   );
   table.panel.append(verdict, doubts, toolbox(table, scene), section("Level", files, form));
-  const showDoubts = onChange((/** @type {string[]} */ all) =>
-    fill(doubts, ...all.map((doubt) => el("p", {}, sentence(doubt)))),
-  );
+  const showDoubts = onChange((/** @type {string[]} */ all) => {
+    fill(doubts, ...all.map((doubt) => el("p", {}, sentence(doubt))));
+    if (all.length) doubts.scrollIntoView({ block: "nearest" });
+  });
 
   const noteText = onChange((/** @type {string} */ text) => {
     localStorage.setItem(DRAFT, text);

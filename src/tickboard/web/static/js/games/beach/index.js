@@ -23,8 +23,8 @@ function setUp() {
     4,
   );
   const arena = select([
-    ["usual", "The usual one"],
-    ["new", "A new one"],
+    ["usual", "Usual"],
+    ["new", "Generated"],
   ]);
   const others = times(5, (n) => select(PLAYERS, n ? "normal" : "human"));
   const seats = el("div", "stack");

@@ -1,6 +1,6 @@
 // A round on the beach, or the replay of one.
 
-import { button, clock, el, fill, onChange, section, shortcuts } from "../../dom.js";
+import { button, clock, counted, el, fill, onChange, section, shortcuts } from "../../dom.js";
 import { times } from "../../paint.js";
 import { figure } from "../../table.js";
 import { instructions, signpostControls } from "./controls.js";
@@ -8,6 +8,8 @@ import { legend } from "./legend.js";
 import { Scene } from "./scene.js";
 
 /** @typedef {import("./scene.js").Beach & {points: Record<string, number>, countdown?: number, paused?: boolean}} Round */
+
+const PLACES = ["first", "second", "third", "fourth", "fifth", "sixth"];
 
 /** @type {import("../../table.js").Mount} */
 export function round(table) {
@@ -48,10 +50,20 @@ export function round(table) {
     if (state.over) {
       const best = Math.max(...scores);
       const winners = times(scores.length, (seat) => seat).filter((seat) => scores[seat] === best);
-      const standings = scores.map((score, seat) => `${table.nameOf(seat)} ${score}`).join(" · ");
-      table.announce(winners.length > 1 ? "A tie" : table.wins(winners[0]), standings, () => [
-        again(),
-      ]);
+      // Bots of one level share a name.
+      const [first] = winners;
+      const result =
+        first === table.seat
+          ? table.wins(first)
+          : `${table.nameOf(first)} (castle ${first + 1}) wins`;
+      const ahead =
+        table.seat === null ? 0 : scores.filter((s) => s > scores[table.seat ?? 0]).length;
+      const place = ahead ? ` You came ${PLACES[ahead]}.` : "";
+      table.announce(
+        winners.length > 1 ? "A tie" : result,
+        `With ${counted(best, "point")}.${place}`,
+        () => [again()],
+      );
     } else if (state.paused) {
       table.announce("Paused", "", () => [
         button("Go on", toggle, { icon: "play", look: "primary" }),
