@@ -204,6 +204,21 @@ def test_sand_painted_on_one_page_shows_on_the_other(visit):
     eventually(lambda: min(colour_at(bo, 18, 10)) > 120)
 
 
+def test_scrubbing_on_a_fast_display_keeps_within_the_message_limit(server, visit):
+    page = visit(f"{server.url}/#/replays")
+    data = (FIXTURES / "v1" / "othello.replay").read_bytes()
+    open_file(page, page, "Open a replay file", "othello.replay", data)
+    page.get_by_label("Position").evaluate(
+        """(slider) => {
+            for (let n = 0; n <= 1003; n++) {
+                slider.value = n % 5;
+                slider.dispatchEvent(new Event("input"));
+            }
+        }"""
+    )
+    expect(page.locator("output")).to_contain_text(re.compile("^3 /"))
+
+
 def test_every_games_stored_replay_opens(server, visit):
     page = visit()
     for game in "beach", "othello", "sokoban", "cards", "sand":

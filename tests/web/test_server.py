@@ -163,6 +163,19 @@ def test_a_closed_room_is_freed(server, host):
     assert not server.site.lobby.rooms
 
 
+def test_a_paused_round_does_no_work_and_goes_on_afterwards(server, host, monkeypatch):
+    player, looks = host("beach", ["human", "easy"]), []
+    ticking = (table := server.site.lobby.find(player.key).table).__class__.is_ticking
+    player.ask("pause", paused=True)
+    time.sleep(0.1)
+    counted = property(lambda self: looks.append(self) or ticking.fget(self))
+    monkeypatch.setattr(type(table), "is_ticking", counted)
+    time.sleep(0.3)
+    assert len(looks) <= 2
+    player.ask("pause", paused=False)
+    player.until(lambda state: state["countdown"] < 2)
+
+
 def test_a_stuck_page_holds_up_nobody_and_then_skips_ahead(host, join, monkeypatch):
     player, unstuck, serve = host("beach", ["human", "easy"]), threading.Event(), Connection.serve
 

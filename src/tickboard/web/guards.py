@@ -49,7 +49,7 @@ class Guard:
 
         objection = scope["type"] != "lifespan" and self._objection(Headers(scope=scope))
         if not objection:
-            await self._app(scope, receive, send_with_headers)
+            await self._app(scope, receive, send_with_headers if scope["type"] == "http" else send)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})  # before the handshake, this is a 403
         else:

@@ -197,8 +197,8 @@ def new_seed() -> int:
 async def beats(rate: float) -> AsyncIterator[None]:
     """So many a second. It makes up for a short delay, and forgets a long one."""
     clock = asyncio.get_running_loop().time
-    beat = round(clock() * rate)  # all rooms keep step, so the loop wakes once for them all
+    due = clock()
     while True:
         yield
-        beat = max(beat + 1, int((clock() - _MOST_LATE_SECONDS) * rate))
-        await asyncio.sleep(beat / rate - clock())
+        due = max(due + 1 / rate, clock() - _MOST_LATE_SECONDS)
+        await asyncio.sleep(due - clock())
