@@ -173,6 +173,15 @@ def test_only_changed_sand_travels_and_its_replay_holds(server, host):
     assert saved(server, painter).steps > 0
 
 
+def test_a_full_sandbox_offers_the_seat_of_one_who_left(host, join):
+    first = host("sand")
+    last = [join(first.key) for _ in range(5)][-1]
+    assert not last.state["room"]["has_room"]
+    first.socket.close()
+    last.until(lambda state: state["room"]["has_room"])
+    assert join(first.key).seat == 0
+
+
 def test_scrubbing_shows_what_playing_would(host):
     tickboard.run(recorder := Recorder(tickboard.new("beach")), "hard", ticks=400)
     replay = recorder.replay()

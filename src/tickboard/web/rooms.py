@@ -100,6 +100,7 @@ class Room:
                 "seats": table.seating.describe(),
                 "spectators": sum(seat is None for seat in self._visitors.values()),
                 "waiting": table.is_waiting,
+                "has_room": bool(table.seating.free(or_vacated=table.drop_in)),
                 "ready": table.is_ready,
                 "compiling": table.compiling,
                 "solo": table.seating.is_solo(),

@@ -42,11 +42,14 @@ class Seating:
     def __getitem__(self, number: int) -> Seat:
         return self._seats[number]
 
-    def claim(self, or_vacated: bool = False) -> int | None:
-        """Give a new token to the first open seat, or failing that to one whose player left."""
+    def free(self, or_vacated: bool = False) -> list[int]:
+        """The open seats, and after them those whose players have left."""
         numbers = [n for n, seat in enumerate(self) if seat.is_open]
-        numbers += [n for n, seat in enumerate(self) if or_vacated and not seat.sockets]
-        for number in numbers[:1]:
+        return numbers + [n for n, seat in enumerate(self) if or_vacated and not seat.sockets]
+
+    def claim(self, or_vacated: bool = False) -> int | None:
+        """Give a new token to the first free seat."""
+        for number in self.free(or_vacated)[:1]:
             self[number].token, self[number].name = new_key(), f"Player {number + 1}"
             return number
         return None

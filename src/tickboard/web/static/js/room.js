@@ -145,7 +145,7 @@ function invite(connection, table, key, welcome) {
     playerName.set(name.value);
     connection.rejoin();
   };
-  const hasRoom = table.plays && table.room.seats.some((seat) => seat.open);
+  const hasRoom = table.plays && table.room.has_room;
   dialog("Invite", [
     hasRoom && field("To take a seat", link("Link for a player", key)),
     field("To watch", link("Link for a spectator", welcome.watch_key)),

@@ -14,6 +14,7 @@ import { onSeat, SEAT_COLOURS } from "./paint.js";
  * @property {boolean} waiting
  * @property {boolean} ready false until what play needs is compiled
  * @property {string[]} compiling
+ * @property {boolean} has_room for another player
  * @property {boolean} solo
  * @property {string | null} saved_as
  * @property {string | null} notice
@@ -29,6 +30,7 @@ export class Table {
     seats: [],
     spectators: 0,
     waiting: false,
+    has_room: false,
     ready: true,
     compiling: [],
     solo: true,
