@@ -262,26 +262,24 @@ BODIES = {
 }
 
 LOST = {
-    "a cell": ("cell = f.structs[0, 0]\ncell.heat = 3 #!", "f.structs[0, 0] = cell"),
+    "a cell": ("cell = f.structs[0, 0]\ncell.heat = 3", "f.structs[0, 0] = cell"),
     "a cell once stored": (
-        "cell = f.structs[0, 0]\nf.structs[1, 0] = cell\ncell.heat = 3 #!\ncell = Cell(1)\n"
+        "cell = f.structs[0, 0]\nf.structs[1, 0] = cell\ncell.heat = 3\ncell = Cell(1)\n"
         "f.structs[2, 0] = cell",
         "store it back",
     ),
     "a cell in a loop": (
-        "for at in f.structs:\n    cell = f.structs[at]\n    if cell.heat:\n"
-        "        cell.heat -= 1 #!",
+        "for at in f.structs:\n    cell = f.structs[at]\n    if cell.heat:\n        cell.heat -= 1",
         "f.structs[at] = cell",
     ),
-    "one field": ("at = f.cells.size\nat.x = 1 #!\nf.count = at.y", "store it back"),
+    "one field": ("at = f.cells.size\nat.x = 1\nf.count = at.y", "store it back"),
     "a loop's item": (
-        "for cell in [Cell(1)]:\n    cell.heat += 1 #!\n    f.count += cell.heat",
+        "for cell in [Cell(1)]:\n    cell.heat += 1\n    f.count += cell.heat",
         "items[i] = cell",
     ),
-    "an argument": ("def warm(cell):\n    cell.heat += 1 #!\nwarm(Cell(1))", "Mut[...]"),
+    "an argument": ("def warm(cell):\n    cell.heat += 1\nwarm(Cell(1))", "Mut[...]"),
     "a generator": (
-        "dice = Random.seeded(1)\ncopy = dice\nfor at in f.cells:\n"
-        "    f.cells[at] = copy.below(6) #!",
+        "dice = Random.seeded(1)\ncopy = dice\nfor at in f.cells:\n    f.cells[at] = copy.below(6)",
         "dice = copy",
     ),
 }
@@ -296,7 +294,6 @@ SHARED = {
     ),
     "in a helper": ROWS + "def wipe(m):\n    row = m[0]\n    row[0] = 1\nwipe(rows) #!",
 }
-BODIES |= {f"a lost change to {k}": (body, "lost", remedy) for k, (body, remedy) in LOST.items()}
 BODIES |= {f"a list changed {k}": (body, "shares", "list(") for k, body in SHARED.items()}
 BODIES["one struct under two names"] = (
     "def both(a: Mut[Cell], b: Mut[Cell]):\n    a.heat = b.heat = 1\ncell = Cell(0)\n"
@@ -377,6 +374,16 @@ def test_refused(case, tmp_path):
     assert reason in error.reason
     assert remedy in error.remedy
     assert all(part in str(error) for part in (error.file, f"line {error.line}", error.remedy))
+
+
+@pytest.mark.parametrize("case", LOST)
+def test_a_change_to_a_copy_that_is_never_stored_draws_a_warning(case, tmp_path):
+    body, remedy = LOST[case]
+    text = TYPES + as_rule(body)
+    with pytest.warns(TickboardWarning) as caught:
+        World([module_from(tmp_path, text).rule])
+    (message,) = (str(each.message) for each in caught if "stays in it" in str(each.message))
+    assert remedy in message
 
 
 @pytest.mark.parametrize(

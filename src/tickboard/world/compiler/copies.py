@@ -11,7 +11,7 @@ from itertools import combinations
 
 from tickboard.world.compiler.context import Compiler, Frame
 from tickboard.world.compiler.values import Compound, Unusable, Value, present
-from tickboard.world.errors import RuleError, forbidden
+from tickboard.world.errors import forbidden
 from tickboard.world.kinds import Struct
 from tickboard.world.source import Definition, definition_of
 
@@ -146,7 +146,7 @@ def note_read(c: Compiler, frame: Frame, use: ast.Name) -> None:
 
 
 def check_changes(changes: Collection[Change]) -> Iterator[tuple[str, str, int]]:
-    """Refuse a change to a copy that nothing reads. Gives warnings of others that go nowhere."""
+    """Gives a warning, with its file and line, for each change to a copy that goes nowhere."""
     changing = {change.root for change in changes}
     for change in changes:
         name, line, sources = change.root.id, change.root.lineno, _sources(change)
@@ -159,9 +159,6 @@ def check_changes(changes: Collection[Change]) -> Iterator[tuple[str, str, int]]
         shares_in_python = sources and change.kind and not issubclass(change.kind.python, tuple)
         stays = shares_in_python and None not in read and not _goes_on(reads, sources, nodes, line)
         unread = not read - _untouched(change)
-        if sources and (unread or (stays and isinstance(sources[-1], ast.For))):
-            reason = f"{name} is a copy that is never stored, so this change would be lost"
-            raise RuleError(reason, remedy).at(change.file, line)
         if unread or stays:
             yield (
                 f"{name} is a value of its own, so this change stays in it; {remedy}",
