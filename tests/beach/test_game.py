@@ -2,11 +2,24 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
 from beach.boards import DOWN, level
 
 import tickboard
-from tickboard.beach import BeachGame, Direction, Outcome, Terrain, generate_arena
+from tickboard.beach import (
+    BeachGame,
+    Board,
+    CapPolicy,
+    CrabKind,
+    Direction,
+    Handedness,
+    Level,
+    Outcome,
+    Terrain,
+    TileKind,
+    generate_arena,
+)
 from tickboard.beach.observation import Channel
 from tickboard.testing import check_game
 
@@ -62,6 +75,51 @@ def test_an_observation_counts_seats_from_the_observer():
     assert seen[0, 2, Channel.POST_DIR : Channel.POST_WEAR + 1].tolist() == [3, 1, 1]
     assert seen[0, 0, Channel.CRAB_POINTS + Direction.RIGHT] == 1
     assert seen[2, 2, Channel.GULLS + Direction.LEFT] == 1
+
+
+def observed_from_the_view(view, seat):
+    """The table of channels in docs/beach.md, less the ground."""
+    seen = np.zeros((view["width"] * view["height"], 17), int)
+    for tile, owner in view["castles"]:
+        seen[tile, 2:4] = (owner - seat) % view["seats"], view["scores"][owner]
+    for tile, facing, owner, worn, _ in view["posts"]:
+        seen[tile, 5:8] = "URDL".index(facing) + 1, (owner - seat) % view["seats"] + 1, worn + 1
+    for _, kind, tile, facing, *_ in view["crabs"]:
+        points = {"juvenile": 2, "giant": 10, "molting": 5, "golden": 50}.get(kind, 1)
+        seen[tile, 8 + "URDL".index(facing)] += points
+    for _, tile, facing, *_ in view["gulls"]:
+        seen[tile, 12 + "URDL".index(facing)] += 1
+    return seen.clip(0, 255)
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("size", [(3, 1), (9, 7), (8, 8), (13, 5), (16, 8), (19, 11)])
+def test_observations_masks_and_the_oldest_signpost_on_boards_of_any_size(size):
+    (width, height), rng = size, np.random.default_rng(0)
+    board = Board(width, height, 1)
+    board.set_tile(0, 0, TileKind.castle(0))
+    board.set_tile(width - 1, height - 1, TileKind.castle(1))
+    board.set_signpost_rule(3, CapPolicy.EVICT)
+    game = BeachGame(level=Level.from_board(board, "Any size"), stop_at_goal=False)
+    placed = [[], []]
+    for step in range(60):
+        seat, free = step % 2, set(range(1, width * height - 1)).difference(*placed)
+        game.board.spawn_crab(1, 0, DOWN, Handedness.LEFT, CrabKind(step % 6))
+        if free:
+            tile = max(free) if step % 7 == 0 else int(rng.choice(sorted(free)))
+            game.tick([None] * seat + [5 * tile + step % 4])
+            placed[seat] = [*placed[seat], tile][-3:]
+        free = set(range(1, width * height - 1)).difference(*placed)
+        legal = [5 * tile + op for tile in free for op in range(4)] + [5 * width * height]
+        assert game.legal_actions(seat) == sorted(legal + [5 * tile + 4 for tile in placed[seat]])
+        shown = [2, 3, *range(5, 16)]
+        seen, expected = game.observation(seat), observed_from_the_view(game.view(), seat)
+        assert seen.reshape(-1, 17)[:, shown].tolist() == expected[:, shown].tolist()
+
+
+def test_a_bot_refuses_another_game():
+    with pytest.raises(tickboard.InvalidArgument, match="plays a BeachGame"):
+        tickboard.bot("beach", "hard")(tickboard.new("othello"), 0, 0)
 
 
 def wins(lineup, rounds, start):

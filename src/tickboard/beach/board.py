@@ -98,10 +98,11 @@ class Board(BoardStorage):
         return index is not None and edits.placing(self._buffer, player, index) == (False, True)
 
     def signpost_at(self, x: int, y: int) -> Signpost | None:
-        tile = self._fields.tiles[self.index_of(x, y)]
+        index = self.index_of(x, y)
+        tile, times = self._fields.tiles[index], self._fields.timings[index]
         if tile["post"] == Post.NONE:
             return None
-        owner, placed, seq = (int(tile[name]) for name in ("post_owner", "post_placed", "post_seq"))
+        owner, placed, seq = map(int, (tile["post_owner"], times["post_placed"], times["post_seq"]))
         return Signpost(
             Direction(tile["post_dir"]), owner, bool(tile["post"] == Post.WORN), placed, seq
         )
@@ -121,7 +122,7 @@ class Board(BoardStorage):
         if not self.signpost_count(player):
             return None
         index = edits.newest_post(self._buffer, player)
-        return *self.coords(index), int(self._fields.tiles[index]["post_placed"])
+        return *self.coords(index), int(self._fields.timings[index]["post_placed"])
 
     def first_signpost_of(self, player: int) -> tuple[int, int] | None:
         """The first in reading order."""
@@ -165,12 +166,14 @@ class Board(BoardStorage):
         return None if beyond == NOWHERE else beyond
 
     def tile_at(self, x: int, y: int) -> TileKind:
-        tile = self._fields.tiles[self.index_of(x, y)]
-        return _tile_kind(int(tile["terrain"]), int(tile["detail"]), int(tile["period"]))
+        index = self.index_of(x, y)
+        tile, times = self._fields.tiles[index], self._fields.timings[index]
+        return _tile_kind(int(tile["terrain"]), int(tile["detail"]), int(times["period"]))
 
     def tiles(self) -> Iterator[tuple[int, int, TileKind]]:
         """Every x, y and kind, in reading order."""
-        rows = stored.columns(self._fields.tiles, "terrain", "detail", "period")
+        tiles, periods = self._fields.tiles, self._fields.timings["period"].tolist()
+        rows = zip(tiles["terrain"].tolist(), tiles["detail"].tolist(), periods, strict=True)
         return ((*self.coords(index), _tile_kind(*row)) for index, row in enumerate(rows))
 
     def set_tile(self, x: int, y: int, kind: TileKind) -> None:
@@ -371,9 +374,8 @@ class Board(BoardStorage):
 
     def _details(self, terrain: Terrain) -> list[list[int]]:
         tiles = self._fields.tiles
-        found = np.flatnonzero(tiles["terrain"] == terrain.value)
-        pairs: list[list[int]] = np.column_stack((found, tiles["detail"][found])).tolist()
-        return pairs
+        found = stored.where(tiles["terrain"] == terrain.value, tiles["detail"])
+        return [list(pair) for pair in found]
 
     def _check_tile(self, tile: int) -> int:
         return check_int("the tile", tile, 0, self._width * self._height - 1)

@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tickboard.beach import kernels
 from tickboard.beach.kernels import has_ended, open_setup, play_tick
 from tickboard.beach.kinds import MAX_SEATS, OPS_PER_TILE, REMOVE, Handedness, Post, Terrain
 from tickboard.beach.rules.crabs import POINTS, lure_target
 from tickboard.beach.rules.grid import about, is_open, neighbour, settled, turned
 from tickboard.beach.rules.signposts import find_post, is_free, is_spent, owns_post
-from tickboard.beach.state import NOBODY, NOWHERE, Beach, Creature, Head, open_beach
+from tickboard.beach.state import NOBODY, NOWHERE, Beach, Creature, Head, open_beach, timing
 from tickboard.core.checks import check_seed
 from tickboard.core.compiled import IDLE
+from tickboard.core.errors import InvalidArgument
 from tickboard.core.kernel import kernel
 from tickboard.core.pcg import mix
 from tickboard.core.records import I64, U64, Array, Bytes, i64, layout, u64
@@ -116,7 +118,7 @@ def spot_ahead(beach: Beach, mind: Mind, creature: Creature, gull: bool) -> int:
         return spot
     tiles = distance(beach.head, mind.cursor, spot)
     needed = _REACTION_TICKS + (tiles - 1) * _TRAITS[mind.skill].ticks_per_tile
-    rested = beach.head.tick - beach.tiles[mind.cursor].post_placed
+    rested = beach.head.tick - timing(beach, mind.cursor).post_placed
     return spot if tiles <= 1 or rested >= needed else NOWHERE
 
 
@@ -263,6 +265,8 @@ class BeachBot:
     skill: Skill
 
     def __call__(self, game: Any, seat: int, seed: int) -> int | None:
+        if getattr(getattr(game, "_kernels", None), "tick", None) is not kernels.tick:
+            raise InvalidArgument(f"a beach bot plays a BeachGame, not {type(game).__name__}")
         seat, seed = game._check_seat(seat), check_seed(seed)
         action = bot_action(game._buffer, game._tables, seat, self.skill.value, seed)
         return None if action == IDLE else action

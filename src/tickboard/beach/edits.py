@@ -2,7 +2,7 @@
 
 from tickboard.beach.kinds import Terrain
 from tickboard.beach.rules import clock, crabs, creatures, grid, signposts, tide
-from tickboard.beach.state import NOWHERE, drop_slots, open_beach, reseed, used_slots
+from tickboard.beach.state import NOWHERE, drop_slots, open_beach, reseed, timing, used_slots
 from tickboard.core.compiled import Status
 from tickboard.core.kernel import kernel
 from tickboard.core.records import U64, Bytes
@@ -43,7 +43,7 @@ def set_tile(state: Bytes, index: int, terrain: int, detail: int, period: int) -
     beach = open_beach(state)
     tile = beach.tiles[index]
     landmarks_change = is_landmark(tile.terrain) or is_landmark(terrain)
-    tile.terrain, tile.detail, tile.period = terrain, detail, period
+    tile.terrain, tile.detail, timing(beach, index).period = terrain, detail, period
     grid.find_exits_around(beach, index)
     if landmarks_change:
         grid.find_landmarks(beach)

@@ -54,7 +54,9 @@ class BeachGame(CompiledGame):
     one from. A puzzle ends when its goal is decided, unless `stop_at_goal` is false.
     """
 
-    info = GameInfo("beach", "Real-time crab routing for up to six seats", tick_rate=TICK_RATE)
+    info = GameInfo(
+        "beach", "Real-time crab routing for up to six seats", tick_rate=TICK_RATE, hash_version=2
+    )
     _kernels = Kernels(
         kernels.start,
         kernels.tick,
@@ -176,13 +178,13 @@ class BeachGame(CompiledGame):
     def view(self, seat: int | None = None) -> dict[str, Any]:
         """`Board.view`, with the level's name and goal. Every seat sees the same."""
         self._check_viewer(seat)
-        level = self._level
+        level, has_goal = self._level, self._level.kind == "puzzle"
         return self._board.view() | {
             "name": level.name,
             "kind": level.kind,
             "seats": self._seats,
-            "goal": str(level.goal),
-            "outcome": self.outcome().name.lower(),
+            "goal": str(level.goal) if has_goal else None,
+            "outcome": self.outcome().name.lower() if has_goal else None,
             "over": self.is_over(),
         }
 

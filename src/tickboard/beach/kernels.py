@@ -6,17 +6,18 @@ Their tables are a `Setup`, followed by the bytes of the level's board as its te
 import numpy as np
 
 from tickboard.beach.kinds import MAX_SEATS, OPS_PER_TILE, REMOVE, Outcome
+from tickboard.beach.rules import scan
 from tickboard.beach.rules import tick as rules
 from tickboard.beach.rules.clock import outcome, round_over
 from tickboard.beach.rules.creatures import hatch, settle_crab
 from tickboard.beach.rules.grid import set_wrap
-from tickboard.beach.rules.signposts import is_free, is_spent, owns_post
+from tickboard.beach.rules.signposts import is_free, is_spent
 from tickboard.beach.state import Beach, Head, open_beach, reseed
 from tickboard.beach.values import Goal
 from tickboard.core.compiled import IDLE, Status
 from tickboard.core.kernel import kernel
-from tickboard.core.memory import records_at
-from tickboard.core.records import I32, I64, U32, U64, Array, Bytes, layout, u64
+from tickboard.core.memory import copy_items, records_at
+from tickboard.core.records import I32, I64, U8, U32, U64, Array, Bytes, layout, u64
 
 
 class Setup:
@@ -32,7 +33,15 @@ class TimedAction:
     action: I32
 
 
-SETUP, TIMED_ACTION = layout(Setup), layout(TimedAction)
+class TileOps:
+    """A tile's part of a mask."""
+
+    place: U32  # a bool for each direction
+    remove: U8
+
+
+SETUP, TIMED_ACTION, _TILE_OPS = layout(Setup), layout(TimedAction), layout(TileOps)
+_EVERY_DIRECTION = 0x01010101
 _SETUP_BYTES = SETUP.itemsize
 
 
@@ -78,8 +87,7 @@ def start(state: Bytes, tables: Bytes, seed: U64) -> int:
     size = len(tables) - _SETUP_BYTES
     if len(state) < size:
         return Status.NEEDS_ROOM
-    for index in range(size):
-        state[index] = tables[_SETUP_BYTES + index]
+    copy_items(state, tables[_SETUP_BYTES:])
     state[size:] = 0
     beach = open_beach(state)
     head, wrap = beach.head, beach.head.wrap != 0
@@ -126,15 +134,24 @@ def to_act(state: Bytes, tables: Bytes) -> int:
     return 0 if has_ended(open_beach(state).head, setup) else (1 << setup.seats) - 1
 
 
+@kernel.inner
+def mask_placings(beach: Beach, playing: bool, seat: int, mask: Array[bool]) -> None:
+    """Fill in a mask, with every removal left false."""
+    placing = _EVERY_DIRECTION * (playing and not is_spent(beach.head, seat))
+    each_tile = records_at(mask, 0, len(beach.tiles), _TILE_OPS)
+    for index in range(len(beach.tiles)):
+        ops = each_tile[u64(index)]
+        ops.place, ops.remove = placing * is_free(beach.tiles[u64(index)]), False
+    mask[OPS_PER_TILE * len(beach.tiles)] = playing
+
+
 @kernel
 def legal_mask(state: Bytes, tables: Bytes, seat: int, mask: Array[bool]) -> None:
     beach = open_beach(state)
     playing = not has_ended(beach.head, open_setup(tables))
-    placing = playing and not is_spent(beach.head, seat)
-    for index in range(len(beach.tiles)):
-        tile = beach.tiles[u64(index)]
-        placeable, removable = placing & is_free(tile), playing & owns_post(seat, tile)
-        for direction in range(4):
-            mask[u64(OPS_PER_TILE * index + direction)] = placeable
-        mask[u64(OPS_PER_TILE * index + REMOVE)] = removable
-    mask[OPS_PER_TILE * len(beach.tiles)] = playing
+    mask_placings(beach, playing, seat, mask)
+    for first in range(0, len(beach.tiles), scan.RUN):
+        own = scan.posts_of(beach, first, seat)
+        while own:
+            index, own = scan.pop(own, first)
+            mask[OPS_PER_TILE * index + REMOVE] = playing

@@ -1,10 +1,9 @@
 """Tiles and walls as rows of text, with a character for every tile, edge and corner."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tickboard.beach.kinds import MAX_SEATS, Direction, Handedness, Terrain
 from tickboard.beach.state import Fields
@@ -58,11 +57,17 @@ def read_lattice(rows: Sequence[str], into: Fields, lines: Sequence[int] | None 
 
 def write_lattice(state: Fields) -> list[str]:
     """The rows, without trailing spaces. A spawner is drawn as sand."""
-    width, height = int(state.head["width"]), int(state.head["height"])
-    tiles: NDArray[Any] = state.tiles.reshape(height, width)
+    ground = (state.tiles[name].tobytes() for name in ("terrain", "detail", "walls"))
+    return list(_rows(int(state.head["width"]), *ground))
+
+
+@lru_cache(maxsize=256)  # every view of a round has much the same rows
+def _rows(width: int, *ground: bytes) -> tuple[str, ...]:
+    terrain, detail, walls = (np.frombuffer(field, np.int8).reshape(-1, width) for field in ground)
+    height = len(walls)
     marks = np.full((2 * height + 1, 2 * width + 1), ord(" "), np.uint8)
     marks[::2, ::2] = ord("+")
-    marks[_TILES] = _GLYPH[tiles["terrain"], tiles["detail"]]
+    marks[_TILES] = _GLYPH[terrain, detail]
     for side, (places, mark) in _SIDES.items():
-        marks[places][tiles["walls"] >> side.value & 1 == 1] = ord(mark)
-    return [row.tobytes().decode().rstrip() for row in marks]
+        marks[places][walls >> side.value & 1 == 1] = ord(mark)
+    return tuple(row.tobytes().decode().rstrip() for row in marks)

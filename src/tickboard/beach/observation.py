@@ -3,18 +3,18 @@
 from enum import IntEnum
 from typing import Any
 
-from tickboard.beach.kernels import has_ended, legal_mask, open_setup
-from tickboard.beach.kinds import OPS_PER_TILE, REMOVE, Post, Terrain
+from tickboard.beach.kernels import has_ended, mask_placings, open_setup
+from tickboard.beach.kinds import OPS_PER_TILE, REMOVE
+from tickboard.beach.rules import scan
 from tickboard.beach.rules.clock import remaining_ticks
 from tickboard.beach.rules.crabs import POINTS, lure_target
-from tickboard.beach.rules.signposts import is_spent, owns_post
-from tickboard.beach.state import NOWHERE, UNTIMED, Beach, Head, Tile, open_beach
-from tickboard.core.intrinsics import trailing_zeros
+from tickboard.beach.rules.signposts import is_spent
+from tickboard.beach.state import NOWHERE, UNTIMED, Beach, open_beach
 from tickboard.core.kernel import kernel
-from tickboard.core.records import U64, Bytes, u64
+from tickboard.core.memory import copy_items, records_at
+from tickboard.core.records import U8, U64, Bytes, layout, u64
 
 _FULL = 255
-_RUN = 64
 
 
 class Channel(IntEnum):
@@ -33,7 +33,17 @@ class Channel(IntEnum):
     TIME_LEFT = 16
 
 
+class Cell:
+    """A tile's channels, in pieces that are quick to write."""
+
+    ground: U64
+    creatures: U64
+    time_left: U8
+
+
 CHANNELS = Channel.TIME_LEFT + 1
+_CELL, _BYTE = layout(Cell), layout(U8)
+_GROUND = scan.word_of(walls=-1, terrain=-1, detail=-1)
 
 
 @kernel.inline
@@ -54,92 +64,78 @@ def put(out: Bytes, tile: int, channel: int, value: int) -> None:
 
 
 @kernel.inline
-def observe_owners(out: Bytes, index: int, tile: Tile, seat: int, seats: int) -> None:
-    """All that differs from seat to seat."""
-    if tile.terrain == Terrain.CASTLE:
-        put(out, index, Channel.DETAIL, rival_number(tile.detail, seat, seats))
-    if tile.post != Post.NONE:
-        put(out, index, Channel.POST_OWNER, rival_number(tile.post_owner, seat, seats) + 1)
-
-
-@kernel.inline
-def owned_tiles(beach: Beach, first: int) -> U64:
-    """A bit for each castle and signpost in a run of tiles. A branch on each would mispredict."""
-    owned = u64(0)
-    for offset in range(min(_RUN, len(beach.tiles) - first)):
-        tile = beach.tiles[u64(first + offset)]
-        owned |= u64((tile.terrain == Terrain.CASTLE) | (tile.post != Post.NONE)) << u64(offset)
-    return owned
-
-
-@kernel.inline
-def observe_owned(out: Bytes, index: int, tile: Tile, head: Head) -> None:
-    if tile.terrain == Terrain.CASTLE:
-        add(out, index, Channel.CASTLE_SCORE, head.scores[tile.detail])
-    if tile.post != Post.NONE:
-        put(out, index, Channel.POST_DIR, tile.post_dir + 1)
-        put(out, index, Channel.POST_WEAR, tile.post)
-
-
-@kernel.inline
 def observe_ground(beach: Beach, out: Bytes) -> None:
-    """All but the castles and signposts."""
-    head, remaining = beach.head, remaining_ticks(beach.head)
+    """What is the same for every seat."""
+    head, remaining, count = beach.head, remaining_ticks(beach.head), len(beach.tiles)
     time_left = _FULL if remaining == UNTIMED else _FULL * remaining // max(1, head.round_length)
-    out[:] = 0
-    for index in range(len(beach.tiles)):
-        tile = beach.tiles[u64(index)]
-        put(out, index, Channel.WALLS, tile.walls)
-        put(out, index, Channel.TERRAIN, tile.terrain)
-        put(out, index, Channel.DETAIL, tile.detail)
-        put(out, index, Channel.TIME_LEFT, time_left)
+    words, cells = records_at(beach.tiles, 0, count, scan.WORD), records_at(out, 0, count, _CELL)
+    for index in range(count):
+        cell = cells[u64(index)]
+        cell.ground, cell.creatures, cell.time_left = words[u64(index)] & _GROUND, 0, time_left
     if lure_target(head) != NOWHERE:
         add(out, lure_target(head), Channel.LURE, head.lure_left)
     for slot in range(head.crab_count):
         crab = beach.slots[slot]
-        add(out, crab.tile, Channel.CRAB_POINTS.value + crab.dir, POINTS[crab.kind])
+        add(out, crab.tile, Channel.CRAB_POINTS.value + crab.dir, POINTS[u64(crab.kind)])
     for slot in range(head.crab_count, head.creature_count):
-        gull = beach.slots[slot]
+        gull = beach.slots[u64(slot)]
         add(out, gull.tile, Channel.GULLS.value + gull.dir, 1)
+
+
+@kernel.inline
+def observe_owned(beach: Beach, seats: int, first_seat: int, count: int, out: Bytes) -> None:
+    """Add the castles and signposts to the observations of so many seats, which lie in a row."""
+    size = len(beach.tiles)
+    for first in range(0, size, scan.RUN):
+        castles, posts = scan.castles(beach, first), scan.posts(beach, first)
+        while castles:
+            index, castles = scan.pop(castles, first)
+            owner = beach.tiles[u64(index)].detail
+            score = min(_FULL, beach.head.scores[u64(owner)])
+            for row in range(count):
+                at = row * size + index
+                put(out, at, Channel.DETAIL, rival_number(owner, first_seat + row, seats))
+                put(out, at, Channel.CASTLE_SCORE, score)
+        while posts:
+            index, posts = scan.pop(posts, first)
+            tile = beach.tiles[u64(index)]
+            facing, owner, wear = tile.post_dir, tile.post_owner, tile.post
+            for row in range(count):
+                at = row * size + index
+                put(out, at, Channel.POST_DIR, facing + 1)
+                put(out, at, Channel.POST_OWNER, rival_number(owner, first_seat + row, seats) + 1)
+                put(out, at, Channel.POST_WEAR, wear)
 
 
 @kernel
 def observe(state: Bytes, tables: Bytes, seat: int, out: Bytes) -> None:
-    beach, seats = open_beach(state), open_setup(tables).seats
+    beach = open_beach(state)
     observe_ground(beach, out)
-    for first in range(0, len(beach.tiles), _RUN):
-        owned = owned_tiles(beach, first)
-        while owned:
-            index, owned = first + trailing_zeros(owned), owned & owned - u64(1)
-            observe_owned(out, index, beach.tiles[u64(index)], beach.head)
-            observe_owners(out, index, beach.tiles[u64(index)], seat, seats)
+    observe_owned(beach, open_setup(tables).seats, seat, 1, out)
 
 
 @kernel.inline
-def copy_first_row(rows: Any, row: int) -> None:
-    source, target = rows[0], rows[row]
-    for index in range(len(source)):
-        target[u64(index)] = source[u64(index)]
+def mask_all(beach: Beach, playing: bool, masks: Any) -> None:
+    for seat in range(len(masks)):
+        if seat and is_spent(beach.head, seat) == is_spent(beach.head, 0):
+            copy_items(masks[seat], masks[0])
+        else:
+            mask_placings(beach, playing, seat, masks[seat])
+    for first in range(0, len(beach.tiles), scan.RUN):
+        posts = scan.posts(beach, first)
+        while posts:
+            index, posts = scan.pop(posts, first)
+            owner = beach.tiles[u64(index)].post_owner
+            if owner < len(masks):  # an edit can give a signpost to a seat that is not in the game
+                masks[u64(owner), u64(OPS_PER_TILE * index + REMOVE)] = playing
 
 
 @kernel.inner
 def show_all(state: Bytes, tables: Bytes, observations: Any, masks: Any) -> None:
     """Seats see much the same, so the others get the first one's rows, corrected."""
-    beach, setup = open_beach(state), open_setup(tables)
-    observe(state, tables, 0, observations[0])
-    legal_mask(state, tables, 0, masks[0])
-    for seat in range(1, setup.seats):
-        copy_first_row(observations, seat)
-        if is_spent(beach.head, seat) == is_spent(beach.head, 0):
-            copy_first_row(masks, seat)
-        else:
-            legal_mask(state, tables, seat, masks[seat])
-    playing = not has_ended(beach.head, setup)
-    for first in range(0, len(beach.tiles), _RUN):
-        owned = owned_tiles(beach, first)
-        while owned:
-            index, owned = first + trailing_zeros(owned), owned & owned - u64(1)
-            tile, removal = beach.tiles[u64(index)], u64(OPS_PER_TILE * index + REMOVE)
-            for seat in range(1, setup.seats):
-                observe_owners(observations[u64(seat)], index, tile, seat, setup.seats)
-                masks[u64(seat), removal] = playing & owns_post(seat, tile)
+    beach, seats = open_beach(state), len(observations)
+    observe_ground(beach, observations[0])
+    for seat in range(1, seats):
+        copy_items(observations[seat], observations[0])
+    observe_owned(beach, seats, 0, seats, records_at(observations, 0, observations.size, _BYTE))
+    mask_all(beach, not has_ended(beach.head, open_setup(tables)), masks)

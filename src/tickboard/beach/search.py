@@ -190,7 +190,7 @@ def search(
         copy_items(untried[depth + 1], untried[depth])
         untried[depth + 1, tile] = 0
         beach = open_beach(states[depth + 1])
-        put_up(beach.head, 0, beach.tiles[tile], direction, 0)
+        put_up(beach, 0, tile, direction, 0)
         at.depth += 1
         at.branches += 1
     return Stop.EXHAUSTED

@@ -1,4 +1,4 @@
-"""A board as bytes: a head, a record for each tile, and slots for creatures.
+"""A board as bytes: a head, the tiles, their timings, and slots for creatures.
 
 The slots hold the crabs, then the gulls, then notes of crabs that the tide banked, then zeros.
 Changing the hashed part of this layout changes every hash, so it needs a new `hash_version`.
@@ -70,18 +70,25 @@ class Head:
 
 
 class Tile:
-    post_placed: I64
-    post_seq: I64
-    period: U32
-    next_spawner: I32
+    """One word, so that a board is quick to scan. Observations start with the same three bytes."""
+
+    walls: I8  # a bit for each direction, like the exits
     terrain: I8
     detail: I8  # a castle's owner, a spawner's direction or a turnstile's next side
-    walls: I8  # a bit for each direction, like the exits
     crab_exits: I8
     gull_exits: I8
     post: I8
     post_dir: I8
     post_owner: I8
+
+
+class Timing:
+    """The rest of a tile, which few ticks look at."""
+
+    post_placed: I64
+    post_seq: I64
+    period: U32
+    next_spawner: I32
 
 
 class Creature:
@@ -98,8 +105,10 @@ class Creature:
     banker: I8  # of a note, or of a spin that waits at the far end of the slots
 
 
-HEAD, TILE, CREATURE = layout(Head), layout(Tile), layout(Creature)
-HEAD_BYTES, TILE_BYTES, SLOT_BYTES = HEAD.itemsize, TILE.itemsize, CREATURE.itemsize
+HEAD, TILE, TIMING, CREATURE = layout(Head), layout(Tile), layout(Timing), layout(Creature)
+HEAD_BYTES, SLOT_BYTES = HEAD.itemsize, CREATURE.itemsize
+_WORD_BYTES = TILE.itemsize
+TILE_BYTES = TILE.itemsize + TIMING.itemsize
 _EMPTY_SLOT: Any = np.zeros(1, CREATURE)
 
 
@@ -116,6 +125,7 @@ class Fields(NamedTuple):
 
     head: Any
     tiles: NDArray[Any]
+    timings: NDArray[Any]
     slots: NDArray[Any]
 
 
@@ -132,9 +142,10 @@ def blank(width: int, height: int, creatures: int = 0) -> Bytes:
 def fields(state: Bytes) -> Fields:
     head = np.frombuffer(state, HEAD, 1)[0]
     tiles = np.frombuffer(state, TILE, int(head["width"] * head["height"]), HEAD_BYTES)
-    start = HEAD_BYTES + tiles.nbytes
+    timings = np.frombuffer(state, TIMING, len(tiles), HEAD_BYTES + tiles.nbytes)
+    start = HEAD_BYTES + len(tiles) * TILE_BYTES
     slots = np.frombuffer(state, CREATURE, (len(state) - start) // SLOT_BYTES, start)
-    return Fields(head, tiles, slots)
+    return Fields(head, tiles, timings, slots)
 
 
 def head_offset(field: str) -> int:
@@ -152,6 +163,14 @@ def open_beach(state: Bytes) -> Beach:
         records_at(state, HEAD_BYTES, tile_count, TILE),
         records_at(state, slots_start, (len(state) - slots_start) // SLOT_BYTES, CREATURE),
     )
+
+
+@kernel.inline
+def timing(beach: Beach, index: int) -> Timing:
+    """Not a field of `Beach`, which every call would then have to pass on."""
+    count = len(beach.tiles)
+    found: Timing = records_at(beach.tiles, count * _WORD_BYTES, count, TIMING)[u64(index)]
+    return found
 
 
 @kernel.inline

@@ -91,22 +91,29 @@ def names_of(kind: type[IntEnum]) -> dict[str, Any]:
 
 CRAB_KINDS, EVENTS = names_of(CrabKind), names_of(TideEvent)
 _CRAB_NAMES = list(CRAB_KINDS)
+_SPAWNER, _WORN = Terrain.SPAWNER.value, Post.WORN.value
 
 
 def columns(records: Any, *names: str) -> Iterable[Any]:
     return zip(*(records[name].tolist() for name in names), strict=True)
 
 
+def where(chosen: Any, *columns: Any) -> Iterable[Any]:
+    """The index of each chosen tile, and what these columns hold there."""
+    (found,) = chosen.nonzero()
+    return zip(found.tolist(), *[column[found].tolist() for column in columns], strict=True)
+
+
 def describe(state: Fields) -> dict[str, Any]:
     """The fields of a `StoredBoard`, as lists, numbers and text."""
     head = dict(zip(state.head.dtype.names, state.head.item(), strict=True))
-    crabs, gulls, notes, _ = np.split(
-        state.slots,
-        [head["crab_count"], head["creature_count"], head["creature_count"] + head["note_count"]],
-    )
-    spawners = np.flatnonzero(state.tiles["terrain"] == Terrain.SPAWNER.value).tolist()
-    posts = np.flatnonzero(state.tiles["post"]).tolist()
-    post_fields = "post_dir", "post_owner", "post", "post_placed", "post_seq"
+    first_gull, first_note = head["crab_count"], head["creature_count"]
+    crabs, gulls = state.slots[:first_gull], state.slots[first_gull:first_note]
+    notes = state.slots[first_note : first_note + head["note_count"]]
+    tiles, times = state.tiles, state.timings
+    spawners = where(tiles["terrain"] == _SPAWNER, tiles["detail"], times["period"])
+    post_columns = [tiles[name] for name in ("post_dir", "post_owner", "post")]
+    posts = where(tiles["post"], *post_columns, times["post_placed"], times["post_seq"])
     walk = "id", "tile", "dir", "progress", "hand"
     return {
         "format": SNAPSHOT_FORMAT,
@@ -126,17 +133,10 @@ def describe(state: Fields) -> dict[str, Any]:
         if head["last_event"] == NO_EVENT
         else [TideEvent(head["last_event"]).name.lower(), head["last_event_tick"]],
         "map": write_lattice(state),
-        "spawners": [
-            [tile, DIRECTION_LETTERS[facing], period]
-            for tile, (facing, period) in zip(
-                spawners, columns(state.tiles[spawners], "detail", "period"), strict=True
-            )
-        ],
+        "spawners": [[tile, DIRECTION_LETTERS[way], period] for tile, way, period in spawners],
         "posts": [
-            [tile, DIRECTION_LETTERS[facing], owner, int(wear == Post.WORN), placed, seq]
-            for tile, (facing, owner, wear, placed, seq) in zip(
-                posts, columns(state.tiles[posts], *post_fields), strict=True
-            )
+            [tile, DIRECTION_LETTERS[facing], owner, int(wear == _WORN), placed, seq]
+            for tile, facing, owner, wear, placed, seq in posts
         ],
         "crabs": [
             [
@@ -228,15 +228,16 @@ def _fill_tiles(state: Fields, stored: StoredBoard) -> None:
         same_sides = all(row[0] == row.ljust(len(rows[0]))[-1] for row in rows)
         _require(rows[0] == rows[-1] and same_sides, "a wall on the seam has only one side")
     for index, facing, owner, worn, placed, seq in stored.posts:
-        tile = state.tiles[index]
+        tile, times = state.tiles[index], state.timings[index]
         tile["post"], tile["post_owner"] = Post.WORN if worn else Post.FRESH, owner
         tile["post_dir"] = DIRECTION_LETTERS.index(facing)
-        tile["post_placed"], tile["post_seq"] = placed, seq
+        times["post_placed"], times["post_seq"] = placed, seq
 
 
 def place_spawner(state: Fields, index: int, direction: int, period: int) -> None:
     tile = state.tiles[index]
-    tile["terrain"], tile["detail"], tile["period"] = Terrain.SPAWNER, direction, period
+    tile["terrain"], tile["detail"] = Terrain.SPAWNER, direction
+    state.timings[index]["period"] = period
 
 
 def fill_creatures(state: Fields, crabs: Sequence[Any], gulls: Sequence[Any]) -> None:

@@ -11,8 +11,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+CACHE_LINE = 64
+
 _BYTE_POINTER, _INT = ir.IntType(8).as_pointer(), ir.IntType(32)
-_TO_READ, _KEEP_NEAR, _DATA = _INT(0), _INT(3), _INT(1)
+_TO_READ, _DATA = _INT(0), _INT(1)
+_FIRST_CACHE, _SECOND_CACHE = 3, 2
 
 
 def _array_over(context: Any, builder: Any, kind: Any, data: Any, count: Any) -> Any:
@@ -42,7 +45,9 @@ def _records_at(typing_context: Any, buffer: Any, offset: Any, count: Any, dtype
         start = builder.gep(builder.bitcast(source.data, _BYTE_POINTER), [args[1]])
         return _array_over(context, builder, result, start, args[2])
 
-    return (result(buffer, types.intp, types.intp, dtype), generate) if _is_flat(buffer) else None
+    if not (isinstance(buffer, types.Array) and buffer.is_c_contig):
+        return None
+    return result(buffer, types.intp, types.intp, dtype), generate
 
 
 def _array_at(typing_context: Any, address: Any, count: Any, dtype: Any) -> Any:
@@ -124,17 +129,21 @@ def _borrowed(typing_context: Any, arrays: Any) -> Any:
     return arrays(arrays), generate
 
 
-def _prefetch(typing_context: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, _INT, _INT, _INT])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(fetch, [builder.inttoptr(args[0], _BYTE_POINTER), _TO_READ, _KEEP_NEAR, _DATA])
+def _prefetcher(locality: Any) -> Any:
+    def fetch(typing_context: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            kind = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, _INT, _INT, _INT])
+            call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+            pointer = builder.inttoptr(args[0], _BYTE_POINTER)
+            builder.call(call, [pointer, _TO_READ, _INT(locality), _DATA])
 
-    return types.void(types.uint64), generate
+        return types.void(types.uint64), generate
+
+    return intrinsic(fetch)
 
 
 records_at: Any = intrinsic(_records_at)
-"""`records_at(buffer, offset, count, dtype)`: an array over a flat one, from a byte offset."""
+"""`records_at(buffer, offset, count, dtype)`: an array over another, from a byte offset."""
 
 array_at: Any = intrinsic(_array_at)
 """`array_at(address, count, dtype)`: an array over memory that the caller keeps alive."""
@@ -160,5 +169,8 @@ borrowed: Any = intrinsic(_borrowed)
 Only for a kernel's own arguments, which its caller keeps alive.
 """
 
-prefetch: Any = intrinsic(_prefetch)
-"""Start to bring an address into the cache."""
+prefetch: Any = _prefetcher(_FIRST_CACHE)
+"""Start to bring an address into the nearest cache."""
+
+prefetch_ahead: Any = _prefetcher(_SECOND_CACHE)
+"""The same into the second cache, which can wait for many more lines at once."""

@@ -10,14 +10,17 @@ from numpy.typing import NDArray
 
 from tickboard.core.compiled import IDLE, Kernels, Status
 from tickboard.core.kernel import kernel
-from tickboard.core.memory import borrowed
+from tickboard.core.memory import CACHE_LINE, borrowed, prefetch_ahead
 from tickboard.core.pcg import mix
-from tickboard.core.records import U64, Bytes
+from tickboard.core.records import U64, Bytes, u64
 from tickboard.lab import shares
 from tickboard.lab.shares import Counter, Counters
 from tickboard.play.interpreted import INTERPRETED, inliner
 
 NOBODY = -1
+
+_FETCHED_BYTES = 5120
+"""Of a state. What lies beyond is mostly spare room."""
 
 
 class Order(IntEnum):
@@ -111,12 +114,22 @@ def first_refused(
     return len(actions)
 
 
+@kernel.inline
+def _fetch_next(states: Any, row: int, half: int) -> None:
+    """Start on half of the next row's state. Asking for it all at once would stall this row."""
+    size = min(states.shape[1], _FETCHED_BYTES) // (2 * CACHE_LINE) * CACHE_LINE
+    start = states.ctypes.data + u64((row + 1) * states.shape[1] + half * size)
+    for offset in range(0, size, CACHE_LINE):
+        prefetch_ahead(start + u64(offset))
+
+
 @cache
 def driver(kernels: Kernels, together: bool) -> Driver:
     """With `together` each seat has an action and a view; without, the first seat to act has."""
     start, tick, to_act = kernels.start, kernels.tick, kernels.to_act
     inline = inliner(kernels)
     look, look_back = _lookers(kernels, together)
+    fetch_next = (lambda *_: None) if kernels is INTERPRETED else _fetch_next
 
     @inline
     def play(rows: Rows, tables: Any, pace: Pace, scratch: Scratch, row: int) -> bool:
@@ -137,6 +150,7 @@ def driver(kernels: Kernels, together: bool) -> Driver:
     def obey(rows: Rows, tables: Any, pace: Pace, scratch: Scratch, order: int, row: int) -> bool:
         """Stopped for lack of room, it can be called again."""
         state, steps, stepping = rows.states[row], rows.steps[row], order >= Order.WAIT
+        fetch_next(rows.states, row, 0)
         if rows.ticks_done[row] == 0:
             for seat in range(rows.rewards.shape[1]):
                 rows.rewards[row, seat] = 0
@@ -157,6 +171,7 @@ def driver(kernels: Kernels, together: bool) -> Driver:
                 return False
             rows.seeds[row], steps = seed, 0
         rows.steps[row], rows.ticks_done[row] = steps, 0
+        fetch_next(rows.states, row, 1)
         rows.live[row] = look(rows, tables, row) and steps < pace.max_steps
         return True
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from tickboard.core.crew import Crew
+from tickboard.core.memory import CACHE_LINE
 from tickboard.lab.rows import Driver, Pace, Rows, Scratch
 from tickboard.lab.shares import Counter
 
 _SHARES_A_THREAD = 16
 """Threads take shares as they come free, so one that is held up doesn't hold up the step."""
-_CACHE_LINE = 64
 
 
 class Stepper:
@@ -60,5 +60,5 @@ class Stepper:
     def _new_scratch(self) -> Scratch:
         # Padded, as two threads that write to one cache line slow each other down.
         seats = self._seats
-        padded = np.zeros(2 * (seats + _CACHE_LINE), np.int32)[_CACHE_LINE:]
+        padded = np.zeros(2 * (seats + CACHE_LINE), np.int32)[CACHE_LINE:]
         return Scratch(padded[:seats], padded[seats : 2 * seats].view(np.float32))

@@ -14,7 +14,16 @@ from tickboard.beach.rules.creatures import (
     walk,
 )
 from tickboard.beach.rules.grid import toward
-from tickboard.beach.state import NOWHERE, Beach, Creature, Head, draw, drop_slots, gull_count
+from tickboard.beach.state import (
+    NOWHERE,
+    Beach,
+    Creature,
+    Head,
+    draw,
+    drop_slots,
+    gull_count,
+    timing,
+)
 from tickboard.core.kernel import kernel
 from tickboard.core.records import i64
 
@@ -53,10 +62,10 @@ def emit(beach: Beach, spawner: int) -> None:
 def run_spawners(beach: Beach) -> None:
     head, index = beach.head, i64(beach.head.first_spawner)
     while index != NOWHERE:
-        tile = beach.tiles[index]
-        if head.tick % (i64(tile.period) if head.mania == Mania.NONE else _MANIA_PERIOD) == 0:
+        spawner = timing(beach, index)
+        if head.tick % (i64(spawner.period) if head.mania == Mania.NONE else _MANIA_PERIOD) == 0:
             emit(beach, index)
-        index = i64(tile.next_spawner)
+        index = i64(spawner.next_spawner)
 
 
 @kernel.inline

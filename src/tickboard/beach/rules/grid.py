@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tickboard.beach.kinds import MAX_SEATS, SIGNPOST_LIFE, Direction, Handedness, Post, Terrain
-from tickboard.beach.state import NOWHERE, Beach, Head, Tile
+from tickboard.beach.state import NOWHERE, Beach, Head, Tile, timing
 from tickboard.core.kernel import kernel
 from tickboard.core.records import i64
 
@@ -106,10 +106,10 @@ def find_landmarks(beach: Beach) -> None:
     for seat in range(MAX_SEATS):
         head.homes[seat] = NOWHERE
     for index in range(len(beach.tiles) - 1, -1, -1):
-        tile = beach.tiles[index]
-        tile.next_spawner = 0
+        tile, times = beach.tiles[index], timing(beach, index)
+        times.next_spawner = 0
         if tile.terrain == Terrain.SPAWNER:
-            tile.next_spawner, head.first_spawner = head.first_spawner, index
+            times.next_spawner, head.first_spawner = head.first_spawner, index
             head.spawner_count += 1
         elif tile.terrain == Terrain.CASTLE:
             head.homes[tile.detail] = index
@@ -130,7 +130,8 @@ def survey(beach: Beach) -> None:
         tile = beach.tiles[index]
         if tile.post != Post.NONE:
             head.post_counts[tile.post_owner] += 1
-            head.next_expiry = min(head.next_expiry, tile.post_placed + SIGNPOST_LIFE)
+            expiry = timing(beach, index).post_placed + SIGNPOST_LIFE
+            head.next_expiry = min(head.next_expiry, expiry)
 
 
 @kernel.inline

@@ -97,7 +97,7 @@ def move_gull(beach: Beach, gull: Creature) -> bool:
         pass_turnstile(tile, gull)
     elif tile.terrain != Terrain.CASTLE and tile.post != Post.NONE:
         gull.dir = tile.post_dir
-        wear(head, tile)
+        wear(beach, gull.tile)
     settle_gull(beach, gull)
     return True
 

@@ -9,10 +9,11 @@ from tickboard.beach.kinds import (
     Post,
     Terrain,
 )
+from tickboard.beach.rules import scan
 from tickboard.beach.rules.grid import NEVER
-from tickboard.beach.state import NOWHERE, Beach, Head, Tile
+from tickboard.beach.state import NOWHERE, Beach, Head, Tile, timing
 from tickboard.core.kernel import kernel
-from tickboard.core.records import Array, i64, u64
+from tickboard.core.records import Array, i64
 
 _LAST_RANK = 2**63 - 1
 
@@ -42,26 +43,29 @@ def owns_post(seat: int, tile: Tile) -> bool:
 def find_post(beach: Beach, seat: int, newest: bool) -> int:
     """The tile of a seat's newest or oldest signpost, or NOWHERE."""
     found, lowest = NOWHERE, _LAST_RANK
-    for index in range(len(beach.tiles) if beach.head.post_counts[seat] else 0):
-        tile = beach.tiles[u64(index)]
-        rank = _LAST_RANK - 1 - tile.post_seq if newest else tile.post_seq
-        rank |= _LAST_RANK * (not owns_post(seat, tile))  # a branch here would mispredict
-        if rank < lowest:
-            found, lowest = index, rank
+    for first in range(0, len(beach.tiles) if beach.head.post_counts[seat] else 0, scan.RUN):
+        own = scan.posts_of(beach, first, seat)
+        while own:
+            index, own = scan.pop(own, first)
+            seq = timing(beach, index).post_seq
+            rank = -seq if newest else seq
+            found, lowest = index if rank < lowest else found, min(rank, lowest)
     return found
 
 
 @kernel.inline
-def take_down(head: Head, tile: Tile) -> None:
-    head.post_counts[tile.post_owner] -= 1
+def take_down(beach: Beach, index: int) -> None:
+    tile, times = beach.tiles[index], timing(beach, index)
+    beach.head.post_counts[tile.post_owner] -= 1
     tile.post = Post.NONE
-    tile.post_dir = tile.post_owner = tile.post_placed = tile.post_seq = 0
+    tile.post_dir = tile.post_owner = times.post_placed = times.post_seq = 0
 
 
 @kernel.inline
-def put_up(head: Head, seat: int, tile: Tile, direction: int, tick: int) -> None:
+def put_up(beach: Beach, seat: int, index: int, direction: int, tick: int) -> None:
+    head, tile, times = beach.head, beach.tiles[index], timing(beach, index)
     tile.post, tile.post_dir, tile.post_owner = Post.FRESH, direction, seat
-    tile.post_placed, tile.post_seq = tick, head.next_seq
+    times.post_placed, times.post_seq = tick, head.next_seq
     head.next_seq += 1
     head.post_counts[seat] += 1
     head.next_expiry = min(head.next_expiry, tick + SIGNPOST_LIFE)
@@ -77,13 +81,13 @@ def act(beach: Beach, seat: int, action: int) -> bool:
     if op == REMOVE:
         if not owns_post(seat, tile):
             return False
-        take_down(head, tile)
+        take_down(beach, index)
         return True
     if not may_place(head, seat, tile):
         return False
     if head.post_counts[seat] >= head.post_cap:
-        take_down(head, beach.tiles[find_post(beach, seat, False)])
-    put_up(head, seat, tile, op, head.tick)
+        take_down(beach, find_post(beach, seat, False))
+    put_up(beach, seat, index, op, head.tick)
     return True
 
 
@@ -101,11 +105,11 @@ def act_in_turn(beach: Beach, actions: Array[int]) -> None:
 
 
 @kernel.inline
-def wear(head: Head, tile: Tile) -> None:
-    if tile.post == Post.WORN:
-        take_down(head, tile)
+def wear(beach: Beach, index: int) -> None:
+    if beach.tiles[index].post == Post.WORN:
+        take_down(beach, index)
     else:
-        tile.post = Post.WORN
+        beach.tiles[index].post = Post.WORN
 
 
 @kernel.inner
@@ -114,13 +118,13 @@ def take_down_placed_by(beach: Beach, tick: int) -> None:
     head = beach.head
     head.next_expiry = NEVER
     for index in range(len(beach.tiles)):
-        tile = beach.tiles[index]
-        if tile.post == Post.NONE:
+        if beach.tiles[index].post == Post.NONE:
             continue
-        if tile.post_placed <= tick:
-            take_down(head, tile)
+        placed = timing(beach, index).post_placed
+        if placed <= tick:
+            take_down(beach, index)
         else:
-            head.next_expiry = min(head.next_expiry, tile.post_placed + SIGNPOST_LIFE)
+            head.next_expiry = min(head.next_expiry, placed + SIGNPOST_LIFE)
 
 
 @kernel.inline
