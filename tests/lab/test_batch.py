@@ -157,6 +157,15 @@ def test_an_error_in_a_kernel_reaches_the_caller_from_any_thread(threads):
         batch.reset(0)
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_first_of_several_illegal_actions_is_named(threads):
+    batch, actions = lab.Batch("othello", 3000, threads=threads), np.full(3000, 19)
+    actions[[1234, 1235, 2999]] = 0
+    with pytest.raises(IllegalAction, match="game 1234, seat 0"):
+        batch.step(actions)
+    assert batch[0].ticks == 0
+
+
 def test_a_row_depends_on_the_seed_but_not_on_the_size():
     small, large, other = (lab.Batch("cards", *given) for given in ((2, 5), (9, 5), (9, 6)))
     assert contents(small)["hashes"] == contents(large)["hashes"][:2]

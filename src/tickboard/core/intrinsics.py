@@ -69,5 +69,8 @@ atomic_add: Any = _atomic("add")
 atomic_swap: Any = _atomic("xchg")
 """`atomic_swap(counters, index, value)`: gives the value from before."""
 
+atomic_min: Any = _atomic("min")
+"""`atomic_min(counters, index, value)`: lower a counter to the value, if it is above it."""
+
 atomic_load: Any = intrinsic(_atomic_load)
 """`atomic_load(counters, index)`."""

@@ -15,7 +15,7 @@ from tickboard.core.interfaces import Game
 from tickboard.core.records import Bytes
 from tickboard.core.registry import GameSpec, new
 from tickboard.core.threads import check_threads
-from tickboard.lab.rows import Order, Pace, Rows, driver, first_refused, first_seeds
+from tickboard.lab.rows import Order, Pace, Rows, driver, first_seeds
 from tickboard.lab.stepper import Stepper
 from tickboard.play.interpreted import INTERPRETED, Slot, check_game, rules_of
 
@@ -75,6 +75,7 @@ class Batch:
             ticks_per_step,
             check_int("max_steps", max_steps, 1, NO_LIMIT),
             check_type("autoreset", autoreset, bool),
+            first.info.turn_based,
         )
         self._threads = check_threads(threads)
         self._together = not first.info.turn_based or len(first.to_act()) > 1
@@ -200,9 +201,6 @@ class Batch:
         self.legal_mask = _read_only(rows.legal_mask.reshape((*views, self.num_actions)))
         self.to_act, self.seeds = _read_only(rows.to_act.reshape(views)), _read_only(rows.seeds)
         self._actions = rows.actions.reshape(views)
-        needed = rows.to_act.reshape(-1) if self._together else rows.live
-        masks = rows.legal_mask.reshape(-1, self.num_actions)
-        self._to_check = rows.actions.reshape(-1), masks, needed
         self._hire()
 
     def _hire(self) -> None:
@@ -231,11 +229,11 @@ class Batch:
         np.copyto(self._actions, given, casting="unsafe")
 
     def _check_actions(self) -> None:
-        flat, views = self._to_check[0], self._rows.actions.shape[1]
-        index = first_refused(*self._to_check, self._first.info.turn_based)
-        if index == len(flat):
+        index = self._stepper.first_refused(self.size)
+        if index is None:
             return
-        (row, view), action = divmod(index, views), int(flat[index])
+        row, view = divmod(index, self._rows.actions.shape[1])
+        action = int(self._rows.actions[row, view])
         seat = view if self._together else self.to_act[row]
         if 0 <= action < self.num_actions:
             reason = f"action {action} ({self.game(row).action_name(action)}) is illegal now"

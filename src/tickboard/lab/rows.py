@@ -12,9 +12,9 @@ from tickboard.core.compiled import IDLE, Kernels, Status
 from tickboard.core.kernel import kernel
 from tickboard.core.memory import CACHE_LINE, borrowed, prefetch_ahead
 from tickboard.core.pcg import mix
-from tickboard.core.records import U64, Bytes, u64
+from tickboard.core.records import U64, Bytes, i64, u64
 from tickboard.lab import shares
-from tickboard.lab.shares import Counter, Counters
+from tickboard.lab.shares import NO_STOP, Counter, Counters
 from tickboard.play.interpreted import INTERPRETED, inliner
 
 NOBODY = -1
@@ -35,6 +35,13 @@ class Order(IntEnum):
     WAIT = 4
     """Count a step in which nothing happens."""
     PLAY = 5
+
+
+class Task(IntEnum):
+    CHECK = 0
+    """It stops at the flat index of an action that is illegal, or in real time unknown."""
+    OBEY = 1
+    """It stops at a row that needs more room."""
 
 
 class Rows(NamedTuple):
@@ -62,6 +69,7 @@ class Pace(NamedTuple):
     ticks_per_step: int
     max_steps: int
     autoreset: bool
+    turn_based: bool
 
 
 class Scratch(NamedTuple):
@@ -71,9 +79,9 @@ class Scratch(NamedTuple):
     gained: NDArray[np.float32]
 
 
-Driver = Callable[[Rows, Any, Pace, Scratch, Counters, int, int, int], bool]
-"""`(rows, tables, pace, scratch, counters, first, stop, count)`: obey the orders of these rows, in
-so many shares, and say whether all had room. With no shares it is a helper, and takes others'."""
+Driver = Callable[[Rows, Any, Pace, Scratch, Counters, int, int, int, int], int]
+"""`(rows, tables, pace, scratch, counters, task, first, stop, count)`: do a task for these rows, in
+so many shares, and say where it stopped. With no shares it is a helper, and takes the caller's."""
 
 
 @kernel
@@ -94,24 +102,6 @@ def first_seat(acting: int) -> int:
     while acting >> seat and not acting >> seat & 1:
         seat += 1
     return seat
-
-
-@kernel
-def first_refused(
-    actions: NDArray[np.int64],
-    masks: NDArray[np.bool_],
-    needed: NDArray[np.bool_],
-    strict: bool,
-) -> int:
-    """The first of these flat actions that is illegal, or if not `strict` unknown; or the end."""
-    count = masks.shape[1]
-    for index, action in enumerate(actions):
-        if not strict:
-            if not IDLE <= action < count:
-                return index
-        elif needed[index] and not (0 <= action < count and masks[index, action]):
-            return index
-    return len(actions)
 
 
 @kernel.inline
@@ -176,13 +166,31 @@ def driver(kernels: Kernels, together: bool) -> Driver:
         return True
 
     @inline
-    def drive(rows: Rows, tables: Any, pace: Pace, scratch: Scratch, first: int, stop: int) -> bool:
+    def check(rows: Rows, pace: Pace, first: int, stop: int) -> int:
+        views, count = i64(rows.actions.shape[1] if together else 1), rows.legal_mask.shape[2]
+        for row in range(first, stop):
+            for view in range(views):
+                action = rows.actions[row, view]
+                needed = rows.to_act[row, view] != 0 if together else rows.live[row]
+                if not pace.turn_based:
+                    if not IDLE <= action < count:
+                        return row * views + view
+                elif needed and not (0 <= action < count and rows.legal_mask[row, view, action]):
+                    return row * views + view
+        return NO_STOP
+
+    @inline
+    def drive(
+        rows: Rows, tables: Any, pace: Pace, scratch: Scratch, task: int, first: int, stop: int
+    ) -> int:
+        if task == Task.CHECK:
+            return check(rows, pace, first, stop)
         for row in range(first, stop):
             order = rows.orders[row]
             if order != Order.LEAVE and not obey(rows, tables, pace, scratch, order, row):
-                return False
+                return row
             rows.orders[row] = Order.LEAVE.value
-        return True
+        return NO_STOP
 
     @kernel
     def drive_shares(
@@ -191,25 +199,28 @@ def driver(kernels: Kernels, together: bool) -> Driver:
         pace: Pace,
         scratch: Scratch,
         counters: Counters,
+        task: int,
         first: int,
         stop: int,
         count: int,
-    ) -> bool:
+    ) -> int:
         own_rows, own_tables, own_scratch = borrowed(rows), borrowed(tables), borrowed(scratch)
         if count:
-            shares.offer(counters, first, stop, count)
+            shares.offer(counters, task, first, stop, count)
         while True:
             share = shares.claim(counters, count > 0)
             if share == shares.NO_SHARE:
-                return not counters[Counter.SHORT_OF_ROOM]
+                return i64(counters[Counter.FIRST_STOP])
             low, high = shares.edge(counters, share), shares.edge(counters, share + 1)
-            had_room = drive(own_rows, own_tables, pace, own_scratch, low, high)
-            shares.finish(counters, had_room)
+            shared_task = counters[Counter.TASK]
+            stopped_at = drive(own_rows, own_tables, pace, own_scratch, shared_task, low, high)
+            shares.finish(counters, stopped_at)
 
     def drive_alone(
-        rows: Rows, tables: Any, pace: Pace, scratch: Scratch, _: Counters, *span: int
-    ) -> bool:
-        return drive(rows, tables, pace, scratch, *span[:2])
+        rows: Rows, tables: Any, pace: Pace, scratch: Scratch, _: Counters, *work: int
+    ) -> int:
+        task, first, stop, _count = work
+        return drive(rows, tables, pace, scratch, task, first, stop)
 
     return drive_alone if kernels is INTERPRETED else drive_shares
 

@@ -12,13 +12,14 @@ from numba import types
 from numpy.typing import NDArray
 
 from tickboard.core import crew
-from tickboard.core.intrinsics import atomic_add, atomic_load, atomic_swap
+from tickboard.core.intrinsics import atomic_add, atomic_load, atomic_min, atomic_swap
 from tickboard.core.kernel import kernel
 from tickboard.core.records import i64
 
 Counters: TypeAlias = NDArray[np.int64]
 
 NO_SHARE = -1
+NO_STOP = 2**62
 
 _give_way = types.ExternalFunction(crew.GIVE_WAY, types.int32())
 
@@ -32,18 +33,19 @@ class Counter(IntEnum):
     UNFINISHED = 5
     FROM_FRONT = 6
     FROM_BACK = 7
-    SHORT_OF_ROOM = 8
-    """How many shares stopped early."""
-    BROKEN = 9
+    TASK = 8
+    FIRST_STOP = 9
+    """The lowest place at which a share stopped early."""
+    BROKEN = 10
     """A game's kernel raised, so its share will never be finished."""
 
 
 @kernel.inner
-def offer(counters: Counters, first: int, stop: int, shares: int) -> None:
+def offer(counters: Counters, task: int, first: int, stop: int, shares: int) -> None:
     counters[Counter.FIRST_ROW], counters[Counter.ROWS] = first, stop - first
     counters[Counter.SHARES] = counters[Counter.UNFINISHED] = shares
     counters[Counter.FROM_FRONT] = counters[Counter.FROM_BACK] = 0
-    counters[Counter.SHORT_OF_ROOM] = 0
+    counters[Counter.TASK], counters[Counter.FIRST_STOP] = task, NO_STOP
     atomic_swap(counters, Counter.UNCLAIMED, shares)
 
 
@@ -72,6 +74,6 @@ def edge(counters: Counters, share: int) -> int:
 
 
 @kernel.inner
-def finish(counters: Counters, had_room: bool) -> None:
-    atomic_add(counters, Counter.SHORT_OF_ROOM, not had_room)
+def finish(counters: Counters, stopped_at: int) -> None:
+    atomic_min(counters, Counter.FIRST_STOP, stopped_at)
     atomic_add(counters, Counter.UNFINISHED, -1)

@@ -4,12 +4,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numba import typeof
 
 from tickboard.core.crew import Crew
 from tickboard.core.memory import CACHE_LINE
-from tickboard.lab.rows import Driver, Pace, Rows, Scratch
-from tickboard.lab.shares import Counter
+from tickboard.lab.rows import Driver, Pace, Rows, Scratch, Task
+from tickboard.lab.shares import NO_STOP, Counter
 
+_CHECK, _OBEY, _BROKEN = Task.CHECK.value, Task.OBEY.value, Counter.BROKEN.value
 _SHARES_A_THREAD = 16
 """Threads take shares as they come free, so one that is held up doesn't hold up the step."""
 
@@ -18,24 +20,35 @@ class Stepper:
     """Helpers hold on to the arrays that they came with, so new arrays need a new stepper."""
 
     def __init__(self, driver: Driver, rows: Rows, tables: Any, pace: Pace, threads: int) -> None:
-        self._drive = partial(driver, rows, tables, pace)
         self._seats, self._threads = rows.rewards.shape[1], threads
         self._shares = 1 if threads == 1 else threads * _SHARES_A_THREAD
         self._scratch = self._new_scratch()
         self._hire()
+        if hasattr(driver, "compile"):  # working out so many types at each call takes microseconds
+            arguments = rows, tables, pace, self._scratch, self._counters, 0, 0, 0, 0
+            driver = driver.compile(tuple(map(typeof, arguments)))
+        self._drive = partial(driver, rows, tables, pace)
+
+    def first_refused(self, size: int) -> int | None:
+        """The flat index of the first action that can't be played."""
+        index = self._do(_CHECK, 0, size)
+        return None if index == NO_STOP else index
 
     def obey(self, first: int, stop: int) -> bool:
         """Obey the orders of these rows. False if some are left, for lack of room."""
+        return self._do(_OBEY, first, stop) == NO_STOP
+
+    def _do(self, task: int, first: int, stop: int) -> int:
         shares = min(self._shares, stop - first)
         if shares > 1:
             self._crew.muster(self._help)
         try:
-            return self._drive(self._scratch, self._counters, first, stop, shares)
+            return self._drive(self._scratch, self._counters, task, first, stop, shares)
         except BaseException:
-            self._counters[Counter.BROKEN] = True
+            self._counters[_BROKEN] = True
             raise
         finally:
-            if self._counters[Counter.BROKEN]:
+            if self._counters[_BROKEN]:
                 self._dismiss()
 
     def _hire(self) -> None:
@@ -52,9 +65,9 @@ class Stepper:
     def _help(self) -> None:
         counters = self._counters
         try:
-            self._drive(self._new_scratch(), counters, 0, 0, 0)
+            self._drive(self._new_scratch(), counters, 0, 0, 0, 0)
         except BaseException:
-            counters[Counter.BROKEN] = True
+            counters[_BROKEN] = True
             raise
 
     def _new_scratch(self) -> Scratch:
