@@ -64,7 +64,7 @@ class Table(ABC):
     is_private: ClassVar[bool] = False
     """Whether seats see different things."""
     needed_for_play: ClassVar[tuple[str, ...]] = ()
-    """Warm-ups that may finish after the board is shown, the slowest first."""
+    """Warm-ups that may finish after the board is shown."""
 
     game: Any
     host: Host

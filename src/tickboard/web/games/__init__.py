@@ -28,6 +28,7 @@ _TABLES = {
 """By kind, the class and the warm-up for its first board."""
 
 _AHEAD = (
+    "beach:warm_up",
     "beach:warm_up_play",
     "beach:warm_up_bots",
     *(warm_up for _, warm_up in _TABLES.values()),
@@ -56,15 +57,10 @@ async def table_type(kind: str, workers: Workers) -> type[Table]:
 
 
 async def ready_table_type(kind: str, workers: Workers) -> type[Table]:
-    """It can show its first board, and what it needs for play is on its way."""
-    if kind not in _TABLES:
-        return await table_type(kind, workers)
-    workers.compiler.start(first_board := f"{__name__}.{_TABLES[kind][1]}")
-    found = await table_type(kind, workers)
-    for slowest in found.needed_for_play[:1]:
-        workers.compiler.start(slowest)
-    await workers.compiler.warm(first_board)
-    return found
+    """It can show its first board."""
+    if kind in _TABLES:
+        await workers.compiler.warm(f"{__name__}.{_TABLES[kind][1]}")
+    return await table_type(kind, workers)
 
 
 async def warm_all(workers: Workers) -> None:

@@ -21,13 +21,12 @@ _LINES_PER_ACTION = 200
 
 
 def warm_up() -> None:
-    game = CardsGame()
-    game.moves(game.to_act()[0])
-    show(game, 0)
+    show(CardsGame(), 0)
 
 
 def warm_up_play() -> None:
     run(Recorder(game := CardsGame()), ["greedy", "random"], ticks=6)
+    game.moves(game.to_act()[0])
     show(game, 0)
     with suppress(IllegalAction):  # the reason for a refusal is a kernel too
         game.tick(only(game.to_act()[0], game.parse_action("keep")))
