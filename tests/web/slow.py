@@ -3,10 +3,10 @@
 import os
 import time
 
-from tickboard.core.kernel import _announce
+from tickboard.core.codecache import announce
 
 
 def warm_up(*labels):
-    _announce(__name__)
+    announce(__name__)
     while not os.path.exists(os.environ["GATE"]):
         time.sleep(0.01)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import ROOT
-from web.clients import open_room
+from web.clients import PATIENCE, open_room
 
 from tickboard.web import compiling
 from tickboard.web.compiling import Compiler
@@ -42,7 +42,7 @@ def test_work_ahead_gives_way_to_what_a_player_wants(gate, monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 2)
 
     async def until_stopped(job, wanted):
-        async with asyncio.timeout(30):
+        async with asyncio.timeout(PATIENCE):
             while not job.child or wanted != (
                 "stopped" in Path(f"/proc/{job.child.pid}/status").read_text()
             ):
@@ -58,7 +58,7 @@ def test_work_ahead_gives_way_to_what_a_player_wants(gate, monkeypatch):
             compiler.start(SLOW, "wanted")
             await until_stopped(job, True)
             gate.touch()
-            await asyncio.wait_for(ahead, 30)
+            await asyncio.wait_for(ahead, PATIENCE)
             assert compiling.is_loaded(SLOW, "ahead")
         finally:
             await compiler.close()

@@ -9,7 +9,15 @@ from xxhash import xxh3_64_intdigest
 
 from tickboard.beach import kernels, stored
 from tickboard.beach.kinds import MAX_SEATS
-from tickboard.beach.state import HEAD_BYTES, SLOT_BYTES, TILE_BYTES, Fields, fields, head_offset
+from tickboard.beach.state import (
+    HEAD_BYTES,
+    SLOT_BYTES,
+    TILE_BYTES,
+    Fields,
+    blank,
+    fields,
+    head_offset,
+)
 from tickboard.core.checks import check_type
 from tickboard.core.compiled import IDLE, Status, grown
 from tickboard.core.errors import InvalidArgument, TickboardError
@@ -136,3 +144,10 @@ class BoardStorage:
                 f"the board's creatures would pass the limit of {MAX_STATE_BYTES // MIB} MiB"
             )
         self._adopt(grown(self._buffer))
+
+
+def compile_tick() -> None:
+    """Get the tick ready, and no other kernel, by calling it on a round that is over."""
+    board = BoardStorage._of(blank(1, 1))
+    board._head["round_length"] = 0
+    board._tick(kernels.FREE_PLAY)

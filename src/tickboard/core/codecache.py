@@ -1,7 +1,9 @@
 """Where compiled code is kept between runs. Any failure here only costs a compile."""
 
+import logging
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -41,3 +43,13 @@ def store(name: str, key: str, code: bytes) -> None:
         by_use = sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)
         for old in by_use[:-_VERSIONS_KEPT]:
             old.unlink()
+
+
+@cache
+def announce(subject: str) -> None:
+    """Say, once, why a first run is slow."""
+    logging.getLogger("tickboard").warning(
+        "tickboard: compiling %s to machine code; later runs load it from %s",
+        subject,
+        cache_folder(),
+    )

@@ -8,7 +8,6 @@
 """
 
 import inspect
-import logging
 import pickle
 import re
 import sys
@@ -264,16 +263,7 @@ def _toolchain() -> str:
 
 def _announce(module: str) -> None:
     parts = module.split(".")
-    _announce_once(parts[1] if parts[0] == "tickboard" and len(parts) > 1 else "your kernels")
-
-
-@cache
-def _announce_once(subject: str) -> None:
-    logging.getLogger("tickboard").warning(
-        "tickboard: compiling %s to machine code; later runs load it from %s",
-        subject,
-        codecache.cache_folder(),
-    )
+    codecache.announce(parts[1] if parts[0] == "tickboard" and len(parts) > 1 else "your kernels")
 
 
 class _Decorator:

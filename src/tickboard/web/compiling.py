@@ -5,6 +5,7 @@ A warm-up is `module:function`, and any arguments: a call that uses the kernels 
 """
 
 import asyncio
+import gc
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
+from tickboard.core import codecache
 from tickboard.core.registry import import_object
 from tickboard.core.threads import check_threads
 
@@ -30,11 +32,14 @@ _loaded: set[tuple[str, ...]] = set()
 
 def _work() -> None:
     """The child: it does each warm-up that it is sent, and says so."""
+    gc.disable()  # collecting in mid-compile would add a tenth to the time
     for line in sys.stdin:
         function, *arguments = json.loads(line)
         import_object(function)(*arguments)
         sys.stderr.flush()
         os.write(sys.stderr.fileno(), _DONE)
+        codecache.announce.cache_clear()
+        gc.collect()
 
 
 def is_loaded(*call: str) -> bool:
@@ -99,8 +104,7 @@ class Compiler:
             while (said := await child.stderr.readline()) and not said.endswith(_DONE):
                 if _ANNOUNCEMENT in said and not job.compiling.done():
                     job.compiling.set_result(None)
-            # One that has compiled is large, and would not announce it again.
-            is_reusable = bool(said) and not job.compiling.done()
+            is_reusable = bool(said)
         finally:
             job.child = None
             self._release(child, is_reusable)
@@ -109,7 +113,7 @@ class Compiler:
         _loaded.add(call)
 
     async def _take_child(self) -> Process:
-        """Starting one takes longer than most warm-ups do with a full cache."""
+        """A new one takes seconds to start, and would compile again what kernels share."""
         if self._spare:
             (child, timer), self._spare = self._spare, None
             timer.cancel()

@@ -5,6 +5,7 @@ warm-ups, which between them call every kernel that those use. The first board w
 few that it needs.
 """
 
+import asyncio
 import sys
 from typing import Any
 
@@ -27,9 +28,11 @@ _TABLES = {
 }
 """By kind, the class and the warm-up for its first board."""
 
+_BEACH_TICK = f"{__name__}.beach:warm_up_play"
+"""It takes longest, and shares little with the board's kernels, so it compiles beside them."""
+
 _AHEAD = (
     "beach:warm_up",
-    "beach:warm_up_play",
     "beach:warm_up_bots",
     *(warm_up for _, warm_up in _TABLES.values()),
     "othello:warm_up_engine",
@@ -58,6 +61,8 @@ async def table_type(kind: str, workers: Workers) -> type[Table]:
 
 async def ready_table_type(kind: str, workers: Workers) -> type[Table]:
     """It can show its first board."""
+    if kind in ("beach", "beach-puzzle"):
+        workers.compiler.start(_BEACH_TICK)
     if kind in _TABLES:
         await workers.compiler.warm(f"{__name__}.{_TABLES[kind][1]}")
     return await table_type(kind, workers)
@@ -65,5 +70,9 @@ async def ready_table_type(kind: str, workers: Workers) -> type[Table]:
 
 async def warm_all(workers: Workers) -> None:
     """Get the games ready one by one, while the player is still choosing."""
-    for warm_up in _AHEAD:
-        await workers.compiler.warm_ahead(f"{__name__}.{warm_up}")
+
+    async def in_turn() -> None:
+        for warm_up in _AHEAD:
+            await workers.compiler.warm_ahead(f"{__name__}.{warm_up}")
+
+    await asyncio.gather(in_turn(), workers.compiler.warm_ahead(_BEACH_TICK))

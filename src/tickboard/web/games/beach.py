@@ -32,6 +32,7 @@ from tickboard.beach.kinds import (
 from tickboard.beach.level import parse_quietly
 from tickboard.beach.picture import TIER_SCORES
 from tickboard.beach.rules.crabs import POINTS
+from tickboard.beach.storage import compile_tick
 from tickboard.core.checks import check_int
 from tickboard.core.files import decode_text
 from tickboard.core.replay import Recorder, Replay
@@ -63,9 +64,7 @@ def warm_up_puzzle() -> None:
 
 
 def warm_up_play() -> None:
-    recorder = Recorder(BeachGame())
-    recorder.tick([0])
-    recorder.replay()
+    compile_tick()
 
 
 def warm_up_bots() -> None:

@@ -28,8 +28,8 @@ import { DIRECTIONS, Motion } from "./motion.js";
  * @typedef {object} Happenings
  * @property {string} name
  * @property {"puzzle" | "arena"} kind
- * @property {string} goal
- * @property {string} outcome
+ * @property {string} goal of a puzzle
+ * @property {string} outcome of a puzzle
  * @property {number} seats
  * @property {number} tick
  * @property {number | null} round
