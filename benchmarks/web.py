@@ -1,12 +1,15 @@
 """The table under load: four-seat beach rooms, with every seat a socket on loopback.
 
 The server runs in a process of its own. Its memory and CPU time are read from /proc.
+Name sections to run only those: load, start.
 """
 
 import asyncio
 import json
 import os
 import random
+import re
+import signal
 import statistics
 import subprocess
 import sys
@@ -22,6 +25,14 @@ from websockets.asyncio.client import connect
 ROOMS, SEATS = 50, 4
 SECONDS, SHORT_SECONDS, SHORT_WAVES = 15, 1, 5
 
+FIRST_GAMES = {
+    "beach": ["human", "easy", "easy", "normal"],
+    "othello": ["human", "human"],
+    "sokoban": ["human"],
+    "cards": ["human", "greedy"],
+    "sand": ["human"],
+}
+
 SERVER = """
 import sys, pathlib
 from tickboard.web.limits import Limits
@@ -33,8 +44,8 @@ server.run()
 """
 
 
-def open_room(port):
-    wanted = json.dumps({"kind": "beach", "players": ["human"] * SEATS}).encode()
+def open_room(port, kind="beach", players=("human",) * SEATS):
+    wanted = json.dumps({"kind": kind, "players": players}).encode()
     with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/api/rooms", wanted) as reply:
         return json.load(reply)
 
@@ -95,7 +106,7 @@ def measure(server):
         )
 
 
-if __name__ == "__main__":
+def load():
     with tempfile.TemporaryDirectory() as data:
         command = [sys.executable, "-c", SERVER, data]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
@@ -103,3 +114,44 @@ if __name__ == "__main__":
                 measure(process)
             finally:
                 process.terminate()
+
+
+async def sit_down(port, hello):
+    """When the first board arrives, and when the room is ready to play."""
+    board = None
+    async with connect(f"ws://127.0.0.1:{port}/socket", proxy=None) as socket:
+        await socket.send(json.dumps(hello))
+        async for message in socket:
+            if changed := json.loads(message).get("changed"):
+                board = board or time.perf_counter()
+                if changed.get("room", {}).get("ready"):
+                    break
+    return board, time.perf_counter()
+
+
+def seconds_to_play(kind, players, cache):
+    command = [sys.executable, "-m", "tickboard", "serve", "--no-open", "--port", "0"]
+    with tempfile.TemporaryDirectory() as data:
+        folders = {"TICKBOARD_DATA_DIR": data, "TICKBOARD_CACHE_DIR": cache}
+        began = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | folders) as server:
+            try:
+                port = int(re.search(rb":(\d+)", server.stdout.readline())[1])
+                times = asyncio.run(sit_down(port, open_room(port, kind, players)))
+            finally:
+                server.send_signal(signal.SIGINT)
+    return "; ".join(f"{moment - began:.1f} s" for moment in times)
+
+
+def start():
+    heading("From starting `tickboard serve` to a board; to play")
+    for kind, players in FIRST_GAMES.items():
+        with tempfile.TemporaryDirectory() as cache:
+            for run in "the first time", "later":
+                show(f"{kind}, {run}", seconds_to_play(kind, players, cache))
+
+
+if __name__ == "__main__":
+    for section in load, start:
+        if section.__name__ in sys.argv or not sys.argv[1:]:
+            section()

@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 import tickboard
 from tickboard.core.registry import import_file
+from tickboard.core.threads import map_threads
 from tickboard.world import (
     Grid2,
     Grid3,
@@ -110,11 +111,24 @@ def rules_of(check):
 
 
 def threads(check):
+    """Two worlds that tick side by side show how much of a second core the machine is giving."""
     heading("4096 x 4096, ms a tick")
     for name, (rule, owner) in rules_of(check).items():
         cells = np.tile(check.starts()[name], (4, 4))
-        one, two = (ms_per_tick(in_world(rule, owner, cells, n), 30, 3)[0] for n in (1, 2))
-        show(f"{name}: one thread; two", f"{one:.2f}; {two:.2f}", f"{one / two:.2f}x")
+        single, twin, shared = (in_world(rule, owner, cells, count)()[0] for count in (1, 1, 2))
+        runs = [
+            [ms_side_by_side(ticks) for ticks in ([single], [shared], [single, twin])]
+            for _ in range(9)
+        ]
+        one, two, pair = np.min(runs, axis=0)
+        note = f"{one / two:.2f}x; two worlds side by side {2 * one / pair:.2f}x"
+        show(f"{name}: one thread; two", f"{one:.2f}; {two:.2f}", note)
+
+
+def ms_side_by_side(ticks, count=30):
+    began = time.perf_counter()
+    map_threads(lambda tick: [tick(number) for number in range(count)], ticks, len(ticks))
+    return (time.perf_counter() - began) * 1000 / count
 
 
 def snapshots(check):
