@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tickboard.core.checks import check_int, check_seed, check_type, quoted
 from tickboard.core.compiled import CompiledGame
+from tickboard.core.crew import leaders_lock
 from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError
 from tickboard.core.interfaces import Game
 from tickboard.core.records import Bytes
@@ -79,15 +80,16 @@ class Batch:
         )
         self._threads = check_threads(threads)
         self._together = not first.info.turn_based or len(first.to_act()) > 1
-        self._rows = _blank_rows(first, check_int("the size", size, 1, 2**31), self._together)
+        self._rows: Rows = _blank_rows(first, check_int("the size", size, 1, 2**31), self._together)
         self._link()
         self.reset(check_seed(seed))
 
     def step(self, actions: ArrayLike) -> None:
         """Play an action in every row. If any is refused, nothing changes."""
-        self._take_actions(actions)
-        self._check_actions()
-        self._obey(_PLAY)
+        with self._lock:
+            self._take_actions(actions)
+            self._check_actions()
+            self._obey(_PLAY)
 
     def reset(self, seed: int | None = None, rows: ArrayLike | None = None) -> None:
         """Start new games in all rows, or in those that `rows` indexes or masks.
@@ -101,18 +103,20 @@ class Batch:
                 orders[chosen] = Order.RESTART if seed is None else Order.START
         except (IndexError, ValueError) as error:
             raise InvalidArgument(f"rows must index {self.size} games: {error}") from None
-        if seed is not None:
-            first_seeds(check_seed(seed), seeds := np.empty_like(self.seeds))
-            np.copyto(self._rows.seeds, seeds, where=orders == Order.START)
-        self._obey(orders)
+        with self._lock:
+            if seed is not None:
+                first_seeds(check_seed(seed), seeds := np.empty_like(self.seeds))
+                np.copyto(self._rows.seeds, seeds, where=orders == Order.START)
+            self._obey(orders)
 
     def game(self, row: int) -> Any:
         """A copy of one row, as a game of its own. `batch[row]` is the same."""
-        state = self._rows.states[self._check_row(row)]
-        if not isinstance(self._first, CompiledGame):
-            return state.game.clone()
-        game = self._first.clone()
-        game._adopt(state.copy())
+        with self._lock:
+            state = self._rows.states[self._check_row(row)]
+            if not isinstance(self._first, CompiledGame):
+                return state.game.clone()
+            game = self._first.clone()
+            game._adopt(state.copy())
         return game
 
     def set_game(self, row: int, game: Game) -> None:
@@ -128,6 +132,10 @@ class Batch:
             raise InvalidArgument(
                 f"a row takes a game of {name} with the batch's options"
             ) from None
+        with self._lock:
+            self._put(row, twin)
+
+    def _put(self, row: int, twin: Game) -> None:
         if isinstance(twin, CompiledGame):
             while self._rows.states.shape[1] < len(twin._buffer):
                 self._grow()
@@ -201,15 +209,17 @@ class Batch:
         self.legal_mask = _read_only(rows.legal_mask.reshape((*views, self.num_actions)))
         self.to_act, self.seeds = _read_only(rows.to_act.reshape(views)), _read_only(rows.seeds)
         self._actions = rows.actions.reshape(views)
-        self._hire()
+        self._lock = leaders_lock()
+        self._hire(rows)
 
-    def _hire(self) -> None:
+    def _hire(self, rows: Rows) -> None:
         """Plain Python would gain nothing from threads."""
         kernels, tables = rules_of(self._first)
         threads = 1 if kernels is INTERPRETED else self._threads
         self._rows_per_call = max(1, _TICKS_PER_CALL // self._pace.ticks_per_step) * threads
         drive = driver(kernels, self._together)
-        self._stepper = Stepper(drive, self._rows, tables, self._pace, threads)
+        # Both at once, so that Ctrl-C can't leave the stepper with other arrays than ours.
+        self._rows, self._stepper = rows, Stepper(drive, rows, tables, self._pace, threads)
 
     def _take_actions(self, actions: ArrayLike) -> None:
         try:
@@ -251,8 +261,7 @@ class Batch:
         states = self._rows.states
         if self.nbytes + states.nbytes > MAX_BYTES:
             raise TickboardError(f"the batch has outgrown its limit of {MAX_BYTES >> 30} GiB")
-        self._rows = self._rows._replace(states=np.pad(states, ((0, 0), (0, states.shape[1]))))
-        self._hire()
+        self._hire(self._rows._replace(states=np.pad(states, ((0, 0), (0, states.shape[1])))))
 
     def _check_row(self, row: int) -> int:
         return check_int("the row", row, -self.size, self.size - 1) % self.size

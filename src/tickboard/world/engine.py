@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tickboard.core.crew import leaders_lock
 from tickboard.core.errors import TickboardError
 from tickboard.core.threads import check_threads
 from tickboard.world import kinds
@@ -64,6 +65,7 @@ class Engine:
         self._queue: deque[Queued] = deque()
         self._runs: dict[Rule, _Runs] = {}
         self._sharer: Sharer | None = None
+        self._lock = leaders_lock()
         self.set_threads(threads)
         self.idle_input = plan.input.pack(plan.input.python()) if plan.input else b""
         size = len(self.idle_input) * (seats + 1)  # the last is for owners without a seat
@@ -73,48 +75,53 @@ class Engine:
         )
 
     def set_threads(self, threads: int | None) -> None:
-        count = self._context.threads = check_threads(threads)
-        self._context.least_shared_effort = _LEAST_SHARED_NS if threads is None else 0
-        self._sharer = Sharer(count) if count > 1 else None
-        if self._sharer:
-            self._context.muster, self._context.crew = self._sharer.muster, self._sharer.counters
+        count, context = check_threads(threads), self._context
+        sharer = Sharer(count) if count > 1 else None
+        with self._lock:
+            if sharer:
+                context.muster, context.crew = sharer.muster, sharer.counters
+            context.threads, self._sharer = count, sharer
+            context.least_shared_effort = _LEAST_SHARED_NS if threads is None else 0
 
     def tick(self, inputs: Sequence[bytes | None]) -> None:
-        state = self._state
-        if self._plan.input:
-            self._set_inputs(inputs)
-        state.settle()
-        try:
-            for rule in self._plan.systems:
-                self._run(rule)
-            if self._queue:
-                self._drain()
-        finally:
-            self._abandon_queue()
-        if self._plan.keeps_inputs:
-            state.last_inputs = self._inputs.raw[: self._seats * len(self.idle_input)]
-        state.ticks += 1
-        memory(state.tables[_TIME].find(ONLY), INT.size)[:] = INT.pack(state.ticks)
-        self._raise_held_error()
+        with self._lock:
+            state = self._state
+            if self._plan.input:
+                self._set_inputs(inputs)
+            state.settle()
+            try:
+                for rule in self._plan.systems:
+                    self._run(rule)
+                if self._queue:
+                    self._drain()
+            finally:
+                self._abandon_queue()
+            if self._plan.keeps_inputs:
+                state.last_inputs = self._inputs.raw[: self._seats * len(self.idle_input)]
+            state.ticks += 1
+            memory(state.tables[_TIME].find(ONLY), INT.size)[:] = INT.pack(state.ticks)
+            self._raise_held_error()
 
     def run_views(self) -> None:
-        self._state.settle()
-        for rule in self._plan.views:
-            self._run(rule)
-        self._raise_held_error()
+        with self._lock:
+            self._state.settle()
+            for rule in self._plan.views:
+                self._run(rule)
+            self._raise_held_error()
 
     def apply(self, commands: Sequence[Queued]) -> None:
         """Make an edit between ticks, with all that its handlers then do."""
-        if self._plan.handlers:
-            self._state.settle()
-            if self._plan.input:
-                self._set_inputs(())
-        self._queue += commands
-        try:
-            self._drain()
-        finally:
-            self._abandon_queue()
-        self._raise_held_error()
+        with self._lock:
+            if self._plan.handlers:
+                self._state.settle()
+                if self._plan.input:
+                    self._set_inputs(())
+            self._queue += commands
+            try:
+                self._drain()
+            finally:
+                self._abandon_queue()
+            self._raise_held_error()
 
     def _raise_held_error(self) -> None:
         if self._sharer and self._sharer.errors:

@@ -11,6 +11,7 @@ from tickboard.world.runtime.dialect import (
     atomic_store,
     atomic_swap,
     free,
+    give_way,
     malloc,
     memcmp,
     native,
@@ -28,6 +29,7 @@ _STIR = 0x9E3779B97F4A7C15
 _PAGE = 4096
 _MOST_PAGES = CHUNK_BYTES // _PAGE
 _HEADERS_AT_ONCE = 256
+_SPINS = 1024
 _SPARE_PAGES = 1024  # kept for reuse, on top of as many as are in use
 
 
@@ -55,8 +57,11 @@ def pool() -> Pool:
 
 
 def lock(guard: object) -> None:
+    tries = 0
     while atomic_swap(cast(Counter, guard), 1):
-        pass
+        tries += 1
+        if tries > _SPINS:  # its holder may be waiting for this core
+            give_way()
 
 
 def unlock(guard: object) -> None:
@@ -102,6 +107,16 @@ def chunks_in_use() -> int:
 
 def _idle(pages: int) -> Idle:
     return shared(Idle, _MOST_PAGES + 1)[pages]
+
+
+@native
+def recover_pool() -> None:
+    """In a forked child, the thread that held the lock is gone, and its lists may be half made."""
+    if pool().lock:
+        for pages in range(1, _MOST_PAGES + 1):
+            _idle(pages).first = cast(Chunk, 0)
+        pool().idle_pages, pool().spare_headers = 0, cast(Chunk, 0)
+        unlock(pool())
 
 
 @native

@@ -1,6 +1,7 @@
 """The runtime as Python calls it: compiled at its first use, and cached."""
 
 import ctypes
+import os
 import struct
 import sys
 from array import array
@@ -14,7 +15,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 from tickboard.core import crew
 from tickboard.world.compiler import jit
 from tickboard.world.kinds import leaves
-from tickboard.world.runtime import services, tiles, walks
+from tickboard.world.runtime import chunks, services, tiles, walks
 from tickboard.world.runtime.dialect import NATIVE, layout_of, parameter_kinds, symbol_of
 
 _MODULES = (services, tiles, walks)  # importing them has filled NATIVE
@@ -65,6 +66,9 @@ def load() -> None:
 
     files = [Path(crew.__file__), *sorted(Path(__file__).parent.parent.rglob("*.py"))]
     jit.load("runtime", xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files)), source)
+    if hasattr(os, "register_at_fork"):
+        recover = ctypes.PYFUNCTYPE(None)(jit.address_of(symbol_of(chunks.recover_pool)))
+        os.register_at_fork(after_in_child=recover)
 
 
 class _Functions:
