@@ -27,6 +27,34 @@ def count(tally: Mut[Tally]):
     for at in parallel(tally.cells):
         tally.cells[at] += step()
 """
+WALKERS = """
+class Mood(ByteEnum):
+    CALM = 0
+    KEEN = 1
+
+@struct
+class Pace:
+    at: int2
+    mood: Mood = Mood.KEEN
+
+class Load(typing.NamedTuple):
+    weight: float
+
+@component
+class Walker:
+    pace: Pace
+    load: Load
+    friend: Entity
+
+def step():
+    return 2
+
+@system(after=count)
+def walk(walker: Mut[Walker], me: Entity):
+    if walker.pace.mood == Mood.CALM:
+        walker.pace.at += int2(1, step())
+        walker.load, walker.friend = Load(1.5), me
+"""
 
 
 def python(*arguments):
@@ -153,3 +181,33 @@ def test_the_manuals_examples_run(page, cli, tmp_path, monkeypatch):
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_the_reference_check_passes():
     assert "heat" in python(SHARED / "world" / "check.py")
+
+
+def test_a_notebooks_world_goes_to_another_process_with_cloudpickle(tmp_path):
+    cloudpickle, scope = pytest.importorskip("cloudpickle"), {"__name__": "__main__"}
+    run_cell(HEADER + COUNTER, scope)
+    run_cell(WALKERS, scope)
+    world = World([scope["count"], scope["walk"]])
+    walker = world.spawn(scope["Walker"])
+    world.tick()
+    (parcel := tmp_path / "world").write_bytes(cloudpickle.dumps(world))
+    twin = cloudpickle.loads(parcel.read_bytes())
+    for each in world, twin:
+        each.tick()
+        assert each[walker, scope["Walker"]].pace.at == (2, 4)
+    load = "import pickle, sys; w = pickle.load(open(sys.argv[1], 'rb')); w.tick()"
+    assert int(python("-c", f"{load}; print(w.state_hash())", parcel)) == world.state_hash()
+
+
+def test_a_type_decorator_may_have_empty_brackets(tmp_path):
+    text = COUNTER.replace("@singleton", "@singleton()").replace("step()", "3")
+    module = module_from(tmp_path, text)
+    world = World([module.count])
+    world.tick()
+    assert world[module.Tally].cells[1, 1] == 3
+
+
+@pytest.mark.parametrize("marker", ["Mut", "Previous", "Inputs"])
+def test_a_marker_takes_one_type(marker):
+    with pytest.raises(RuleError, match=rf"(?s)line 4.*{marker}\[...\] takes one type"):
+        run_cell(f"{HEADER}def rule(both: {marker}[Time, Random]): pass", {})

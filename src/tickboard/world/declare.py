@@ -9,7 +9,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from types import FunctionType
-from typing import Annotated, Any, TypeAlias, TypeVar, dataclass_transform, overload
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    TypeAlias,
+    TypeVar,
+    cast,
+    dataclass_transform,
+    overload,
+)
 
 from tickboard.core.checks import quoted
 from tickboard.world import kinds
@@ -21,6 +30,27 @@ from tickboard.world.source import caller, definition_of, place_of_field
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
+_NOT_YET: Any = object()
+"""For `@singleton()`, whose class comes in a second call."""
+
+
+class _Marker:
+    """An alias of one type, which says so if it is given several."""
+
+    def __init__(self, mark: Mark, alias: Any) -> None:
+        self._name, self._alias = mark.value, alias
+
+    def __getitem__(self, marked: Any) -> Any:
+        if isinstance(marked, tuple):
+            raise RuleError(
+                f"{self._name}[...] takes one type",
+                f"give each its own parameter, as in a: {self._name}[A], b: {self._name}[B]",
+            ).at(*caller()[:2])
+        return self._alias[marked]
+
+    def __repr__(self) -> str:
+        return str(self._name)
+
 
 Mut: TypeAlias = Annotated[T, Mark.MUT]
 """A parameter that the rule may change."""
@@ -31,8 +61,15 @@ Previous: TypeAlias = Annotated[T, Mark.PREVIOUS]
 Inputs: TypeAlias = Annotated[Sequence[T], Mark.ALL_SEATS]
 """Every seat's input, by seat."""
 
+if not TYPE_CHECKING:
+    Mut = _Marker(Mark.MUT, Mut)
+    Previous = _Marker(Mark.PREVIOUS, Previous)
+    Inputs = _Marker(Mark.ALL_SEATS, Inputs)
+
 
 def _declare(python: type[T], role: Role) -> type[T]:
+    if python is _NOT_YET:
+        return cast(type[T], partial(_declare, role=role))
     file, line, scope = caller()
     if not isinstance(python, type):
         raise RuleError(f"a {role.value} is a class", "decorate a class", file=file, line=line)
@@ -60,43 +97,43 @@ def initial(field: Field) -> Any:
 
 
 @dataclass_transform()
-def struct(python: type[T]) -> type[T]:
+def struct(python: type[T] = _NOT_YET) -> type[T]:
     """A plain value made of fields: a cell, or a field of something else."""
     return _declare(python, Role.STRUCT)
 
 
 @dataclass_transform()
-def component(python: type[T]) -> type[T]:
+def component(python: type[T] = _NOT_YET) -> type[T]:
     """A record that entities can have, one of each type."""
     return _declare(python, Role.COMPONENT)
 
 
 @dataclass_transform()
-def singleton(python: type[T]) -> type[T]:
+def singleton(python: type[T] = _NOT_YET) -> type[T]:
     """A record of which the world has exactly one."""
     return _declare(python, Role.SINGLETON)
 
 
 @dataclass_transform()
-def local(python: type[T]) -> type[T]:
+def local(python: type[T] = _NOT_YET) -> type[T]:
     """A singleton of this machine alone, for views: never hashed, saved or rolled back."""
     return _declare(python, Role.LOCAL)
 
 
 @dataclass_transform()
-def scene(python: type[T]) -> type[T]:
+def scene(python: type[T] = _NOT_YET) -> type[T]:
     """A component whose entity owns all that its rules spawn. One named `Main` starts loaded."""
     return _declare(python, Role.SCENE)
 
 
 @dataclass_transform()
-def event(python: type[T]) -> type[T]:
+def event(python: type[T] = _NOT_YET) -> type[T]:
     """A record that is sent to an entity or to the world, and handled at the end of the tick."""
     return _declare(python, Role.EVENT)
 
 
 @dataclass_transform()
-def input_record(python: type[T]) -> type[T]:
+def input_record(python: type[T] = _NOT_YET) -> type[T]:
     """What each seat gives in each tick. A `sanitize(self)` method may correct it before use."""
     return _declare(python, Role.INPUT)
 

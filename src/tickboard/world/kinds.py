@@ -117,6 +117,11 @@ class Struct:
     fields: tuple[Field, ...]
     role: Role = Role.STRUCT
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        if declared(self.python) is None:
+            return struct_kind, (self.python,)
+        return _unpickle, (self.python, self.fields, self.role)
+
     @property
     def name(self) -> str:
         return self.python.__name__
@@ -212,6 +217,11 @@ def zero_of(kind: Plain) -> Any:
 def declared(python: Any) -> Struct | None:
     """The kind of a class that one of our decorators has seen."""
     return vars(python).get("__kind__") if isinstance(python, type) else None
+
+
+def _unpickle(python: type, fields: tuple[Field, ...], role: Role) -> Struct:
+    """A class has one kind, even if cloudpickle brings the class back to where it came from."""
+    return declared(python) or Struct(python, fields, role)
 
 
 def is_struct(python: Any) -> bool:

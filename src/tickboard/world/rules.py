@@ -27,7 +27,7 @@ from tickboard.world.errors import FailedAssertion, RuleError
 from tickboard.world.handles import Entity
 from tickboard.world.kinds import GridType, Mark, Role, Struct
 from tickboard.world.runtime import loader
-from tickboard.world.source import definition_of, resolve
+from tickboard.world.source import definition_of, receive_definitions, resolve, users_definitions
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 
@@ -40,6 +40,10 @@ class Compiled:
     c_functions: Any
     """Their addresses, as a C array."""
     made_for: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """cloudpickle sends a script's rules whole. They arrive uncompiled, with their source."""
+        return receive_definitions, (users_definitions(),)
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,9 @@ class Scalar:
     target: Any = field(default=None, compare=False)
     """What it points to, for an address in the runtime."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.name, self.code, self.members, self.bias)
+
     @cached_property
     def layout(self) -> struct.Struct:
         return struct.Struct(f"<{self.code}")
@@ -152,3 +155,9 @@ BY_TYPE: dict[Any, Scalar] = {
     np.float32: FLOAT,
     np.float64: FLOAT64,
 }
+
+
+def _unpickle(*parts: Any) -> Scalar:
+    """The compiler knows the usual kinds by identity."""
+    kind = Scalar(*parts)
+    return next((usual for usual in BY_TYPE.values() if usual == kind), kind)

@@ -19,6 +19,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _TOP_LEVEL_AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # notebooks allow it
 _definitions: WeakKeyDictionary[FunctionType, tuple[CodeType, Definition]] = WeakKeyDictionary()
+_received: dict[CodeType, Definition] = {}
 
 
 def definition_of(function: FunctionType) -> Definition:
@@ -28,7 +29,7 @@ def definition_of(function: FunctionType) -> Definition:
         found = _find(function)
         if found is None:
             linecache.checkcache(code.co_filename)
-            found = _find(function)
+            found = _find(function) or _received.get(code)
         if found is None:
             raise RuleError(
                 f"the source of {function.__name__} can't be found, or has changed since it ran",
@@ -42,6 +43,17 @@ def definition_of(function: FunctionType) -> Definition:
 
 def set_definition(function: FunctionType, tree: Definition) -> None:
     _definitions[function] = function.__code__, tree
+
+
+def users_definitions() -> dict[CodeType, Definition]:
+    """The trees of the rules and helpers met so far, by code, which compares without its file."""
+    known = _definitions.copy().items()
+    return dict(found for f, found in known if not str(f.__module__).startswith("tickboard."))
+
+
+def receive_definitions(definitions: dict[CodeType, Definition]) -> None:
+    """For functions that were pickled whole, and so have no source here."""
+    _received.update(definitions)
 
 
 def _find(function: FunctionType) -> Definition | None:
