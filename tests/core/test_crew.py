@@ -22,14 +22,14 @@ def test_helpers_that_leave_at_once_are_called_once(monkeypatch):
         assert len(calls) <= 3
         team.counters[crew.DEPARTURES] += 1
 
-    monkeypatch.setattr(crew, "_reserve", lambda: SimpleNamespace(submit=submit))
+    monkeypatch.setattr(crew, "pool", lambda: SimpleNamespace(submit=submit))
     team.muster(print)
     assert len(calls) == 3
 
 
 def test_helpers_are_let_go_once_python_exits(monkeypatch):
     batch = lab.Batch("othello", 500, threads=3)
-    monkeypatch.setattr(crew._exiting, "is_set", lambda: True)
+    monkeypatch.setattr(crew.exiting, "is_set", lambda: True)
     batch.step(np.full(500, 19))
     assert batch._stepper._crew._helpers == []
     assert batch[499].ticks == 1

@@ -1,11 +1,13 @@
 """The one thread pool. Kernels release the GIL, so they run on it side by side."""
 
+import atexit
 import os
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import count
+from queue import SimpleQueue
 from typing import TypeVar
 
 from tickboard.core.checks import check_int
@@ -14,6 +16,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_THREADS = 256
+
+exiting = threading.Event()
 
 
 def check_threads(threads: int | None) -> int:
@@ -43,20 +47,82 @@ def map_threads(
             stop.set()
             raise
 
-    helpers = [pool().submit(take_items) for _ in range(min(threads, len(items)) - 1)]
+    helpers = [Call(take_items) for _ in range(min(threads, len(items)) - 1)]
     try:
+        for helper in helpers:
+            pool().submit(helper)
         take_items()
     finally:
-        # A helper that has not started is not waited for, so nested calls can't deadlock.
-        errors = [helper.exception() for helper in helpers if not helper.cancel()]
-    for error in filter(None, errors):
-        raise error
+        stop.set()
+        end_calls(helpers)  # one that has not started is not waited for, so nesting can't deadlock
     return [results[index] for index in range(len(items))]
 
 
-@cache
-def pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MAX_THREADS, "tickboard")
+class Call:
+    """Work for one of the pool's threads. `work` is None once it is done or withdrawn."""
+
+    def __init__(self, work: Callable[[], object]) -> None:
+        self.work: Callable[[], object] | None = work
+        self._error: BaseException | None = None
+        self._under_way = threading.Lock()
+
+    def answer(self) -> None:
+        with self._under_way:
+            try:
+                if self.work and not exiting.is_set():
+                    self.work()
+            except BaseException as error:
+                self._error = error
+            self.work = None
+
+    def end(self) -> BaseException | None:
+        with self._under_way:
+            self.work = None
+        return self._error
+
+
+def end_calls(calls: Iterable[Call]) -> None:
+    """Wait for those that have started, and withdraw the rest. Raises what one of them raised."""
+    for error in filter(None, [call.end() for call in calls]):
+        raise error
+
+
+class _Pool:
+    """Not an executor, whose `submit` can be left holding a lock for good by a Ctrl-C."""
+
+    def __init__(self) -> None:
+        self.answering: set[Call] = set()
+        self._calls: SimpleQueue[Call] = SimpleQueue()
+        self._idle: list[None] = []
+        self._threads = 0
+
+    def submit(self, call: Call) -> None:
+        try:
+            self._idle.pop()
+        except IndexError:
+            if self._threads < MAX_THREADS:
+                with suppress(RuntimeError):  # no thread can be started
+                    threading.Thread(target=self._serve, name="tickboard", daemon=True).start()
+                    self._threads += 1
+        self._calls.put(call)
+
+    def _serve(self) -> None:
+        while True:
+            self.answering.add(call := self._calls.get())
+            call.answer()
+            self.answering.remove(call)
+            self._idle.append(None)
+
+
+pool = cache(_Pool)
+
+
+@atexit.register
+def _dismiss_all() -> None:
+    """No thread may be in compiled code as Python is taken down."""
+    exiting.set()
+    for call in pool().answering.copy():
+        call.end()
 
 
 if hasattr(os, "register_at_fork"):  # a child inherits the pool but none of its threads

@@ -71,7 +71,7 @@ NEIGHBOURS = 27
 SMALL_CELL = 7
 """So small that a cell and its 26 neighbours add up within a byte."""
 
-_BATCHES_A_THREAD = 16
+_BATCHES_A_THREAD = 48
 _MOST_SPARES = 32
 _STILL_TILES_KEPT = 1 << 17
 _WORD, _EVERY_BYTE = 8, 0x0101010101010101
