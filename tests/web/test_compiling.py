@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -63,4 +64,5 @@ def test_work_ahead_gives_way_to_what_a_player_wants(gate, monkeypatch):
         finally:
             await compiler.close()
 
-    asyncio.run(main())
+    with ThreadPoolExecutor(1) as apart:  # Playwright may have a loop running on this thread
+        apart.submit(asyncio.run, main()).result()
