@@ -16,6 +16,7 @@ CACHE_LINE = 64
 _BYTE_POINTER, _INT = ir.IntType(8).as_pointer(), ir.IntType(32)
 _TO_READ, _DATA = _INT(0), _INT(1)
 _FIRST_CACHE, _SECOND_CACHE = 3, 2
+_LINE = ir.VectorType(ir.IntType(64), CACHE_LINE // 8)
 
 
 def _array_over(context: Any, builder: Any, kind: Any, data: Any, count: Any) -> Any:
@@ -110,6 +111,15 @@ def _copy_items(typing_context: Any, target: Any, source: Any) -> Any:
     return (types.void(target, source), generate) if alike else None
 
 
+def _stream_line(typing_context: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        to, start = (builder.inttoptr(address, _LINE.as_pointer()) for address in args)
+        store = builder.store(builder.load(start, align=1), to, align=CACHE_LINE)
+        store.set_metadata("nontemporal", builder.module.add_metadata([_INT(1)]))
+
+    return types.void(types.uint64, types.uint64), generate
+
+
 def _without_owner(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array):
         array = context.make_array(kind)(context, builder, value)
@@ -162,6 +172,12 @@ clear_record: Any = intrinsic(_clear_record)
 
 copy_items: Any = intrinsic(_copy_items)
 """`copy_items(target, source)`: from the start of one flat array to another, as many as fit."""
+
+stream_line: Any = intrinsic(_stream_line)
+"""`stream_line(to, source)`, by address: write a whole cache line, past the caches.
+
+Other threads are sure to see it only after this one's next atomic change of a counter.
+"""
 
 borrowed: Any = intrinsic(_borrowed)
 """An array, or a tuple of them, whose references are no longer counted.

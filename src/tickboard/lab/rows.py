@@ -10,17 +10,14 @@ from numpy.typing import NDArray
 
 from tickboard.core.compiled import IDLE, Kernels, Status
 from tickboard.core.kernel import kernel
-from tickboard.core.memory import CACHE_LINE, borrowed, prefetch_ahead
+from tickboard.core.memory import borrowed
 from tickboard.core.pcg import mix
-from tickboard.core.records import U64, Bytes, i64, u64
-from tickboard.lab import shares
+from tickboard.core.records import U64, Bytes, i64
+from tickboard.lab import shares, traffic
 from tickboard.lab.shares import NO_STOP, Counter, Counters
 from tickboard.play.interpreted import INTERPRETED, inliner
 
 NOBODY = -1
-
-_FETCHED_BYTES = 5120
-"""Of a state. What lies beyond is mostly spare room."""
 
 
 class Order(IntEnum):
@@ -73,10 +70,12 @@ class Pace(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One thread's arguments for `Kernels.tick`."""
+    """One thread's arguments for `Kernels.tick`, and its drafts of a row: see `traffic`."""
 
     moves: NDArray[np.int32]
     gained: NDArray[np.float32]
+    observations: NDArray[Any]
+    legal_mask: NDArray[np.bool_]
 
 
 Driver = Callable[[Rows, Any, Pace, Scratch, Counters, int, int, int, int], int]
@@ -104,22 +103,13 @@ def first_seat(acting: int) -> int:
     return seat
 
 
-@kernel.inline
-def _fetch_next(states: Any, row: int, half: int) -> None:
-    """Start on half of the next row's state. Asking for it all at once would stall this row."""
-    size = min(states.shape[1], _FETCHED_BYTES) // (2 * CACHE_LINE) * CACHE_LINE
-    start = states.ctypes.data + u64((row + 1) * states.shape[1] + half * size)
-    for offset in range(0, size, CACHE_LINE):
-        prefetch_ahead(start + u64(offset))
-
-
 @cache
 def driver(kernels: Kernels, together: bool) -> Driver:
     """With `together` each seat has an action and a view; without, the first seat to act has."""
     start, tick, to_act = kernels.start, kernels.tick, kernels.to_act
     inline = inliner(kernels)
     look, look_back = _lookers(kernels, together)
-    fetch_next = (lambda *_: None) if kernels is INTERPRETED else _fetch_next
+    fetch_next = (lambda *_: None) if kernels is INTERPRETED else traffic.fetch_next
 
     @inline
     def play(rows: Rows, tables: Any, pace: Pace, scratch: Scratch, row: int) -> bool:
@@ -162,7 +152,7 @@ def driver(kernels: Kernels, together: bool) -> Driver:
             rows.seeds[row], steps = seed, 0
         rows.steps[row], rows.ticks_done[row] = steps, 0
         fetch_next(rows.states, row, 1)
-        rows.live[row] = look(rows, tables, row) and steps < pace.max_steps
+        rows.live[row] = look(rows, tables, scratch, row) and steps < pace.max_steps
         return True
 
     @inline
@@ -230,7 +220,7 @@ def _lookers(kernels: Kernels, together: bool) -> tuple[Callable[..., bool], Cal
     inline = inliner(kernels)
 
     @inline
-    def look_as_one(rows: Rows, tables: Any, row: int) -> bool:
+    def look_as_one(rows: Rows, tables: Any, scratch: Scratch, row: int) -> bool:
         """Fill in what the seat to act sees, and say whether there is one."""
         state = rows.states[row]
         acting: int = to_act(state, tables)
@@ -249,11 +239,17 @@ def _lookers(kernels: Kernels, together: bool) -> tuple[Callable[..., bool], Cal
     show = kernels.show_all or show_each
 
     @inline
-    def look_as_all(rows: Rows, tables: Any, row: int) -> bool:
+    def look_as_all(rows: Rows, tables: Any, scratch: Scratch, row: int) -> bool:
         acting: int = to_act(rows.states[row], tables)
         for seat in range(rows.to_act.shape[1]):
             rows.to_act[row, seat] = acting >> seat & 1
-        show(rows.states[row], tables, rows.observations[row], rows.legal_mask[row])
+        drafted = len(scratch.observations) > 0
+        observations = scratch.observations if drafted else rows.observations[row]
+        masks = scratch.legal_mask if drafted else rows.legal_mask[row]
+        show(rows.states[row], tables, observations, masks)
+        if drafted:
+            traffic.stream(rows.observations[row], observations)
+            traffic.stream(rows.legal_mask[row], masks)
         return acting != 0
 
     @inline

@@ -10,6 +10,7 @@ from tickboard.core.crew import Crew
 from tickboard.core.memory import CACHE_LINE
 from tickboard.lab.rows import Driver, Pace, Rows, Scratch, Task
 from tickboard.lab.shares import NO_STOP, Counter
+from tickboard.lab.traffic import draft_of_row, is_worth_streaming
 
 _CHECK, _OBEY, _BROKEN = Task.CHECK.value, Task.OBEY.value, Counter.BROKEN.value
 _SHARES_A_THREAD = 16
@@ -20,7 +21,8 @@ class Stepper:
     """Helpers hold on to the arrays that they came with, so new arrays need a new stepper."""
 
     def __init__(self, driver: Driver, rows: Rows, tables: Any, pace: Pace, threads: int) -> None:
-        self._seats, self._threads = rows.rewards.shape[1], threads
+        self._rows, self._threads = rows, threads
+        self._streams = hasattr(driver, "compile") and is_worth_streaming(rows.observations)
         self._shares = 1 if threads == 1 else threads * _SHARES_A_THREAD
         self._scratch = self._new_scratch()
         self._hire()
@@ -72,6 +74,11 @@ class Stepper:
 
     def _new_scratch(self) -> Scratch:
         # Padded, as two threads that write to one cache line slow each other down.
-        seats = self._seats
+        rows, seats = self._rows, self._rows.rewards.shape[1]
         padded = np.zeros(2 * (seats + CACHE_LINE), np.int32)[CACHE_LINE:]
-        return Scratch(padded[:seats], padded[seats : 2 * seats].view(np.float32))
+        return Scratch(
+            padded[:seats],
+            padded[seats : 2 * seats].view(np.float32),
+            draft_of_row(rows.observations, self._streams),
+            draft_of_row(rows.legal_mask, self._streams),
+        )
