@@ -152,6 +152,6 @@ def legal_mask(state: Bytes, tables: Bytes, seat: int, mask: Array[bool]) -> Non
     mask_placings(beach, playing, seat, mask)
     for first in range(0, len(beach.tiles), scan.RUN):
         own = scan.posts_of(beach, first, seat)
-        while own:
+        for _ in range(scan.count(own)):
             index, own = scan.pop(own, first)
             mask[OPS_PER_TILE * index + REMOVE] = playing

@@ -88,7 +88,7 @@ def observe_owned(beach: Beach, seats: int, first_seat: int, count: int, out: By
     size = len(beach.tiles)
     for first in range(0, size, scan.RUN):
         castles, posts = scan.castles(beach, first), scan.posts(beach, first)
-        while castles:
+        for _ in range(scan.count(castles)):
             index, castles = scan.pop(castles, first)
             owner = beach.tiles[u64(index)].detail
             score = min(_FULL, beach.head.scores[u64(owner)])
@@ -96,7 +96,7 @@ def observe_owned(beach: Beach, seats: int, first_seat: int, count: int, out: By
                 at = row * size + index
                 put(out, at, Channel.DETAIL, rival_number(owner, first_seat + row, seats))
                 put(out, at, Channel.CASTLE_SCORE, score)
-        while posts:
+        for _ in range(scan.count(posts)):
             index, posts = scan.pop(posts, first)
             tile = beach.tiles[u64(index)]
             facing, owner, wear = tile.post_dir, tile.post_owner, tile.post
@@ -123,7 +123,7 @@ def mask_all(beach: Beach, playing: bool, masks: Any) -> None:
             mask_placings(beach, playing, seat, masks[seat])
     for first in range(0, len(beach.tiles), scan.RUN):
         posts = scan.posts(beach, first)
-        while posts:
+        for _ in range(scan.count(posts)):
             index, posts = scan.pop(posts, first)
             owner = beach.tiles[u64(index)].post_owner
             if owner < len(masks):  # an edit can give a signpost to a seat that is not in the game

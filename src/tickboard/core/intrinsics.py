@@ -1,4 +1,4 @@
-"""What kernels need that Numba lacks: bit counts, and counters that threads share."""
+"""What kernels need that Numba lacks: bit counts, searches of words, and counters that threads share."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from numba.extending import intrinsic
 
 _ZERO_IS_DEFINED = ir.Constant(ir.IntType(1), 0)
 _COUNTERS = types.int64[::1]
+_WORDS = ir.VectorType(ir.IntType(64), 64)
 
 
 def _popcount(typing_context: Any, bits: Any) -> Any:
@@ -29,6 +30,21 @@ def _leading_zeros(typing_context: Any, bits: Any) -> Any:
         return builder.ctlz(args[0], _ZERO_IS_DEFINED)
 
     return types.int64(types.uint64), generate
+
+
+def _matching_words(typing_context: Any, words: Any, mask: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def in_every_lane(word: Any) -> Any:
+            first = builder.insert_element(_WORDS(None), word, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)(None))
+
+        data = context.make_array(words)(context, builder, args[0]).data
+        loaded = builder.load(builder.bitcast(data, _WORDS.as_pointer()), align=1)
+        masked = builder.and_(loaded, in_every_lane(args[1]))
+        same = builder.icmp_unsigned("==", masked, in_every_lane(args[2]))
+        return builder.bitcast(same, ir.IntType(64))
+
+    return types.uint64(words, types.uint64, types.uint64), generate
 
 
 def _counter(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -62,6 +78,9 @@ trailing_zeros: Any = intrinsic(_trailing_zeros)
 
 leading_zeros: Any = intrinsic(_leading_zeros)
 """The number of clear bits above the highest set one, or 64."""
+
+matching_words: Any = intrinsic(_matching_words)
+"""`matching_words(words, mask, value)`: a bit for each of 64 words with `word & mask == value`."""
 
 atomic_add: Any = _atomic("add")
 """`atomic_add(counters, index, amount)` on an int64 array: gives the value from before."""

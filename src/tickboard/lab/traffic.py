@@ -42,6 +42,8 @@ def stream(row: Any, draft: Any) -> None:
     target, source = records_at(row, 0, size, _BYTE), records_at(draft, 0, size, _BYTE)
     first = min(size, -i64(target.ctypes.data) % CACHE_LINE)
     stop = size - (size - first) % CACHE_LINE
+    # Lines that two rows share are written as usual, and a miss there would hold up all the rest.
+    prefetch_ahead(target.ctypes.data + u64(2 * size))
     for offset in range(first, stop, CACHE_LINE):
         stream_line(target.ctypes.data + u64(offset), source.ctypes.data + u64(offset))
     copy_items(target[:first], source)

@@ -45,7 +45,7 @@ def find_post(beach: Beach, seat: int, newest: bool) -> int:
     found, lowest = NOWHERE, _LAST_RANK
     for first in range(0, len(beach.tiles) if beach.head.post_counts[seat] else 0, scan.RUN):
         own = scan.posts_of(beach, first, seat)
-        while own:
+        for _ in range(scan.count(own)):
             index, own = scan.pop(own, first)
             seq = timing(beach, index).post_seq
             rank = -seq if newest else seq

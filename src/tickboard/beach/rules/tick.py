@@ -11,14 +11,16 @@ from tickboard.beach.state import Beach, gull_count, used_slots
 from tickboard.core.kernel import kernel
 from tickboard.core.records import Array
 
+_ABOUT_TO_ARRIVE = TILE_STEPS - 2 * int(SPEED[CrabKind.SPARKLING])
+"""At the fastest tempo."""
+
 
 @kernel.inner
 def most_spins(beach: Beach) -> int:
     spins = 0
     for index in range(beach.head.crab_count):
         crab = beach.slots[index]
-        if crab.kind == CrabKind.SPARKLING and crab.progress + 2 * SPEED[crab.kind] >= TILE_STEPS:
-            spins += 1
+        spins += (crab.kind == CrabKind.SPARKLING) & (crab.progress >= _ABOUT_TO_ARRIVE)
     return spins
 
 
