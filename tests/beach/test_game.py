@@ -93,7 +93,9 @@ def observed_from_the_view(view, seat):
 
 
 @pytest.mark.bounds
-@pytest.mark.parametrize("size", [(3, 1), (9, 7), (8, 8), (13, 5), (16, 8), (19, 11)])
+@pytest.mark.parametrize(
+    "size", [(3, 1), (9, 7), (8, 8), (13, 5), (16, 8), (43, 3), (16, 12), (19, 11), (37, 7)]
+)
 def test_observations_masks_and_the_oldest_signpost_on_boards_of_any_size(size):
     (width, height), rng = size, np.random.default_rng(0)
     board = Board(width, height, 1)

@@ -37,7 +37,10 @@ def draft_of_row(array: NDArray[Any], wanted: bool) -> NDArray[Any]:
 
 @kernel.inner
 def stream(row: Any, draft: Any) -> None:
-    """Copy without first reading the lines that are overwritten, or pushing states out of cache."""
+    """Copy without first reading the lines that are overwritten, or pushing states out of cache.
+
+    `shares.finish` makes the result visible to other threads.
+    """
     size = draft.size * draft.itemsize
     target, source = records_at(row, 0, size, _BYTE), records_at(draft, 0, size, _BYTE)
     first = min(size, -i64(target.ctypes.data) % CACHE_LINE)
