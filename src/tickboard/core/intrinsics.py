@@ -1,4 +1,4 @@
-"""What kernels need that Numba lacks: bit counts, searches of words, and counters that threads share."""
+"""What kernels need that Numba lacks: bit counts, word searches, and counters for threads."""
 
 from typing import Any
 
