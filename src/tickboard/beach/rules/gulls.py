@@ -29,12 +29,15 @@ from tickboard.beach.rules.grid import DX, DY, about, gull_may_stand, neighbour,
 from tickboard.beach.rules.signposts import wear
 from tickboard.beach.state import NOWHERE, Beach, Creature, Head, draw, drop_slots, gull_count
 from tickboard.core.kernel import kernel
-from tickboard.core.records import i64
+from tickboard.core.records import i64, u64
 
 WALKING_SPEED = 8
 _FLYING_SPEED = 16
 _MOST_EDGE_GULLS = 6
 _REACH = 48
+_STRIPE_WIDTH = 64
+"""No less than the reach, so that a gull touches three stripes at most."""
+_PLUS_STEP, _MINUS_STEP = DX + DY, DX - DY
 
 
 @kernel.inner
@@ -132,43 +135,52 @@ def move_gulls(beach: Beach) -> None:
 
 
 @kernel.inline
-def position(creature: Creature) -> tuple[int, int]:
+def diagonals(creature: Creature) -> tuple[int, int]:
+    """`x + y` and `x - y` of a position. In these, what a gull can reach is a square."""
+    heading = u64(creature.dir)
     return (
-        TILE_STEPS * creature.x + DX[creature.dir] * creature.progress,
-        TILE_STEPS * creature.y + DY[creature.dir] * creature.progress,
+        TILE_STEPS * (creature.x + creature.y) + _PLUS_STEP[heading] * creature.progress,
+        TILE_STEPS * (i64(creature.x) - creature.y) + _MINUS_STEP[heading] * creature.progress,
     )
 
 
 @kernel.inline
-def patch_bit(x: int, y: int) -> int:
-    """One of 64 bits for a position: its tile, on a pattern that repeats every 8 tiles."""
-    return 1 << (x // TILE_STEPS % 8 * 8 + y // TILE_STEPS % 8)
+def stripe(diagonal: int) -> int:
+    """Which of 64 repeating stripes a diagonal lies in."""
+    return diagonal // _STRIPE_WIDTH % 64
 
 
 @kernel.inline
-def is_caught(beach: Beach, head: Head, x: int, y: int) -> bool:
+def stripes_around(diagonal: int) -> int:
+    return 1 << stripe(diagonal - _REACH) | 1 << stripe(diagonal) | 1 << stripe(diagonal + _REACH)
+
+
+@kernel.inline
+def is_caught(beach: Beach, head: Head, plus: int, minus: int) -> bool:
+    caught = False
     for slot in range(head.crab_count, head.creature_count):
-        gull = beach.slots[slot]
-        gull_x, gull_y = position(gull)
-        if not gull.flight and abs(gull_x - x) + abs(gull_y - y) <= _REACH:
-            return True
-    return False
+        gull = beach.slots[u64(slot)]
+        gull_plus, gull_minus = diagonals(gull)
+        distance = max(abs(gull_plus - plus), abs(gull_minus - minus))
+        caught |= (gull.flight == 0) & (distance <= _REACH)
+    return caught
 
 
 @kernel.inline
 def eat(beach: Beach) -> None:
-    head, danger, kept = beach.head, 0, 0
-    # Mark the patches that any gull can reach, so that most crabs are cleared by one test.
+    head, pluses, minuses, kept = beach.head, 0, 0, 0
+    # Mark the stripes that any gull can reach, so that most crabs are cleared by one test.
     for slot in range(head.crab_count, head.creature_count):
-        if not beach.slots[slot].flight:
-            x, y = position(beach.slots[slot])
-            danger |= patch_bit(x - _REACH, y - _REACH) | patch_bit(x + _REACH, y - _REACH)
-            danger |= patch_bit(x - _REACH, y + _REACH) | patch_bit(x + _REACH, y + _REACH)
-    if not danger:
+        gull = beach.slots[u64(slot)]
+        plus, minus = diagonals(gull)
+        pluses |= stripes_around(plus) * (gull.flight == 0)
+        minuses |= stripes_around(minus) * (gull.flight == 0)
+    if not pluses:
         return
     for index in range(head.crab_count):
-        x, y = position(beach.slots[index])
-        if danger & patch_bit(x, y) and is_caught(beach, head, x, y):
+        plus, minus = diagonals(beach.slots[u64(index)])
+        near = pluses >> stripe(plus) & minuses >> stripe(minus) & 1
+        if near and is_caught(beach, head, plus, minus):
             continue
         if kept != index:
             beach.slots[kept] = beach.slots[index]
