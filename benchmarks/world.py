@@ -13,8 +13,8 @@ from harness import SHARED, heading, seconds_per_call, show
 from xxhash import xxh3_64_intdigest
 
 import tickboard
-from tickboard.core.registry import import_file
 from tickboard.core.threads import map_threads
+from tickboard.core.usercode import import_file
 from tickboard.world import (
     Grid2,
     Grid3,

@@ -12,14 +12,18 @@ from tickboard.core.errors import (
 )
 from tickboard.core.interfaces import Bot, Game, GameInfo, Simulation
 from tickboard.core.plain import PlainGame, PlainSimulation
-from tickboard.core.registry import from_bytes, games, load, new, register
+from tickboard.core.registry import games, register
 from tickboard.core.replay import Recorder, Replay, Verdict
 from tickboard.core.rng import Rng
+from tickboard.core.saves import from_bytes, load
 from tickboard.play.bots import bot
 from tickboard.play.running import run
 
 if TYPE_CHECKING:
+    from tickboard._typed import new
     from tickboard.core.kernel import kernel
+else:
+    from tickboard.core.registry import new
 
 __version__ = "0.1.0"
 

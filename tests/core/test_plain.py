@@ -9,7 +9,7 @@ from support import EXAMPLES
 
 import tickboard
 from tickboard import GameInfo, PlainSimulation
-from tickboard.core.registry import import_object
+from tickboard.core.usercode import import_object
 from tickboard.testing import ConformanceError, check_game, playthrough
 
 PIG = f"{EXAMPLES / 'pig.py'}:Pig"

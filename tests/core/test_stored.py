@@ -12,8 +12,8 @@ import tickboard
 from tickboard import FormatError, Replay
 from tickboard.core import container
 from tickboard.core.container import Kind
-from tickboard.core.registry import import_object
 from tickboard.core.replay import Input, Recording, ScoreChange
+from tickboard.core.usercode import import_object
 
 PIG = f"{EXAMPLES / 'pig.py'}:Pig"
 Pig = import_object(PIG)

@@ -5,7 +5,7 @@ from support import EXAMPLES
 from test_docs import blocks
 
 from tickboard import lab
-from tickboard.core.registry import import_file
+from tickboard.core.usercode import import_file
 
 
 @pytest.mark.parametrize("page", ["docs/lab.md", "docs/lab-tournaments.md"])

@@ -10,7 +10,7 @@ from test_docs import blocks
 
 import tickboard
 from tickboard import net
-from tickboard.core.registry import import_file
+from tickboard.core.usercode import import_file
 
 
 @pytest.fixture

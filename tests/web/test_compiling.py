@@ -40,7 +40,7 @@ def test_the_board_is_shown_and_the_wait_explained_before_play_starts(
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_work_ahead_gives_way_to_what_a_player_wants(gate, monkeypatch):
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("tickboard.core.threads.usable_cores", lambda: 2)
 
     async def until_stopped(job, wanted):
         async with asyncio.timeout(PATIENCE):

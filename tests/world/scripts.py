@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from tickboard.core.registry import import_file
+from tickboard.core.usercode import import_file
 from tickboard.world import World
 
 HEADER = """\

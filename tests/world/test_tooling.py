@@ -14,7 +14,7 @@ from support import EXAMPLES, ROOT, SHARED
 from world.scripts import HEADER, module_from
 
 from tickboard.core import codecache
-from tickboard.core.registry import import_file
+from tickboard.core.usercode import import_file
 from tickboard.world import RuleError, World
 
 COUNTER = """

@@ -12,7 +12,7 @@ import typer
 
 import tickboard
 from tickboard.cli.common import BAD_INPUT, command_group, warn
-from tickboard.core.registry import blame_user_code
+from tickboard.core.usercode import blame_user_code
 
 __all__ = ["main"]
 

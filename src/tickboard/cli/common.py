@@ -13,7 +13,8 @@ import typer
 
 from tickboard.core.errors import InvalidArgument, TickboardError
 from tickboard.core.interfaces import Simulation, plain_scores
-from tickboard.core.registry import factory, new, takes_option
+from tickboard.core.options import takes_option
+from tickboard.core.registry import factory, new
 
 CHECK_FAILED = 1
 BAD_INPUT = 2

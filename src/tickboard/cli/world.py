@@ -6,7 +6,7 @@ import typer
 
 import tickboard
 from tickboard.cli import common
-from tickboard.core.registry import import_file
+from tickboard.core.usercode import import_file
 
 if TYPE_CHECKING:
     from tickboard.world import World

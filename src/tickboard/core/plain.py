@@ -20,7 +20,7 @@ from tickboard.core.checks import check_int, quoted
 from tickboard.core.errors import FormatError, IllegalAction, InvalidArgument, TickboardError
 from tickboard.core.files import MIB, read_text
 from tickboard.core.interfaces import Game, GameInfo, Simulation, Snapshot, snapshot_data
-from tickboard.core.registry import check_options
+from tickboard.core.options import check_options
 from tickboard.core.rng import Rng
 
 if TYPE_CHECKING:

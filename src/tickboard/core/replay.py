@@ -15,7 +15,8 @@ from tickboard.core.checks import check_int
 from tickboard.core.errors import FilePath, FormatError, IllegalAction, reading
 from tickboard.core.files import read_bytes, write_file
 from tickboard.core.interfaces import Simulation, TimedAction, check_started, plain_scores, save_of
-from tickboard.core.registry import GameSpec, open_save
+from tickboard.core.registry import GameSpec
+from tickboard.core.saves import open_save
 
 MAX_STEPS = 100_000_000
 

@@ -20,10 +20,17 @@ MAX_THREADS = 256
 exiting = threading.Event()
 
 
+def usable_cores() -> int:
+    """How many cores this process may run on, which a container or `taskset` can limit."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def check_threads(threads: int | None) -> int:
     """A number of threads; for None, one for each core."""
     if threads is None:
-        return min(os.cpu_count() or 1, MAX_THREADS)
+        return min(usable_cores(), MAX_THREADS)
     return check_int("threads", threads, 1, MAX_THREADS)
 
 

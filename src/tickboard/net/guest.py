@@ -9,7 +9,8 @@ from typing import Any, Unpack
 from tickboard.core.checks import check_seconds
 from tickboard.core.errors import FormatError, InvalidArgument
 from tickboard.core.interfaces import Simulation
-from tickboard.core.registry import GameSpec, from_bytes, new
+from tickboard.core.registry import GameSpec, new
+from tickboard.core.saves import from_bytes
 from tickboard.net import keys, messages, packets
 from tickboard.net.errors import Disconnected, NetError, Refused, desync
 from tickboard.net.identity import check_open_information, differing, digests, identity_of, mismatch

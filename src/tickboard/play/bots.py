@@ -7,8 +7,9 @@ from typing import Any
 from tickboard.core.checks import as_spelt, check_seed, look_up, quoted
 from tickboard.core.errors import InvalidArgument
 from tickboard.core.interfaces import Bot, Game, Simulation
-from tickboard.core.registry import GameSpec, import_object, new
+from tickboard.core.registry import GameSpec, new
 from tickboard.core.rng import Rng, derive_seed
+from tickboard.core.usercode import import_object
 
 _MCTS_WITH_SIMULATIONS = re.compile(r"mcts-([0-9]{1,18})", re.IGNORECASE)
 

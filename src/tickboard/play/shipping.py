@@ -15,7 +15,7 @@ import cloudpickle
 import tickboard
 from tickboard.core.errors import InvalidArgument, TickboardError
 from tickboard.core.files import MIB, read_bytes, write_file
-from tickboard.core.registry import import_file
+from tickboard.core.usercode import import_file
 
 _MAX_SOURCE_BYTES = 64 * MIB
 

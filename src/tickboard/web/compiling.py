@@ -16,8 +16,8 @@ from contextlib import suppress
 from typing import Any
 
 from tickboard.core import codecache
-from tickboard.core.registry import import_object
 from tickboard.core.threads import check_threads
+from tickboard.core.usercode import import_object
 
 _CHILD = (
     # If Ctrl-C ended the child first, the server would start compiling in its place.

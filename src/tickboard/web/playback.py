@@ -12,8 +12,9 @@ from tickboard.core.checks import check_int
 from tickboard.core.errors import IllegalAction, reading
 from tickboard.core.interfaces import Game, Simulation, has_picture
 from tickboard.core.registry import games as registered_games
-from tickboard.core.registry import import_object, new
+from tickboard.core.registry import new
 from tickboard.core.replay import Cursor, Recorder, Recording, Replay
+from tickboard.core.usercode import import_object
 from tickboard.play.rendering import still
 from tickboard.web import games
 from tickboard.web.commands import command

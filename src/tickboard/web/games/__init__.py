@@ -10,7 +10,7 @@ import sys
 from typing import Any
 
 from tickboard.core.checks import look_up
-from tickboard.core.registry import import_object
+from tickboard.core.usercode import import_object
 from tickboard.web.table import Table
 from tickboard.web.workers import Workers
 
