@@ -6,7 +6,7 @@ from support import FIXTURES
 
 import tickboard
 
-SCENARIOS = Path(__file__).with_name("scenarios.json")
+SCENARIOS = Path(__file__).parent / "scenarios" / "scenarios.json"
 ZAP = {
     "id": "zap",
     "setup": {"p1": {"hand": ["moonfire"]}, "minions": [{"player": "p2", "card": "Wolfrider"}]},

@@ -5,13 +5,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from cards.test_oracle import random_position
+from cards.engine.test_oracle import random_position
 from support import EXAMPLES
 
 import tickboard
 from tickboard import FormatError, IllegalAction, InvalidArgument
 from tickboard.cards import CardsGame, Minion, Position, Side, events, parse_cards
-from tickboard.cards.driver import record_of
+from tickboard.cards.engine.driver import record_of
 from tickboard.cards.engine.observe import OBSERVATION
 from tickboard.testing import check_game
 

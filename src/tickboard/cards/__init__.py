@@ -1,16 +1,16 @@
 """A trigger and aura engine where every card is data. See docs/cards.md."""
 
 from tickboard.cards import events
+from tickboard.cards.balancing.matchups import balance
 from tickboard.cards.decks import Deck
+from tickboard.cards.display.view import Move
 from tickboard.cards.events import Entity, GameEvent
 from tickboard.cards.game import CardsGame
-from tickboard.cards.harness import Harness
 from tickboard.cards.library import Card, Library, load_cards, parse_cards
-from tickboard.cards.matchups import balance
 from tickboard.cards.position import Held, Minion, Position, Side, Weapon
 from tickboard.cards.reports import BalanceReport
-from tickboard.cards.scenario import ScenarioResult, read_scenarios, run_scenario
-from tickboard.cards.view import Move
+from tickboard.cards.scenarios.harness import Harness
+from tickboard.cards.scenarios.runner import ScenarioResult, read_scenarios, run_scenario
 
 __all__ = [
     "BalanceReport",

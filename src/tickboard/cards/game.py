@@ -10,21 +10,21 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from tickboard.cards import saves
-from tickboard.cards.actions import REFUSALS, all_parts, name_of
-from tickboard.cards.driver import run_task
+from tickboard.cards.bots.selfplay import choose_randomly, play_on
+from tickboard.cards.display.log import Logged, read_log, tree_lines
+from tickboard.cards.display.names import REFUSALS, all_parts, name_of
+from tickboard.cards.display.view import Move, moves_of, view_of
 from tickboard.cards.engine import kernels
+from tickboard.cards.engine.driver import run_task
 from tickboard.cards.engine.moves import NUM_ACTIONS
 from tickboard.cards.engine.observe import OBSERVATION_SIZE
 from tickboard.cards.engine.queue import Op
 from tickboard.cards.engine.world import HASHED_BYTES, OFFSETS, WORLD, Result
 from tickboard.cards.events import GameEvent
 from tickboard.cards.library import Library, as_library, with_files
-from tickboard.cards.log import Logged, read_log, tree_lines
 from tickboard.cards.position import Position
-from tickboard.cards.selfplay import choose_randomly, play_on
-from tickboard.cards.setups import DeckSpec, GameSetup, setup_for
-from tickboard.cards.view import Move, moves_of, view_of
+from tickboard.cards.states import saves
+from tickboard.cards.states.setups import DeckSpec, GameSetup, setup_for
 from tickboard.core.checks import check_seed, check_type
 from tickboard.core.compiled import IDLE, CompiledGame
 from tickboard.core.errors import FilePath, IllegalAction
@@ -165,7 +165,7 @@ class CardsGame(CompiledGame):
         return view_of(self._setup, self._state, self._check_viewer(seat))
 
     def picture(self, seat: int | None = None) -> Image:
-        from tickboard.cards.picture import draw_table
+        from tickboard.cards.display.picture import draw_table
 
         return draw_table(self.view(seat))
 

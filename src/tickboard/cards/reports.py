@@ -72,9 +72,15 @@ class BalanceReport(Struct, frozen=True):
         return out.getvalue()
 
     def chart(self) -> Image:
-        from tickboard.cards.chart import draw_chart
+        from tickboard.cards.display.chart import Rates, draw_chart  # Pillow is slow to import
 
-        return draw_chart(self)
+        decks = [
+            Rates(f"{deck.name}, played by {deck.bot}", deck.overall, cards)
+            for deck in self.decks
+            for cards in [[(card.name, card.drawn, card.played) for card in deck.ranked()]]
+        ]
+        games = f"{self.games:,} games, {self.draws:,} draws"
+        return draw_chart(f"{games}. The first player wins {self.first_player}.", decks)
 
     def _rates(self) -> Iterator[tuple[str, str, str, str, WinRate]]:
         yield "", "", "", "first player", self.first_player

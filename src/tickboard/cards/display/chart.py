@@ -1,10 +1,11 @@
 """A balance report as a chart: every card's win rates beside its deck's."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from PIL.Image import Image
 
-from tickboard.cards.reports import BalanceReport, DeckReport
 from tickboard.core.drawing import INK, PAPER, SEAT_COLOURS, Canvas, Colour, blend
 from tickboard.play.statistics import WinRate
 
@@ -13,11 +14,19 @@ _TOP, _ROW, _FOOT = 150, 26, 76
 _FAINT, _GREY = blend(INK, PAPER, 0.88), blend(INK, PAPER, 0.35)
 
 
+class Rates(NamedTuple):
+    """A deck's own rate, and each card's name with its rates when drawn and when played."""
+
+    title: str
+    overall: WinRate
+    cards: Sequence[tuple[str, WinRate, WinRate]]
+
+
 class _Panel:
-    def __init__(self, canvas: Canvas, seat: int, deck: DeckReport, rows: int) -> None:
+    def __init__(self, canvas: Canvas, seat: int, deck: Rates, rows: int) -> None:
         self.canvas, self.deck, self.colour = canvas, deck, SEAT_COLOURS[seat]
         self.left, self.bottom = 24 + seat * _PANEL, _TOP + rows * _ROW
-        rates = [deck.overall, *(r for c in deck.cards for r in (c.drawn, c.played) if r.games)]
+        rates = [deck.overall, *(r for card in deck.cards for r in card[1:] if r.games)]
         self.low = math.floor(min(rate.low for rate in rates) * 20) * 5
         self.high = math.ceil(max(rate.high for rate in rates) * 20) * 5
 
@@ -32,7 +41,7 @@ class _Panel:
     def draw(self) -> None:
         canvas, deck = self.canvas, self.deck
         canvas.rectangle((self.left, _TOP - 54), (6, 38), self.colour, radius=3)
-        self.label(self.left + 16, _TOP - 45, f"{deck.name}, played by {deck.bot}", 17, 500, "lm")
+        self.label(self.left + 16, _TOP - 45, deck.title, 17, 500, "lm")
         canvas.text((self.left + 16, _TOP - 24), f"wins {deck.overall}", 13, _GREY, "lm")
         low, high = self.x(deck.overall.low), self.x(deck.overall.high)
         band = blend(self.colour, PAPER, 0.78)
@@ -42,11 +51,11 @@ class _Panel:
             x = self.x(percent / 100)
             canvas.line([(x, _TOP), (x, self.bottom)], _FAINT, 1)
             canvas.text((x, self.bottom + 12), f"{percent}%", 11, _GREY)
-        for row, card in enumerate(deck.ranked()):
+        for row, (name, drawn, played) in enumerate(deck.cards):
             y = _TOP + (row + 0.5) * _ROW
-            self.label(self.left + _NAMES - 12, y, card.name, 13, _NAMES - 16, "rm")
-            self.mark(y - 4.5, card.drawn, self.colour)
-            self.mark(y + 4.5, card.played, PAPER)
+            self.label(self.left + _NAMES - 12, y, name, 13, _NAMES - 16, "rm")
+            self.mark(y - 4.5, drawn, self.colour)
+            self.mark(y + 4.5, played, PAPER)
 
     def mark(self, y: float, found: WinRate, fill: Colour) -> None:
         if found.rate is not None:
@@ -54,14 +63,13 @@ class _Panel:
             self.canvas.ellipse((self.x(found.rate), y), 4, fill, self.colour, 1.4)
 
 
-def draw_chart(report: BalanceReport) -> Image:
-    rows = max(len(deck.cards) for deck in report.decks)
+def draw_chart(caption: str, decks: Sequence[Rates]) -> Image:
+    rows = max(len(deck.cards) for deck in decks)
     height = _TOP + rows * _ROW + _FOOT
     canvas = Canvas(2 * _PANEL + 40, height, 1, PAPER)
     canvas.text((24, 32), "Win rates by card", 23, INK, "lm")
-    games, first = f"{report.games:,} games, {report.draws:,} draws", report.first_player
-    canvas.text((24, 60), f"{games}. The first player wins {first}.", 14, _GREY, "lm")
-    for seat, deck in enumerate(report.decks):
+    canvas.text((24, 60), caption, 14, _GREY, "lm")
+    for seat, deck in enumerate(decks):
         _Panel(canvas, seat, deck, rows).draw()
     for x, fill, text in (30, _GREY, "when drawn"), (150, PAPER, "when played"):
         canvas.ellipse((x, height - 24), 4, fill, _GREY, 1.4)

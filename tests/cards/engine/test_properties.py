@@ -5,14 +5,14 @@ from enum import IntEnum
 
 import numpy as np
 import pytest
-from cards.test_oracle import random_position
+from cards.engine.test_oracle import random_position
 from cards.wild import wild_cards
 
 import tickboard
 from tickboard.cards import CardsGame
-from tickboard.cards.driver import record_of
 from tickboard.cards.engine import kernels
 from tickboard.cards.engine.card import Kind
+from tickboard.cards.engine.driver import record_of
 from tickboard.cards.engine.moves import NUM_ACTIONS
 from tickboard.cards.engine.world import Ending, Result, max_health
 from tickboard.core.compiled import IDLE, Status

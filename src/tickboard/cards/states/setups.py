@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 from tickboard.cards.decks import Deck
-from tickboard.cards.driver import record_of, run_task
 from tickboard.cards.engine.card import Kind, Measure, Verb
+from tickboard.cards.engine.driver import record_of, run_task
 from tickboard.cards.engine.kernels import SETUP
 from tickboard.cards.engine.queue import Op
 from tickboard.cards.engine.world import (

@@ -4,14 +4,14 @@ import pickle
 from collections import Counter
 
 import pytest
-from cards.test_rules import do, minion, on
+from cards.engine.test_rules import do, minion, on
 from cards.wild import as_toml
 
 import tickboard
 from tickboard import InvalidArgument
 from tickboard.cards import CardsGame, Deck, balance, events, parse_cards
+from tickboard.cards.balancing.matchups import Matchup
 from tickboard.cards.game import greedy_bot
-from tickboard.cards.matchups import Matchup
 from tickboard.core.rng import derive_seed
 
 pytestmark = pytest.mark.bounds

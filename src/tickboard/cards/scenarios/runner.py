@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
-from tickboard.cards.harness import Harness
 from tickboard.cards.language.fields import one_of
 from tickboard.cards.library import Library, as_library
 from tickboard.cards.position import PLAYERS, Player, Position, Strict, checked
+from tickboard.cards.scenarios.harness import Harness
 from tickboard.core.checks import quoted, unknown_name
 from tickboard.core.errors import FilePath, FormatError, IllegalAction, InvalidArgument, reading
 from tickboard.core.files import MIB, read_text

@@ -3,11 +3,11 @@
 import random
 
 import pytest
-from cards.oracle import Oracle
-from cards.oracle_cards import CARDS, POWERS
+from cards.engine.oracle import Oracle
+from cards.engine.oracle_cards import CARDS, POWERS
 
 from tickboard.cards import CardsGame, parse_cards
-from tickboard.cards.driver import record_of
+from tickboard.cards.engine.driver import record_of
 
 NAMES = [name for name in CARDS if name != "hero"]
 

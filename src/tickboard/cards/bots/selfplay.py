@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from tickboard.cards.bots import greedy_action, random_action
+from tickboard.cards.bots.greedy import greedy_action, random_action
 from tickboard.cards.engine.card import MAX_CARDS
 from tickboard.cards.engine.chance import deal
 from tickboard.cards.engine.kernels import setup_in, world_in

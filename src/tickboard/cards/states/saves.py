@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from tickboard.cards.driver import record_of
 from tickboard.cards.engine.card import AuraKind, Keyword, Kind, On
+from tickboard.cards.engine.driver import record_of
 from tickboard.cards.engine.moves import OPENING_HANDS
 from tickboard.cards.engine.world import (
     FIRST_HERO,
@@ -26,7 +26,7 @@ from tickboard.cards.engine.world import (
 )
 from tickboard.cards.library import Library
 from tickboard.cards.position import Attacks, CostChange, Count, Mana
-from tickboard.cards.setups import number_of, playable_number
+from tickboard.cards.states.setups import number_of, playable_number
 from tickboard.core import container
 from tickboard.core.checks import U32_MAX
 from tickboard.core.errors import FormatError, reading

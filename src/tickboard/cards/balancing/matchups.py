@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from tickboard.cards.bots.selfplay import CARD_BITS, MAX_ACTIONS, OUTCOME, play_games, watch
 from tickboard.cards.decks import Deck
 from tickboard.cards.engine.moves import END_TURN
 from tickboard.cards.engine.world import Result
 from tickboard.cards.game import CardsGame
 from tickboard.cards.library import Library, as_library
 from tickboard.cards.reports import BalanceReport, CardReport, DeckReport
-from tickboard.cards.selfplay import CARD_BITS, MAX_ACTIONS, OUTCOME, play_games, watch
-from tickboard.cards.setups import DeckSpec
+from tickboard.cards.states.setups import DeckSpec
 from tickboard.core.checks import as_spelt, check_int, check_seed, check_type
 from tickboard.core.errors import IllegalAction, InvalidArgument
 from tickboard.core.interfaces import Bot

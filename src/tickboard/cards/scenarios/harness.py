@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from tickboard.cards.actions import Parts, all_numbers, slot_of
-from tickboard.cards.driver import record_of, run_task
+from tickboard.cards.display.log import EVERYONE, Logged, read_log, tree_lines
+from tickboard.cards.display.names import Parts, all_numbers, slot_of
+from tickboard.cards.display.view import characters
 from tickboard.cards.engine.card import SPELLS, Kind
+from tickboard.cards.engine.driver import record_of, run_task
 from tickboard.cards.engine.kernels import count_activations
 from tickboard.cards.engine.queue import Op
 from tickboard.cards.engine.world import MAX_BOARD
@@ -15,10 +17,8 @@ from tickboard.cards.game import CardsGame
 from tickboard.cards.language.effects import TRIGGER_KINDS
 from tickboard.cards.language.fields import one_of
 from tickboard.cards.library import Library
-from tickboard.cards.log import EVERYONE, Logged, read_log, tree_lines
 from tickboard.cards.position import PLAYERS, Player, Position, seat_of
-from tickboard.cards.setups import number_of, put_in_hand
-from tickboard.cards.view import characters
+from tickboard.cards.states.setups import number_of, put_in_hand
 from tickboard.core.checks import check_int, quoted
 from tickboard.core.errors import IllegalAction, InvalidArgument
 

@@ -6,7 +6,7 @@
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
-from cards.oracle_cards import CARDS, POWERS
+from cards.engine.oracle_cards import CARDS, POWERS
 
 
 @dataclass(eq=False)

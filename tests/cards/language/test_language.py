@@ -2,7 +2,7 @@ import random
 import re
 
 import pytest
-from cards.test_rules import do, minion, on, spell
+from cards.engine.test_rules import do, minion, on, spell
 from cards.wild import as_toml, wild_cards
 from support import SHARED
 

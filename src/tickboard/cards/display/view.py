@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from tickboard.cards.actions import Parts, all_parts
-from tickboard.cards.driver import record_of
+from tickboard.cards.display.names import Parts, all_parts
 from tickboard.cards.engine.card import Kind
+from tickboard.cards.engine.driver import record_of
 from tickboard.cards.engine.kernels import observe
 from tickboard.cards.engine.moves import OWN_HERO, SIDE_SLOTS
 from tickboard.cards.engine.observe import OBSERVATION, OBSERVATION_SIZE
@@ -17,7 +17,7 @@ from tickboard.cards.events import Entity
 from tickboard.cards.language.definitions import KEYWORDS, keyword_names
 from tickboard.cards.language.text import trigger_text
 from tickboard.cards.library import Library
-from tickboard.cards.setups import GameSetup
+from tickboard.cards.states.setups import GameSetup
 from tickboard.core.records import Bytes
 
 _COUNTS = (

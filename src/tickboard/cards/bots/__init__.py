@@ -1,0 +1,1 @@
+"""The compiled bots, and whole games between them."""

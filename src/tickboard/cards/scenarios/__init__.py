@@ -1,0 +1,1 @@
+"""Testing cards: positions that are driven by card names."""

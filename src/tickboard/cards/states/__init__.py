@@ -1,0 +1,1 @@
+"""Making a state: from decks, from a position, or from a save."""
