@@ -1,9 +1,10 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 PINS := $(wildcard requirements/*.txt)
-READY := .venv/ready
+READY := $(VENV)/ready
 
-.PHONY: demo test lint golden setup
+.PHONY: demo test lint golden arm setup
 
 demo: $(READY)
 	$(BIN)/tickboard demo
@@ -21,10 +22,14 @@ lint: $(READY)
 golden: $(READY)
 	$(BIN)/pytest tests/test_golden.py --update-golden
 
+# The demo's hashes on 64-bit Arm, under qemu-user.
+arm: $(READY)
+	.ci/arm.sh $(BIN)/python
+
 setup: $(READY)
 
 $(READY): pyproject.toml $(PINS)
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet $(addprefix --requirement ,$(PINS))
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@

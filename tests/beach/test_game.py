@@ -20,7 +20,7 @@ from tickboard.beach import (
     TileKind,
     generate_arena,
 )
-from tickboard.beach.observation import Channel
+from tickboard.beach.rules.observation import Channel
 from tickboard.testing import check_game
 
 

@@ -250,7 +250,8 @@ def test_bad_arguments_are_refused(cli, tmp_path, monkeypatch, arguments, messag
         lab.match("othello", "random")
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_command_resumes_with_every_game_once(cli, tmp_path, how):
     path = tmp_path / "results.jsonl"
     arguments = ["match", "othello", "--bots", f"random,{OWN}:slow", "--games", "24", "--json"]
@@ -263,7 +264,7 @@ def test_an_interrupted_command_resumes_with_every_game_once(cli, tmp_path, how)
     ) as command:
         while command.poll() is None and not (path.exists() and path.stat().st_size):
             time.sleep(0.002)
-        command.send_signal(how)
+        command.send_signal(signal.Signals[how])
         assert b"Traceback" not in command.communicate()[1]
     assert 0 < len(numbers(path)) < 24
     assert cli(*arguments, "-o", path).rows == cli(*arguments, "--threads", 8).rows

@@ -1,9 +1,10 @@
 """The beach: a real-time game in which up to six seats steer crabs and gulls with signposts."""
 
-from tickboard.beach.arenas import default_arena, generate_arena
 from tickboard.beach.board import Board
 from tickboard.beach.campaign import campaign
 from tickboard.beach.game import BeachGame
+from tickboard.beach.generate.arenas import default_arena, generate_arena
+from tickboard.beach.generate.puzzles import generate_puzzle
 from tickboard.beach.kinds import (
     CapPolicy,
     CrabKind,
@@ -15,8 +16,7 @@ from tickboard.beach.kinds import (
     TideEvent,
 )
 from tickboard.beach.level import Level
-from tickboard.beach.puzzles import generate_puzzle
-from tickboard.beach.replay_text import parse_replay
+from tickboard.beach.replays import parse_replay
 from tickboard.beach.solver import Solution, solve
 from tickboard.beach.values import Crab, Goal, Gull, Placement, PlayerAction, Signpost, TileKind
 

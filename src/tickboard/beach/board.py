@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from tickboard.beach import edits, kernels, stored
 from tickboard.beach.kinds import (
     HAND_LETTERS,
     MAX_SEATS,
@@ -21,8 +20,10 @@ from tickboard.beach.kinds import (
     Terrain,
     TideEvent,
 )
-from tickboard.beach.state import NO_EVENT, NOWHERE, UNTIMED, blank
-from tickboard.beach.storage import BoardStorage
+from tickboard.beach.model import stored
+from tickboard.beach.model.storage import BoardStorage
+from tickboard.beach.rules import edits, kernels
+from tickboard.beach.rules.state import NO_EVENT, NOWHERE, UNTIMED, blank
 from tickboard.beach.values import (
     Crab,
     Gull,
@@ -368,9 +369,31 @@ class Board(BoardStorage):
         }
 
     def picture(self) -> "Image":
-        from tickboard.beach.picture import draw_board
+        return self._picture(None)
 
-        return draw_board(self)
+    def _picture(self, caption: tuple[str, str] | None) -> "Image":
+        from tickboard.beach.drawing.picture import Shown, draw_board  # Pillow is slow to import
+
+        tiles = {(x, y): kind for x, y, kind in self.tiles()}
+        posts = {at: post for at in tiles if (post := self.signpost_at(*at))}
+        lure = self.lure()
+        shown = Shown(
+            self.width,
+            self.height,
+            self.wrap,
+            tiles,
+            [(*at, side) for at in tiles for side in Direction if self.wall_at(*at, side)],
+            {at: (post, self.signpost_fade(post)) for at, post in posts.items()},
+            self.crabs(),
+            self.gulls(),
+            self.scores(),
+            (lure[0], home) if lure and (home := self.castle_of(lure[0])) else None,
+            self.ticks,
+            self.remaining_ticks(),
+            self.in_surge(),
+            self.last_event(),
+        )
+        return draw_board(shown, caption)
 
     def _details(self, terrain: Terrain) -> list[list[int]]:
         tiles = self._fields.tiles

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 import msgspec
 import numpy as np
 
-from tickboard.beach import bots, kernels, observation, stored
-from tickboard.beach.arenas import default_arena, generate_arena
 from tickboard.beach.board import Board
 from tickboard.beach.campaign import campaign
+from tickboard.beach.generate.arenas import default_arena, generate_arena
 from tickboard.beach.kinds import (
     DIRECTION_LETTERS,
     MAX_SEATS,
@@ -19,6 +18,8 @@ from tickboard.beach.kinds import (
     Outcome,
 )
 from tickboard.beach.level import Level, parse_quietly
+from tickboard.beach.model import stored
+from tickboard.beach.rules import bots, kernels, observation
 from tickboard.core import container
 from tickboard.core.checks import U32_MAX, check_int, check_type, quoted
 from tickboard.core.compiled import CompiledGame, Kernels
@@ -189,10 +190,14 @@ class BeachGame(CompiledGame):
         }
 
     def picture(self, seat: int | None = None) -> "Image":
-        from tickboard.beach.picture import draw_board
-
         self._check_viewer(seat)
-        return draw_board(self._board, self._level)
+        board, level = self._board, self._level
+        if level.kind != "puzzle":
+            return board.picture()
+        outcome = level.outcome(board) if board.ticks else Outcome.RUNNING
+        goal = f"goal: {level.goal}" if outcome is Outcome.RUNNING else outcome.name.lower()
+        note = f"{goal}, {board.crabs_banked()} banked, signposts: {level.posts}"
+        return board._picture((level.name, note))
 
     def action_name(self, action: int) -> str:
         """Such as "3,4 U", "3,4 remove" or "wait"."""

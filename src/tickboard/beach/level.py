@@ -7,10 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from tickboard.beach import edits, kernels
 from tickboard.beach.board import Board
+from tickboard.beach.formats.level_text import (
+    MAX_LEVEL_BYTES,
+    Header,
+    LevelKind,
+    read_level,
+    write_level,
+)
 from tickboard.beach.kinds import PUZZLE_TICKS, CapPolicy, Direction, Outcome
-from tickboard.beach.level_text import MAX_LEVEL_BYTES, Header, LevelKind, read_level, write_level
+from tickboard.beach.rules import edits, kernels
 from tickboard.beach.values import Goal, Placement, check_placements
 from tickboard.core.checks import check_seed, check_type
 from tickboard.core.errors import FilePath, InvalidArgument, TickboardWarning

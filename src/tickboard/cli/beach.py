@@ -100,7 +100,7 @@ def _given(**options: int | None) -> dict[str, int]:
 
 
 def _write_campaign(seed: int, folder: Path) -> Iterator[dict[str, Any]]:
-    from tickboard.beach.puzzles import generate_campaign
+    from tickboard.beach.generate.puzzles import generate_campaign
 
     make_folder(folder)
     with common.progress("Generating", None):

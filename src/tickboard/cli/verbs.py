@@ -182,7 +182,8 @@ def _open(file: Path, game: str | None) -> Replay | Simulation:
     data = read_bytes(file, container.MAX_FILE_BYTES)
     with reading(file):
         if data and not container.is_container(data):
-            from tickboard.beach.replay_text import MAX_REPLAY_TEXT_BYTES, parse_replay
+            from tickboard.beach.formats.replay_text import MAX_REPLAY_TEXT_BYTES
+            from tickboard.beach.replays import parse_replay
 
             check_size(len(data), MAX_REPLAY_TEXT_BYTES)
             return parse_replay(decode_text(data), file)

@@ -1,1 +1,1 @@
-"""The rules of the beach, as kernels over `state.Beach`."""
+"""A board's bytes, and the kernels over them: the rules, observations and bots."""

@@ -9,7 +9,7 @@ from tickboard.beach.kinds import (
     Outcome,
     Tempo,
 )
-from tickboard.beach.state import UNTIMED, Head
+from tickboard.beach.rules.state import UNTIMED, Head
 from tickboard.core.kernel import kernel
 from tickboard.core.records import i64
 

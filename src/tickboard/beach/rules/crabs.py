@@ -14,7 +14,7 @@ from tickboard.beach.rules.creatures import (
     walk,
 )
 from tickboard.beach.rules.grid import toward
-from tickboard.beach.state import (
+from tickboard.beach.rules.state import (
     NOWHERE,
     Beach,
     Creature,

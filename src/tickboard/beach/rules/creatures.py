@@ -6,7 +6,7 @@ import numpy as np
 
 from tickboard.beach.kinds import LATEST_TAKEOFF, SOONEST_TAKEOFF, TILE_STEPS, Tempo, Terrain
 from tickboard.beach.rules.grid import DX, DY, is_open, settled, tile_at, turned, wrapped
-from tickboard.beach.state import NOWHERE, Beach, Creature, Head, Tile, draw, open_slot
+from tickboard.beach.rules.state import NOWHERE, Beach, Creature, Head, Tile, draw, open_slot
 from tickboard.core.kernel import kernel
 
 RING: Any = np.array([(0, -1), (1, 0), (0, 1), (-1, 0), (1, -1), (1, 1), (-1, 1), (-1, -1)])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tickboard.beach.kinds import MAX_SEATS, SIGNPOST_LIFE, Direction, Handedness, Post, Terrain
-from tickboard.beach.state import NOWHERE, Beach, Head, Tile, timing
+from tickboard.beach.rules.state import NOWHERE, Beach, Head, Tile, timing
 from tickboard.core.kernel import kernel
 from tickboard.core.records import i64
 

@@ -27,7 +27,7 @@ from tickboard.beach.rules.creatures import (
 )
 from tickboard.beach.rules.grid import DX, DY, about, gull_may_stand, neighbour, toward
 from tickboard.beach.rules.signposts import wear
-from tickboard.beach.state import NOWHERE, Beach, Creature, Head, draw, drop_slots, gull_count
+from tickboard.beach.rules.state import NOWHERE, Beach, Creature, Head, draw, drop_slots, gull_count
 from tickboard.core.kernel import kernel
 from tickboard.core.records import i64, u64
 

@@ -5,16 +5,16 @@ from typing import TypeAlias
 import numpy as np
 
 from tickboard.beach.kinds import Terrain
-from tickboard.beach.state import TILE, Beach
+from tickboard.beach.rules.state import SCAN_RUN, TILE, Beach
 from tickboard.core.intrinsics import matching_words, popcount, trailing_zeros
 from tickboard.core.kernel import kernel
 from tickboard.core.memory import records_at
-from tickboard.core.records import U64, i64, layout, u64
+from tickboard.core.records import U64, Array, i64, layout, u64
 
 Found: TypeAlias = tuple[U64, U64]
 """A bit for each tile of a run."""
 
-RUN = 128
+RUN = SCAN_RUN
 """A usual board is one run, so loops over what it holds have lengths that seldom change."""
 _HALF = RUN // 2
 WORD = layout(U64)
@@ -33,29 +33,37 @@ _TERRAIN, _CASTLE = word_of(terrain=-1), word_of(terrain=Terrain.CASTLE)
 _POST, _OWNER, _NEXT_OWNER = word_of(post=-1), word_of(post_owner=-1), word_of(post_owner=1)
 
 
-@kernel.inline
-def matching(beach: Beach, first: int, mask: U64, value: U64) -> U64:
-    """A bit for each of 64 tiles that has `value` under `mask`."""
-    # What this reads past the last tile is still within the state, thanks to its spare slots.
-    words = records_at(beach.tiles, first * _WORD_BYTES, _HALF, WORD)
-    return u64(matching_words(words, mask, value))
+@kernel.pasted
+def half_run(beach: Beach, first: int) -> Array[U64]:
+    """64 tiles as words. Past the last tile lie the spare slots that `state` sizes for this."""
+    words: Array[U64] = records_at(beach.tiles, first * _WORD_BYTES, _HALF, WORD)
+    return words
 
 
 @kernel.inline
-def on_board(beach: Beach, first: int, low: U64, high: U64) -> Found:
-    """The halves of a run, without what lies past the last tile."""
-    left = len(beach.tiles) - first
-    high = high & _ALL >> u64(max(0, RUN - left)) if left > _HALF else u64(0)
-    return low & _ALL >> u64(max(0, _HALF - left)), high
+def lowest_bits(count: int) -> U64:
+    """A mask of so many bits, held to between none and all 64."""
+    return _ALL >> u64(max(0, _HALF - count)) if count > 0 else u64(0)
+
+
+@kernel.inline
+def without_lowest(bits: U64, wanted: bool) -> U64:
+    """`bits` less its lowest set bit if `wanted`, with no branch."""
+    return bits & bits - u64(wanted)
+
+
+@kernel.inline
+def half_having(beach: Beach, first: int, mask: U64, value: U64, any_of: U64) -> U64:
+    words = half_run(beach, first)
+    found = matching_words(words, mask, value) & ~matching_words(words, any_of, 0)
+    return u64(found & lowest_bits(len(beach.tiles) - first))
 
 
 @kernel.inline
 def having(beach: Beach, first: int, mask: U64, value: U64, any_of: U64) -> Found:
     """The tiles of a run that have `value` under `mask`, and some bit of `any_of`."""
-    second = first + _HALF
-    low = matching(beach, first, mask, value) & ~matching(beach, first, any_of, 0)
-    high = matching(beach, second, mask, value) & ~matching(beach, second, any_of, 0)
-    return on_board(beach, first, low, high)
+    low = half_having(beach, first, mask, value, any_of)
+    return low, half_having(beach, first + _HALF, mask, value, any_of)
 
 
 @kernel.inline
@@ -82,6 +90,6 @@ def count(found: Found) -> int:
 def pop(found: Found, first: int) -> tuple[int, Found]:
     """The first of these tiles, and the others."""
     low, high = found
-    in_high = u64(low == 0)
-    place = trailing_zeros(low) + i64(in_high) * trailing_zeros(high)
-    return first + place, (low & low - u64(1), high & high - in_high)
+    in_high = low == u64(0)
+    place = trailing_zeros(low) + i64(in_high) * trailing_zeros(high)  # an empty half counts 64
+    return first + place, (without_lowest(low, True), without_lowest(high, in_high))

@@ -11,7 +11,7 @@ from tickboard.beach.kinds import (
 )
 from tickboard.beach.rules import scan
 from tickboard.beach.rules.grid import NEVER
-from tickboard.beach.state import NOWHERE, Beach, Head, Tile, timing
+from tickboard.beach.rules.state import NOWHERE, Beach, Head, Tile, timing
 from tickboard.core.kernel import kernel
 from tickboard.core.records import Array, i64
 

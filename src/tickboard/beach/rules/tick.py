@@ -6,8 +6,8 @@ from tickboard.beach.rules.crabs import SPEED, move_crabs, run_spawners
 from tickboard.beach.rules.creatures import RING_SIZE
 from tickboard.beach.rules.gulls import eat, move_gulls, run_edge_spawner
 from tickboard.beach.rules.signposts import act_in_turn, expire
+from tickboard.beach.rules.state import Beach, gull_count, used_slots
 from tickboard.beach.rules.tide import age_notes, forget_old_notes, room_to_fire, spin_wheel
-from tickboard.beach.state import Beach, gull_count, used_slots
 from tickboard.core.kernel import kernel
 from tickboard.core.records import Array
 

@@ -14,7 +14,7 @@ from tickboard.beach.rules.crabs import bank, spin_slot
 from tickboard.beach.rules.creatures import RING, add_gull, sand_beside
 from tickboard.beach.rules.grid import find_landmarks, toward
 from tickboard.beach.rules.signposts import take_down_placed_by
-from tickboard.beach.state import (
+from tickboard.beach.rules.state import (
     NOWHERE,
     Beach,
     Head,

@@ -21,6 +21,7 @@ from tickboard.beach import (
     parse_replay,
     solve,
 )
+from tickboard.beach.drawing.picture import TIER_SCORES
 from tickboard.beach.kinds import (
     EFFECT_TICKS,
     OPS_PER_TILE,
@@ -30,9 +31,8 @@ from tickboard.beach.kinds import (
     TICK_RATE,
 )
 from tickboard.beach.level import parse_quietly
-from tickboard.beach.picture import TIER_SCORES
+from tickboard.beach.model.storage import compile_tick
 from tickboard.beach.rules.crabs import POINTS
-from tickboard.beach.storage import compile_tick
 from tickboard.core.checks import check_int
 from tickboard.core.files import decode_text
 from tickboard.core.replay import Recorder, Replay

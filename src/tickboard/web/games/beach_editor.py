@@ -21,7 +21,7 @@ from tickboard.beach import (
     Level,
     TileKind,
 )
-from tickboard.beach.arenas import ROUND_TICKS
+from tickboard.beach.generate.arenas import ROUND_TICKS
 from tickboard.beach.kinds import MAX_SEATS
 from tickboard.core.errors import InvalidArgument, TickboardWarning, reading
 from tickboard.core.files import decode_text

@@ -2,7 +2,7 @@
 
 from tickboard.beach.kinds import Terrain
 from tickboard.beach.rules import clock, crabs, creatures, grid, signposts, tide
-from tickboard.beach.state import NOWHERE, drop_slots, open_beach, reseed, timing, used_slots
+from tickboard.beach.rules.state import NOWHERE, drop_slots, open_beach, reseed, timing, used_slots
 from tickboard.core.compiled import Status
 from tickboard.core.kernel import kernel
 from tickboard.core.records import U64, Bytes

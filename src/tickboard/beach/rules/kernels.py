@@ -12,7 +12,7 @@ from tickboard.beach.rules.clock import outcome, round_over
 from tickboard.beach.rules.creatures import hatch, settle_crab
 from tickboard.beach.rules.grid import set_wrap
 from tickboard.beach.rules.signposts import is_free, is_spent
-from tickboard.beach.state import Beach, Head, open_beach, reseed
+from tickboard.beach.rules.state import Beach, Head, open_beach, reseed
 from tickboard.beach.values import Goal
 from tickboard.core.compiled import IDLE, Status
 from tickboard.core.kernel import kernel

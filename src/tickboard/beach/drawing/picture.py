@@ -1,21 +1,13 @@
 """A board as an image: the beach, and above it the scores and the clock."""
 
 from bisect import bisect_right
+from typing import NamedTuple
 
 from PIL.Image import Image
 
-from tickboard.beach import sprites
-from tickboard.beach.board import Board
-from tickboard.beach.kinds import (
-    EFFECT_TICKS,
-    TICK_RATE,
-    TILE_STEPS,
-    Direction,
-    Outcome,
-    Terrain,
-)
-from tickboard.beach.level import Level
-from tickboard.beach.values import Crab, Gull, TileKind
+from tickboard.beach.drawing import sprites
+from tickboard.beach.kinds import EFFECT_TICKS, TICK_RATE, TILE_STEPS, Direction, Terrain, TideEvent
+from tickboard.beach.values import Crab, Gull, Signpost, TileKind
 from tickboard.core.drawing import PAPER, SEAT_COLOURS, Canvas, Point, blend
 
 _TILE_PIXELS = 52
@@ -27,7 +19,29 @@ _SEA = "#17465f"
 TIER_SCORES = (10, 25, 50)
 
 
-def draw_board(board: Board, level: Level | None = None) -> Image:
+class Shown(NamedTuple):
+    """All of a board that a picture shows."""
+
+    width: int
+    height: int
+    wrap: bool
+    tiles: dict[tuple[int, int], TileKind]
+    walls: list[tuple[int, int, Direction]]
+    posts: dict[tuple[int, int], tuple[Signpost, float]]
+    """Each with the share of its life that is left."""
+    crabs: list[Crab]
+    gulls: list[Gull]
+    scores: list[int]
+    lure: tuple[int, tuple[int, int]] | None
+    """The seat and its castle."""
+    ticks: int
+    remaining: int | None
+    surge: bool
+    event: tuple[TideEvent, int] | None
+
+
+def draw_board(board: Shown, caption: tuple[str, str] | None = None) -> Image:
+    """A caption, of a title and a note, takes the place of the scores."""
     width = max(board.width, _LEAST_WIDTH) + 2 * _MARGIN
     height = board.height + _BANNER + _MARGIN
     canvas = Canvas(width, height, min(_TILE_PIXELS, _MOST_PIXELS / max(width, height)), _SEA)
@@ -36,14 +50,14 @@ def draw_board(board: Board, level: Level | None = None) -> Image:
     scene.walls()
     scene.buildings()
     scene.creatures()
-    _banner(canvas, board, level, width)
+    _banner(canvas, board, caption, width)
     return canvas.image()
 
 
 class _Scene:
-    def __init__(self, canvas: Canvas, board: Board, origin: Point) -> None:
+    def __init__(self, canvas: Canvas, board: Shown, origin: Point) -> None:
         self.canvas, self.board, self.origin = canvas, board, origin
-        self.tiles = {(x, y): kind for x, y, kind in board.tiles()}
+        self.tiles = board.tiles
 
     def corner(self, x: float, y: float) -> Point:
         return self.origin[0] + x, self.origin[1] + y
@@ -74,17 +88,15 @@ class _Scene:
             Direction.DOWN: ((0, 1), (1, 1)),
             Direction.LEFT: ((0, 0), (0, 1)),
         }
-        for x, y in self.tiles:
-            for side, ends in sides.items():
-                if self.board.wall_at(x, y, side):
-                    sprites.wall(self.canvas, *(self.corner(x + dx, y + dy) for dx, dy in ends))
+        for x, y, side in self.board.walls:
+            sprites.wall(self.canvas, *(self.corner(x + dx, y + dy) for dx, dy in sides[side]))
 
     def buildings(self) -> None:
-        canvas, board, scores = self.canvas, self.board, self.board.scores()
-        lure = board.lure()
-        if lure and (home := board.castle_of(lure[0])):
+        canvas, board, scores = self.canvas, self.board, self.board.scores
+        if board.lure:
+            seat, home = board.lure
             for radius in (0.75, 0.95, 1.15):
-                canvas.ellipse(self.centre(*home), radius, None, SEAT_COLOURS[lure[0]] + "90", 0.04)
+                canvas.ellipse(self.centre(*home), radius, None, SEAT_COLOURS[seat] + "90", 0.04)
         for (x, y), kind in self.tiles.items():
             at = self.centre(x, y)
             if kind.terrain is Terrain.ROCK:
@@ -98,22 +110,19 @@ class _Scene:
             elif kind.owner is not None:
                 tier = bisect_right(TIER_SCORES, scores[kind.owner])
                 sprites.castle(canvas, at, SEAT_COLOURS[kind.owner], kind.owner, tier)
-            if post := board.signpost_at(x, y):
-                colour, life = SEAT_COLOURS[post.owner], board.signpost_fade(post)
-                sprites.signpost(canvas, at, post.dir, colour, post.worn, life)
+            if (x, y) in board.posts:
+                post, life = board.posts[x, y]
+                sprites.signpost(canvas, at, post.dir, SEAT_COLOURS[post.owner], post.worn, life)
 
     def creatures(self) -> None:
-        for crab in self.board.crabs():
+        for crab in self.board.crabs:
             sprites.crab(self.canvas, self.position(crab), crab.dir, crab.handed, crab.kind)
-        for gull in sorted(self.board.gulls(), key=lambda gull: gull.flight):
+        for gull in sorted(self.board.gulls, key=lambda gull: gull.flight):
             sprites.gull(self.canvas, self.position(gull), gull.dir, gull.flight > 0)
 
     def position(self, creature: Crab | Gull) -> Point:
-        (column, row), width, height = (
-            self.board.coords(creature.tile),
-            self.board.width,
-            self.board.height,
-        )
+        width, height = self.board.width, self.board.height
+        row, column = divmod(creature.tile, width)
         ahead = creature.progress / TILE_STEPS
         x, y = sprites.facing((column + 0.5, row + 0.5), creature.dir)(ahead, 0)
         if self.board.wrap:
@@ -122,26 +131,23 @@ class _Scene:
         return self.corner(min(max(x, 0.2), width - 0.2), min(max(y, 0.2), height - 0.2))
 
 
-def _banner(canvas: Canvas, board: Board, level: Level | None, width: float) -> None:
+def _banner(canvas: Canvas, board: Shown, caption: tuple[str, str] | None, width: float) -> None:
     left, middle = _MARGIN - 0.18, (_BANNER - 0.18) / 2
-    if level and level.kind == "puzzle":
-        canvas.text((left, middle - 0.18), level.name[:24], 0.38, PAPER, "lm")
-        outcome = level.outcome(board) if board.ticks else Outcome.RUNNING
-        goal = f"goal: {level.goal}" if outcome is Outcome.RUNNING else outcome.name.lower()
-        note = f"{goal}, {board.crabs_banked()} banked, signposts: {level.posts}"
-        canvas.text((left, middle + 0.24), note, 0.25, "#a9cbd9", "lm")
+    if caption:
+        canvas.text((left, middle - 0.18), caption[0][:24], 0.38, PAPER, "lm")
+        canvas.text((left, middle + 0.24), caption[1], 0.25, "#a9cbd9", "lm")
     else:
-        seats = sorted(set(board.castle_owners()))
+        seats = sorted({kind.owner for kind in board.tiles.values() if kind.owner is not None})
         step = min(1.6, (width - 2.6) / max(1, len(seats)))
         for place, seat in enumerate(seats):
             at = left + place * step
             canvas.rectangle((at, middle - 0.3), (step - 0.12, 0.6), SEAT_COLOURS[seat], radius=0.3)
-            canvas.text((at + step / 2 - 0.06, middle), str(board.scores()[seat]), 0.38, "#ffffff")
-    remaining, event = board.remaining_ticks(), board.last_event()
+            canvas.text((at + step / 2 - 0.06, middle), str(board.scores[seat]), 0.38, "#ffffff")
+    remaining, event = board.remaining, board.event
     seconds = (board.ticks if remaining is None else remaining + TICK_RATE - 1) // TICK_RATE
     clock = f"{seconds // 60}:{seconds % 60:02}"
     canvas.text(
-        (width - left, middle - 0.16), clock, 0.44, "#ffb35c" if board.in_surge() else PAPER, "rm"
+        (width - left, middle - 0.16), clock, 0.44, "#ffb35c" if board.surge else PAPER, "rm"
     )
     if event and board.ticks - event[1] < EFFECT_TICKS:
         news = event[0].name.lower().replace("_", " ")

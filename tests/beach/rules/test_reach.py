@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from beach.oracle import STEPS
 
-from tickboard.beach import state
+from tickboard.beach.rules import state
 from tickboard.beach.rules.gulls import eat
 from tickboard.core.kernel import kernel
 

@@ -3,13 +3,13 @@
 from enum import IntEnum
 from typing import Any
 
-from tickboard.beach.kernels import has_ended, mask_placings, open_setup
 from tickboard.beach.kinds import OPS_PER_TILE, REMOVE
 from tickboard.beach.rules import scan
 from tickboard.beach.rules.clock import remaining_ticks
 from tickboard.beach.rules.crabs import POINTS, lure_target
+from tickboard.beach.rules.kernels import has_ended, mask_placings, open_setup
 from tickboard.beach.rules.signposts import is_spent
-from tickboard.beach.state import NOWHERE, UNTIMED, Beach, open_beach
+from tickboard.beach.rules.state import NOWHERE, UNTIMED, Beach, open_beach
 from tickboard.core.kernel import kernel
 from tickboard.core.memory import copy_items, records_at
 from tickboard.core.records import U8, U64, Bytes, layout, u64

@@ -86,3 +86,14 @@ def test_the_commands(cli, tmp_path):
     ]
     assert (done.code, "missing.txt" in done.err) == (2, True)
     assert Level.parse(cli("beach", "generate", "--seats", 5).out).board().castle_seats() == 5
+
+
+def test_only_a_solved_puzzle_is_true_and_the_node_limit_is_exact():
+    puzzle = generate_puzzle(seed=3, posts=2)
+    found = solve(puzzle)
+    assert found
+    assert found.nodes == found.branches > 1
+    assert solve(puzzle, node_limit=found.nodes).signposts == found.signposts
+    cut = solve(puzzle, node_limit=found.nodes - 1)
+    assert not cut
+    assert (cut.result, cut.nodes) == ("unknown", found.nodes - 1)

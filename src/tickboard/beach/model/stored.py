@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from tickboard.beach import edits, kinds
+from tickboard.beach import kinds
 from tickboard.beach.kinds import (
     DIRECTION_LETTERS,
     HAND_LETTERS,
@@ -26,8 +26,9 @@ from tickboard.beach.kinds import (
     Terrain,
     TideEvent,
 )
-from tickboard.beach.lattice import read_lattice, write_lattice
-from tickboard.beach.state import NO_EVENT, UNTIMED, Fields, blank, fields
+from tickboard.beach.model.lattice import read_lattice, write_lattice
+from tickboard.beach.rules import edits
+from tickboard.beach.rules.state import NO_EVENT, UNTIMED, Fields, blank, fields
 from tickboard.core.checks import U32_MAX, check_seed, look_up
 from tickboard.core.errors import FormatError, reading
 from tickboard.core.files import MIB, check_size

@@ -21,7 +21,8 @@ UNTIMED = -1
 NO_EVENT = -1
 
 _RNG_STREAM = u64(0x5EABA55ED)
-_SPARE_SLOTS = 128
+SCAN_RUN = 128
+"""How many tiles a scan reads at once, even where the board ends sooner."""
 
 
 class Head:
@@ -109,6 +110,8 @@ HEAD, TILE, TIMING, CREATURE = layout(Head), layout(Tile), layout(Timing), layou
 HEAD_BYTES, SLOT_BYTES = HEAD.itemsize, CREATURE.itemsize
 _WORD_BYTES = TILE.itemsize
 TILE_BYTES = TILE.itemsize + TIMING.itemsize
+# Every state ends in enough slots to hold what a scan reads past the last tile.
+_SPARE_SLOTS = max(128, -(-SCAN_RUN * TILE.itemsize // SLOT_BYTES))
 _EMPTY_SLOT: Any = np.zeros(1, CREATURE)
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from tickboard.beach.kinds import MAX_SEATS, Direction, Handedness, Terrain
-from tickboard.beach.state import Fields
+from tickboard.beach.rules.state import Fields
 from tickboard.core.errors import FormatError
 
 GLYPHS = {

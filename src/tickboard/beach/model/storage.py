@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from tickboard.beach import kernels, stored
 from tickboard.beach.kinds import MAX_SEATS
-from tickboard.beach.state import (
+from tickboard.beach.model import stored
+from tickboard.beach.rules import kernels
+from tickboard.beach.rules.state import (
     HEAD_BYTES,
     SLOT_BYTES,
     TILE_BYTES,

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tickboard.beach import kernels
-from tickboard.beach.kernels import has_ended, open_setup, play_tick
 from tickboard.beach.kinds import MAX_SEATS, OPS_PER_TILE, REMOVE, Handedness, Post, Terrain
+from tickboard.beach.rules import kernels
 from tickboard.beach.rules.crabs import POINTS, lure_target
 from tickboard.beach.rules.grid import about, is_open, neighbour, settled, turned
+from tickboard.beach.rules.kernels import has_ended, open_setup, play_tick
 from tickboard.beach.rules.signposts import find_post, is_free, is_spent, owns_post
-from tickboard.beach.state import NOBODY, NOWHERE, Beach, Creature, Head, open_beach, timing
+from tickboard.beach.rules.state import NOBODY, NOWHERE, Beach, Creature, Head, open_beach, timing
 from tickboard.core.checks import check_seed
 from tickboard.core.compiled import IDLE
 from tickboard.core.errors import InvalidArgument

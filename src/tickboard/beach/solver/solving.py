@@ -8,7 +8,7 @@ import numpy as np
 
 from tickboard.beach.kinds import Direction, Outcome
 from tickboard.beach.level import Level
-from tickboard.beach.search import ALL_DIRECTIONS, SEARCH, Stop, search
+from tickboard.beach.solver.search import ALL_DIRECTIONS, SEARCH, Stop, search
 from tickboard.beach.values import Placement
 from tickboard.core.checks import check_int, check_seconds, check_type
 
@@ -16,6 +16,8 @@ Result = Literal["solved", "unsolvable", "unknown"]
 
 
 class Solution(NamedTuple):
+    """What `solve` found. It is true if the level was solved."""
+
     result: Result
     signposts: tuple[Placement, ...] | None
     """As few as there can be, if it is solved. Seat 0 places them before the first tick."""
@@ -23,16 +25,28 @@ class Solution(NamedTuple):
     """How many signposts were tried: a measure of difficulty that is the same on every machine."""
     seconds: float
 
+    @property
+    def nodes(self) -> int:
+        """`branches`, by the name that every solver uses."""
+        return self.branches
+
+    def __bool__(self) -> bool:
+        return self.result == "solved"
+
 
 def solve(
-    level: Level, time_limit: float | None = 10.0, *, max_ticks: int | None = None
+    level: Level,
+    time_limit: float | None = 10.0,
+    *,
+    node_limit: int | None = None,
+    max_ticks: int | None = None,
 ) -> Solution:
     """Search with 0, 1, 2 ... signposts, up to the level's inventory.
 
-    The result is "unknown" once the seconds or the simulated ticks run out. The level's own
-    `solution` line is never read.
+    The result is "unknown" once the seconds, the nodes or the simulated ticks run out. The level's
+    own `solution` line is never read.
     """
-    solver = _Solver(check_type("the level", level, Level), time_limit, max_ticks)
+    solver = _Solver(check_type("the level", level, Level), time_limit, node_limit, max_ticks)
     for posts in range(min(level.posts, solver.start.signpost_rule()[0]) + 1):
         if (solution := solver.try_with(posts)) is not None:
             return solution
@@ -41,16 +55,23 @@ def solve(
     return solver.finish("unsolvable")
 
 
+def _limit(what: str, most: int | None) -> int:
+    return 2**62 if most is None else check_int(what, most, 1, 2**62)
+
+
 class _Solver:
-    def __init__(self, level: Level, time_limit: float | None, max_ticks: int | None) -> None:
+    def __init__(
+        self, level: Level, time_limit: float | None, node_limit: int | None, max_ticks: int | None
+    ) -> None:
         self.level, self.start = level, level.board()
         self.seconds = (
             math.inf if time_limit is None else check_seconds("the time limit", time_limit)
         )
-        self.max_ticks = 2**62 if max_ticks is None else check_int("max_ticks", max_ticks, 1, 2**62)
+        self.max_ticks = _limit("max_ticks", max_ticks)
         self.tables = level._tables(1, True)
         self.progress = np.zeros(1, SEARCH)
         self.at = self.progress[0]
+        self.at["most_branches"] = _limit("the node limit", node_limit)
         self.start.clone()._advance(self.tables, 1, ())  # compiling is not the search's time
         self.began: float | None = None
 
@@ -75,7 +96,7 @@ class _Solver:
                 at["depth"] -= 1
             elif stop == Stop.NEEDS_ROOM:
                 states = np.hstack((states, np.zeros_like(states)))
-            if at["ticks"] >= self.max_ticks or self.elapsed() > self.seconds:
+            if stop == Stop.SPENT or at["ticks"] >= self.max_ticks or self.elapsed() > self.seconds:
                 return self.finish("unknown")
             at["pause_at"] = min(self.max_ticks, at["ticks"] + self.start._steps_per_call())
 

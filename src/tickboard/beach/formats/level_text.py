@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from tickboard.beach import edits
 from tickboard.beach.board import Board
 from tickboard.beach.kinds import (
     DIRECTION_LETTERS,
@@ -19,9 +18,10 @@ from tickboard.beach.kinds import (
     GoalKind,
     Terrain,
 )
-from tickboard.beach.lattice import read_lattice
-from tickboard.beach.state import UNTIMED, Fields, blank, fields
-from tickboard.beach.stored import CRAB_KINDS, fill_creatures, names_of, place_spawner
+from tickboard.beach.model.lattice import read_lattice
+from tickboard.beach.model.stored import CRAB_KINDS, fill_creatures, names_of, place_spawner
+from tickboard.beach.rules import edits
+from tickboard.beach.rules.state import UNTIMED, Fields, blank, fields
 from tickboard.beach.values import Goal, Placement
 from tickboard.core.checks import U32_MAX, U64_MAX, check_int, look_up, quoted
 from tickboard.core.errors import FilePath, FormatError, TickboardWarning, located, reading

@@ -10,7 +10,6 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from tickboard.beach.kernels import Setup, open_setup
 from tickboard.beach.kinds import (
     SIGNPOST_LIFE,
     TILE_STEPS,
@@ -26,8 +25,9 @@ from tickboard.beach.rules.clock import outcome
 from tickboard.beach.rules.crabs import SPEED
 from tickboard.beach.rules.grid import is_open, neighbour, settled
 from tickboard.beach.rules.gulls import WALKING_SPEED
+from tickboard.beach.rules.kernels import Setup, open_setup
 from tickboard.beach.rules.signposts import is_free, put_up
-from tickboard.beach.state import Beach, Creature, Tile, gull_count, open_beach
+from tickboard.beach.rules.state import Beach, Creature, Tile, gull_count, open_beach
 from tickboard.core.intrinsics import trailing_zeros
 from tickboard.core.kernel import kernel
 from tickboard.core.memory import copy_items, records_at
@@ -45,11 +45,13 @@ class Stop(IntEnum):
     EXHAUSTED = 2
     NEEDS_ROOM = 3
     CHOICE = 4
+    SPENT = 5
 
 
 class Search:
     depth: I64
     branches: I64
+    most_branches: I64
     ticks: I64
     pause_at: I64
     choice: I64
@@ -184,6 +186,8 @@ def search(
             continue
         if stop != Stop.CHOICE:
             return stop
+        if at.branches == at.most_branches:
+            return Stop.SPENT
         chosen[depth], tile, direction = at.choice, at.choice // 4, at.choice % 4
         untried[depth, tile] &= ~(1 << direction)
         copy_items(states[depth + 1], states[depth])

@@ -1,0 +1,1 @@
+"""Level text and replay text."""

@@ -1,0 +1,1 @@
+"""Generated arenas and puzzles."""

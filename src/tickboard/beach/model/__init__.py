@@ -1,0 +1,1 @@
+"""What lies beneath a `Board`: its bytes, and the forms in which it is stored."""

@@ -1,0 +1,5 @@
+"""The puzzle solver."""
+
+from tickboard.beach.solver.solving import Solution, solve
+
+__all__ = ["Solution", "solve"]
