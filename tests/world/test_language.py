@@ -83,7 +83,7 @@ KERNEL = np.array([[1, 2, 1], [2, 4, 2], [1, 2, 300]])
 WEIGHT = {Stuff.AIR: 0, Stuff.MUD: 5, Stuff.OIL: 2}
 WET = frozenset({Stuff.MUD, Stuff.OIL})
 SETTINGS = Settings()
-ABS = ctypes.CDLL(ctypes.util.find_library("c")).abs
+ABS = ctypes.CDLL(ctypes.util.find_library("c") or "msvcrt").abs
 ABS.argtypes, ABS.restype = [ctypes.c_int], ctypes.c_int
 
 
