@@ -1,8 +1,11 @@
 import os
+import re
+import signal
 import subprocess
 import sys
 import textwrap
 from enum import IntEnum
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -10,8 +13,19 @@ import pytest
 
 import tickboard
 from tickboard import kernel
+from tickboard.core import codecache
 from tickboard.core.intrinsics import leading_zeros, popcount, trailing_zeros
-from tickboard.core.memory import records_at
+from tickboard.core.kernel import nowrap_kernel
+from tickboard.core.memory import (
+    borrowed,
+    clear_record,
+    copy_items,
+    copy_record,
+    prefetch,
+    records_at,
+    scratch,
+    stack_array,
+)
 from tickboard.core.pcg import mix, pcg_advance, pcg_output, pcg_seeded
 from tickboard.core.records import I16, U8, U64, Array, layout, u64
 
@@ -56,7 +70,7 @@ class Pair:
     values: Annotated[Array[I16], 2]
 
 
-PAIR = layout(Pair)
+PAIR, BYTE = layout(Pair), np.dtype("u1")
 
 
 def test_records_are_packed_and_little_endian():
@@ -168,10 +182,71 @@ def test_the_cache_follows_overloads(tmp_path):
         assert project.run() == (str(answer), True)
 
 
-def test_kernels_run_where_nothing_can_be_written(tmp_path, monkeypatch):
+def test_kernels_run_where_nothing_can_be_written(tmp_path, monkeypatch, caplog):
+    codecache.announce.cache_clear()
     (tmp_path / "file").touch()
     monkeypatch.setenv("TICKBOARD_CACHE_DIR", str(tmp_path / "file" / "cache"))
     assert kernel(lambda: 42)() == 42
+    assert "every run will" in caplog.text
+    assert "later runs" not in caplog.text
+
+
+def test_ctrl_c_inside_llvms_callback_is_a_plain_interrupt(tmp_path, monkeypatch):
+    monkeypatch.setenv("TICKBOARD_CACHE_DIR", str(tmp_path))
+    answer, sent = kernel(lambda: 43), []
+
+    def interrupt(frame, event, argument):
+        if frame.f_code.co_name == "_raw_object_cache_notify" and not sent:
+            sent.append(True)
+            signal.raise_signal(signal.SIGINT)
+
+    sys.setprofile(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            answer()
+    finally:
+        sys.setprofile(None)
+    assert answer() == 43
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_an_index_counts_from_the_end_unless_the_kernel_is_nowrap():
+    def swapping(decorator):
+        def swap(items, index: int):
+            items[index], items[-1] = items[-1], items[index]
+
+        return decorator(swap)
+
+    items = np.arange(6)
+    swapping(kernel)(items[2:], -2)
+    assert items.tolist() == [0, 1, 2, 3, 5, 4]
+    swapping(nowrap_kernel)(items[2:], -2)
+    assert items.tolist() == [4, 1, 2, 3, 5, 0]
+
+
+def test_memory_helpers():
+    @kernel
+    def shuffle(buffer, out):
+        pairs, spare, room = records_at(buffer, 0, 2, PAIR), scratch(PAIR), stack_array(3, BYTE)
+        copy_record(spare, pairs[0])
+        clear_record(pairs[0])
+        copy_record(pairs[1], spare)
+        prefetch(buffer.ctypes.data)
+        copy_items(room, borrowed((buffer, out))[0][5:])
+        copy_items(out, room)
+
+    shuffle(buffer := np.arange(1, 11, dtype=np.uint8), out := np.zeros(4, np.uint8))
+    assert (buffer.tolist(), out.tolist()) == ([0] * 5 + [1, 2, 3, 4, 5], [1, 2, 3, 0])
+
+
+def test_only_one_module_uses_numbas_private_api():
+    private = re.compile(
+        r"(from|import) numba\.(?!extending\b|types\b)|from numba import .*\bcore\b"
+        r"|\bcontext\.(make_|get_|populate_)|\._getvalue\b"
+    )
+    source = Path(tickboard.__file__).parent
+    users = [path for path in source.rglob("*.py") if private.search(path.read_text("utf-8"))]
+    assert users == [source / "core" / "kernel.py"]
 
 
 def test_closures_are_cached_by_what_they_hold():

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TICKBOARD_CACHE_DIR") or user_cache_path("tickboard", False))
 
 
+def _made_folder() -> Path:
+    cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder := cache_folder() / "kernels").mkdir(exist_ok=True)
+    return folder
+
+
 def fetch(name: str, key: str) -> bytes | None:
     path = cache_folder() / "kernels" / name / key
     try:
@@ -35,10 +42,8 @@ def fetch(name: str, key: str) -> bytes | None:
 
 def store(name: str, key: str, code: bytes) -> None:
     """Keep `code`, and drop the versions of `name` that have gone unused the longest."""
-    folder = cache_folder() / "kernels" / name
     with suppress(OSError, TickboardError):
-        cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.mkdir(parents=True, exist_ok=True)
+        (folder := _made_folder() / name).mkdir(parents=True, exist_ok=True)
         write_file(folder / key, xxh3_64_digest(code) + code)
         by_use = sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)
         for old in by_use[:-_VERSIONS_KEPT]:
@@ -48,8 +53,15 @@ def store(name: str, key: str, code: bytes) -> None:
 @cache
 def announce(subject: str) -> None:
     """Say, once, why a first run is slow."""
+    try:
+        with tempfile.TemporaryFile(dir=_made_folder(), buffering=0) as probe:
+            probe.write(b"room")
+        outlook = f"later runs load it from {cache_folder()}"
+    except OSError as error:
+        outlook = (
+            f"every run will, as {cache_folder()} can't be written ({error.strerror}). "
+            "Set TICKBOARD_CACHE_DIR to a folder that can"
+        )
     logging.getLogger("tickboard").warning(
-        "tickboard: compiling %s to machine code; later runs load it from %s",
-        subject,
-        cache_folder(),
+        "tickboard: compiling %s to machine code; %s", subject, outlook
     )

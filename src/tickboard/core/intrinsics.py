@@ -6,6 +6,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from tickboard.core.kernel import array_fields
+
 _ZERO_IS_DEFINED = ir.Constant(ir.IntType(1), 0)
 _COUNTERS = types.int64[::1]
 _WORDS = ir.VectorType(ir.IntType(64), 64)
@@ -38,7 +40,7 @@ def _matching_words(typing_context: Any, words: Any, mask: Any, value: Any) -> A
             first = builder.insert_element(_WORDS(None), word, ir.IntType(32)(0))
             return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)(None))
 
-        data = context.make_array(words)(context, builder, args[0]).data
+        data = array_fields(context, builder, words, args[0]).data
         loaded = builder.load(builder.bitcast(data, _WORDS.as_pointer()), align=1)
         masked = builder.and_(loaded, in_every_lane(args[1]))
         same = builder.icmp_unsigned("==", masked, in_every_lane(args[2]))
@@ -48,7 +50,7 @@ def _matching_words(typing_context: Any, words: Any, mask: Any, value: Any) -> A
 
 
 def _counter(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    counters = context.make_array(signature.args[0])(context, builder, args[0])
+    counters = array_fields(context, builder, signature.args[0], args[0])
     return builder.gep(counters.data, [args[1]])
 
 

@@ -5,6 +5,7 @@
 - A parameter or result annotated `int` is an int64, `U64` a uint64, `bool` a bool and `float` a
   float64, whatever the caller holds. So a kernel compiles once, and recursion is safe to cache.
 - The GIL is released, and floating point is never fused or reordered.
+- Ctrl-C while compiling is a plain `KeyboardInterrupt`.
 """
 
 import inspect
@@ -24,17 +25,20 @@ import llvmlite
 import numba
 import numpy as np
 from llvmlite import binding as llvm
+from llvmlite import ir as llvm_ir
 from numba import types
-from numba.core import compiler, config, serialize, sigutils
+from numba.core import compiler, config, ir, serialize, sigutils
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.dispatcher import OmittedArg
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
+from numba.core.typed_passes import NopythonTypeInference
 from numba.core.typing.templates import builtin_registry
 
-from tickboard.core import codecache
+from tickboard.core import codecache, interrupts
 from tickboard.core.errors import TickboardError
 from tickboard.core.fingerprint import Walk, fingerprint
 from tickboard.core.records import U64
@@ -60,8 +64,37 @@ _DECLARED: dict[Any, Any] = {
 }
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndices(FunctionPass):  # type: ignore[misc]
+    """Numba tests a signed index for being negative at every use, and an unsigned one never."""
+
+    _name = "tickboard_unsigned_indices"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for node, signature in list(state.calltypes.items()):
+            indexes = isinstance(node, ir.SetItem) or getattr(node, "op", None) == "getitem"
+            if indexes and isinstance(signature.args[0], types.Array):
+                array, index, *value = signature.args
+                if isinstance(index, types.Integer):
+                    del state.calltypes[node]
+                    state.calltypes[node] = signature.replace(args=(array, types.uintp, *value))
+        return True
+
+
+class _Compiler(compiler.Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        if not getattr(self.state.func_id.func, "wraps_around", True):
+            pipeline.add_pass_after(_UnsignedIndices, NopythonTypeInference)
+            pipeline.finalize()
+        return [pipeline]
+
+
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
-    _pipeline: Any = compiler.Compiler
+    _pipeline: Any = _Compiler
 
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
         super().__init__(function, targetoptions=dict(options), pipeline_class=self._pipeline)
@@ -88,7 +121,9 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         args, result = sigutils.normalize_signature(signature)
         declared = self._as_declared(args)
         result = result or self.declared_types[1]
-        with global_compiler_lock:
+        # LLVM calls back into Python, where an interrupt is swallowed and leaves Numba broken.
+        with global_compiler_lock, interrupts.held():
+            interrupts.let_through()  # between two kernels it does no harm
             if declared in self.overloads:
                 return self.overloads[declared].entry_point
             self.built_from.add(self.own_fingerprint())
@@ -123,6 +158,7 @@ class _Reach(Walk):
         return [t._overload_func for t in overloads if hasattr(t, "_overload_func")]
 
     def enters(self, compiled: object) -> bool:
+        self.note(getattr(compiled, "wraps_around", True))
         if not isinstance(compiled, _Kernel) or "inline" in compiled.targetoptions:
             return True
         self.kernels.add(compiled)
@@ -172,7 +208,7 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-class _LinkOnlyCompiler(compiler.Compiler):  # type: ignore[misc]
+class _LinkOnlyCompiler(_Compiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
@@ -267,21 +303,66 @@ def _announce(module: str) -> None:
 
 
 class _Decorator:
+    def __init__(self, wraps_around: bool) -> None:
+        self._wraps_around = wraps_around
+
+    def _marked(self, function: Any) -> Any:
+        if not self._wraps_around:
+            function.wraps_around = False
+        return function
+
     def __call__(self, function: F) -> F:
         """Compile a function that Python calls. Dividing by zero gives 0, as in NumPy."""
-        return typing.cast(F, _EntryKernel(function))
+        return typing.cast(F, _EntryKernel(self._marked(function)))
 
     def inner(self, function: F) -> F:
         """For a function that only kernels call, and that allocates nothing: quicker to compile."""
-        return typing.cast(F, _InnerKernel(function, _INNER))
+        return typing.cast(F, _InnerKernel(self._marked(function), _INNER))
 
     def inline(self, function: F) -> F:
         """An inner kernel that is always merged into its callers."""
-        return typing.cast(F, _InnerKernel(function, {**_INNER, "forceinline": True}))
+        return typing.cast(F, _InnerKernel(self._marked(function), {**_INNER, "forceinline": True}))
 
     def pasted(self, function: F) -> F:
         """An inner kernel whose body replaces each call: the way to return a record in a tuple."""
-        return typing.cast(F, _InnerKernel(function, {**_INNER, "inline": "always"}))
+        return typing.cast(F, _InnerKernel(self._marked(function), {**_INNER, "inline": "always"}))
 
 
-kernel = _Decorator()
+kernel = _Decorator(wraps_around=True)
+
+nowrap_kernel = _Decorator(wraps_around=False)
+"""`kernel`, but an index that is worked out never counts from the end, which saves a test at each.
+
+A negative one is out of bounds. A `pasted` kernel follows its caller in this.
+"""
+
+
+# Intrinsics write LLVM's code with llvmlite's builder, and ask Numba's context only through these.
+
+
+def array_fields(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    """An array's `data`, `nitems` and `itemsize`."""
+    return context.make_array(kind)(context, builder, array)
+
+
+def array_over(context: Any, builder: Any, kind: Any, data: Any, count: Any) -> Any:
+    """A flat array over memory that it doesn't own."""
+    array = context.make_array(kind)(context, builder)
+    size = context.get_constant(types.intp, context.get_abi_sizeof(item_type(context, kind)))
+    shape = {"shape": [count], "strides": [size], "itemsize": size}
+    context.populate_array(
+        array, data=builder.bitcast(data, array.data.type), meminfo=None, **shape
+    )
+    return array._getvalue()
+
+
+def uncounted(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    """The same array, without the owner whose references Numba counts."""
+    fields = array_fields(context, builder, kind, array)
+    fields.meminfo = llvm_ir.Constant(fields.meminfo.type, None)
+    return fields._getvalue()
+
+
+def item_type(context: Any, kind: Any) -> Any:
+    """LLVM's type for an array's items."""
+    return context.get_data_type(kind.dtype)

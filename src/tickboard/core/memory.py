@@ -8,30 +8,27 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
+
+from tickboard.core.kernel import array_fields, array_over, item_type, uncounted
 
 CACHE_LINE = 64
 
-_BYTE_POINTER, _INT = ir.IntType(8).as_pointer(), ir.IntType(32)
+_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_BYTE_POINTER, _NOT_VOLATILE = _BYTE.as_pointer(), ir.IntType(1)(0)
 _TO_READ, _DATA = _INT(0), _INT(1)
 _FIRST_CACHE, _SECOND_CACHE = 3, 2
-_LINE = ir.VectorType(ir.IntType(64), CACHE_LINE // 8)
+_LINE = ir.VectorType(_WORD, CACHE_LINE // 8)
 
 
-def _array_over(context: Any, builder: Any, kind: Any, data: Any, count: Any) -> Any:
-    array = context.make_array(kind)(context, builder)
-    size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
-    item_size = context.get_constant(types.intp, size)
-    context.populate_array(
-        array,
-        data=builder.bitcast(data, array.data.type),
-        shape=[count],
-        strides=[item_size],
-        itemsize=item_size,
-        meminfo=None,
-    )
-    return array._getvalue()
+def _call(builder: Any, intrinsic: str, *args: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [arg.type for arg in args])
+    builder.call(builder.module.declare_intrinsic(intrinsic, fnty=kind), args)
+
+
+def _move_bytes(builder: Any, target: Any, source: Any, size: Any) -> None:
+    pointers = (builder.bitcast(pointer, _BYTE_POINTER) for pointer in (target, source))
+    _call(builder, "llvm.memmove.p0.p0.i64", *pointers, size, _NOT_VOLATILE)
 
 
 def _is_flat(kind: Any) -> bool:
@@ -42,9 +39,9 @@ def _records_at(typing_context: Any, buffer: Any, offset: Any, count: Any, dtype
     result = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        source = context.make_array(buffer)(context, builder, args[0])
+        source = array_fields(context, builder, buffer, args[0])
         start = builder.gep(builder.bitcast(source.data, _BYTE_POINTER), [args[1]])
-        return _array_over(context, builder, result, start, args[2])
+        return array_over(context, builder, result, start, args[2])
 
     if not (isinstance(buffer, types.Array) and buffer.is_c_contig):
         return None
@@ -56,7 +53,7 @@ def _array_at(typing_context: Any, address: Any, count: Any, dtype: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = builder.inttoptr(args[0], _BYTE_POINTER)
-        return _array_over(context, builder, kind, data, args[1])
+        return array_over(context, builder, kind, data, args[1])
 
     return kind(types.uint64, types.intp, dtype), generate
 
@@ -67,45 +64,47 @@ def _stack_array(typing_context: Any, count: Any, dtype: Any) -> Any:
     kind = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        length = context.get_constant(types.intp, count.literal_value)
+        length = _WORD(count.literal_value)
         with builder.goto_entry_block():
-            data = builder.alloca(context.get_data_type(kind.dtype), length)
+            data = builder.alloca(item_type(context, kind), length)
             data.align = 32
-        return _array_over(context, builder, kind, data, length)
+        return array_over(context, builder, kind, data, length)
 
     return kind(count, dtype), generate
 
 
 def _scratch(typing_context: Any, dtype: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        room = cgutils.alloca_once(builder, ir.IntType(64), size=-(-dtype.dtype.size // 8))
-        return builder.bitcast(room, context.get_value_type(dtype.dtype))
+        with builder.goto_entry_block():
+            room = builder.alloca(_WORD, _WORD(-(-dtype.dtype.size // 8)))
+            builder.store(_WORD(0), room)  # as Numba does for its own
+        return builder.bitcast(room, item_type(context, dtype).as_pointer())
 
     return dtype.dtype(dtype), generate
 
 
 def _copy_record(typing_context: Any, target: Any, source: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        size = context.get_constant(types.intp, target.size)
-        cgutils.raw_memmove(builder, args[0], args[1], size, 1)
+        _move_bytes(builder, args[0], args[1], _WORD(target.size))
 
     return (types.void(target, source), generate) if target == source else None
 
 
 def _clear_record(typing_context: Any, target: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cgutils.memset(builder, args[0], context.get_constant(types.intp, target.size), 0)
+        start = builder.bitcast(args[0], _BYTE_POINTER)
+        _call(builder, "llvm.memset.p0.i64", start, _BYTE(0), _WORD(target.size), _NOT_VOLATILE)
 
     return types.void(target), generate
 
 
 def _copy_items(typing_context: Any, target: Any, source: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        to = context.make_array(target)(context, builder, args[0])
-        items = context.make_array(source)(context, builder, args[1])
+        to = array_fields(context, builder, target, args[0])
+        items = array_fields(context, builder, source, args[1])
         fits = builder.icmp_signed("<=", items.nitems, to.nitems)
         count = builder.select(fits, items.nitems, to.nitems)
-        cgutils.raw_memmove(builder, to.data, items.data, count, to.itemsize)
+        _move_bytes(builder, to.data, items.data, builder.mul(count, to.itemsize))
 
     alike = _is_flat(target) and _is_flat(source) and target.dtype == source.dtype
     return (types.void(target, source), generate) if alike else None
@@ -122,9 +121,7 @@ def _stream_line(typing_context: Any, target: Any, source: Any) -> Any:
 
 def _without_owner(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array):
-        array = context.make_array(kind)(context, builder, value)
-        array.meminfo = ir.Constant(array.meminfo.type, None)
-        return array._getvalue()
+        return uncounted(context, builder, kind, value)
     if isinstance(kind, types.BaseTuple):
         for index, item in enumerate(kind):
             part = _without_owner(context, builder, item, builder.extract_value(value, index))
@@ -142,10 +139,8 @@ def _borrowed(typing_context: Any, arrays: Any) -> Any:
 def _prefetcher(locality: Any) -> Any:
     def fetch(typing_context: Any, address: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            kind = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, _INT, _INT, _INT])
-            call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
             pointer = builder.inttoptr(args[0], _BYTE_POINTER)
-            builder.call(call, [pointer, _TO_READ, _INT(locality), _DATA])
+            _call(builder, "llvm.prefetch.p0", pointer, _TO_READ, _INT(locality), _DATA)
 
         return types.void(types.uint64), generate
 

@@ -10,8 +10,9 @@ from typing import Any, Protocol, Self
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from tickboard.core.kernel import array_fields
 
 _WORD, _BYTE, _INDEX = ir.IntType(64), ir.IntType(8), ir.IntType(32)
 _VECTOR = ir.VectorType(_WORD, 4)
@@ -90,7 +91,7 @@ def _splat(typing_context: Any, word: Any) -> Any:
 
 
 def _vector_in(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    data = array_fields(context, builder, signature.args[0], args[0]).data
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [args[1]])
 
 
@@ -126,7 +127,7 @@ def _where_zero(typing_context: Any, vector: Any) -> Any:
 def _union(typing_context: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(_WORD, [_VECTOR])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.or.v4i64")
+        reduce = builder.module.declare_intrinsic("llvm.vector.reduce.or.v4i64", fnty=kind)
         return builder.call(reduce, args)
 
     return types.uint64(_LanesType()), generate
@@ -140,7 +141,7 @@ def _unpack_bits(typing_context: Any, bits: Any, out: Any, start: Any) -> Any:
         bit_of_cell = ir.Constant(cells, [0x80 >> cell % 8 for cell in range(64)])
         picked = builder.and_(builder.shuffle_vector(rows, rows, row_of_cell), bit_of_cell)
         flags = builder.zext(builder.icmp_unsigned("==", picked, bit_of_cell), cells)
-        first = builder.gep(context.make_array(out)(context, builder, args[1]).data, [args[2]])
+        first = builder.gep(array_fields(context, builder, out, args[1]).data, [args[2]])
         builder.store(flags, builder.bitcast(first, cells.as_pointer()), align=1)
 
     if not (out.is_c_contig and out.dtype in (types.uint8, types.boolean)):
