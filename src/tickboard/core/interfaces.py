@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from PIL.Image import Image
 
+    from tickboard.core.native import Machine
     from tickboard.core.rng import Rng
 
 Bot: TypeAlias = Callable[[Any, int, int], Any]
@@ -291,6 +292,14 @@ class Game(Simulation):
         if len(data) != _ACTION_BYTES or action >= self.info.num_actions:
             raise FormatError(f"{quoted(data)} is not an action of {self.info.name}")
         return action
+
+    def _play(self, actions: list[Any]) -> None:
+        """`tick`, with an action or None for every seat, all known to be legal."""
+        self.tick(actions)
+
+    def _machine(self) -> Machine | None:
+        """The rules as machine code, for batches and search to run without Python."""
+        return None
 
     def _check_action(self, action: Any) -> int:
         try:
