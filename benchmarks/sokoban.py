@@ -13,7 +13,8 @@ import numpy as np
 from harness import SHARED, heading, seconds_per_call, show
 
 from tickboard import kernel, sokoban
-from tickboard.sokoban import rules
+from tickboard.sokoban.rules.board import header
+from tickboard.sokoban.rules.forward import FORWARD
 
 DATA = SHARED / "sokoban" / "data" / "sokoban"
 BOXOBAN = DATA / "boxoban_unfiltered_test_000.txt"
@@ -23,6 +24,7 @@ COLLECTIONS = {
     "xsokoban": (DATA / "XSokoban_90.xsb", 10),
     "sasquatch": (DATA / "Sasquatch_50.xsb", 10),
 }
+start, tick, to_act, legal_mask, observe, *_ = FORWARD.kernels
 
 
 def read_and_analyse(dead_cells=False):
@@ -60,11 +62,11 @@ def files():
 @kernel
 def step_all(states, tables, actions, rewards, observations, masks, seed: int):
     for row in range(len(states)):
-        rules.tick(states[row], tables, actions[row], rewards[row])
-        if not rules.to_act(states[row], tables) or rules.header(states[row]).ticks == 120:
-            rules.start(states[row], tables, seed + row)
-        rules.observe(states[row], tables, 0, observations[row])
-        rules.legal_mask(states[row], tables, 0, masks[row])
+        tick(states[row], tables, actions[row], rewards[row])
+        if not to_act(states[row], tables) or header(states[row]).ticks == 120:
+            start(states[row], tables, seed + row)
+        observe(states[row], tables, 0, observations[row])
+        legal_mask(states[row], tables, 0, masks[row])
 
 
 def play(size=1024, steps=240):

@@ -259,3 +259,15 @@ def test_training_gives_the_same_weights_everywhere(cli, tmp_path):
 
 def test_the_shipped_weights_are_under_3_mb():
     assert len((resources.files(training.__package__) / "weights.npz").read_bytes()) < 3_000_000
+
+
+def test_the_solver_takes_the_limits_of_the_puzzle_solvers():
+    engine, game = othello.Engine(1), othello.Game()
+    cut = engine.solve(game, node_limit=5000, time_limit=60)
+    assert (cut.result, cut.exact) == ("unknown", False)
+    assert cut.nodes == engine.search(game, nodes=5000).nodes < 6000
+    assert engine.search(game, node_limit=5000).nodes == cut.nodes
+    ending = othello.parse_position("-" + "X" * 62 + "O X")
+    assert othello.solve(ending, node_limit=5000).result == "solved"
+    with pytest.raises(tickboard.InvalidArgument, match="not both"):
+        engine.search(game, nodes=1, node_limit=1)

@@ -124,8 +124,13 @@ def test_the_last_square():
 
 def test_an_illegal_move_or_a_free_pass_changes_nothing():
     game = Game.new()
-    for attempt in (game.pass_turn, lambda: game.play("a1"), lambda: game.play("d4")):
-        with pytest.raises(tickboard.IllegalAction, match=r"^illegal move$"):
+    for attempt, why in (
+        (game.pass_turn, "Black has a move, so may not pass"),
+        (lambda: game.play("a1"), "a1 flips no White disc"),
+        (lambda: game.play("d4"), "d4 is taken"),
+        (othello.GameRecord("f5f6d3e3f3f4f7c3b2").end().pass_turn, "the game is over"),
+    ):
+        with pytest.raises(tickboard.IllegalAction, match=f"^illegal move: {why}$"):
             attempt()
     assert game == Game()
     assert (game.is_legal_move("f5"), game.is_legal_move("f4")) == (True, False)

@@ -32,9 +32,23 @@ Names = Annotated[
 ]
 Depth = Annotated[int | None, typer.Option(help="How many moves to look ahead.")]
 
+Strict = Annotated[bool, typer.Option("--strict", help="Exit with 2 if a game is left out.")]
+
 _SECONDS_A_MOVE = 1.0
 _LIKE_MOVES = re.compile(r"(?!.*(/|\.[a-z]{3}$))[\d\s.]*[a-h]\d", re.IGNORECASE)
 """It starts with a square, and has neither a folder nor a file's ending."""
+
+
+class _LeftOut(list[int]):
+    """The numbers of the games that could not be read or written."""
+
+    def note(self, number: int, error: Exception) -> None:
+        self.append(number)
+        common.warn(str(error))
+
+    def finish(self, strict: bool) -> None:
+        if self and strict:
+            raise typer.Exit(common.BAD_INPUT)
 
 
 @group.command()
@@ -55,7 +69,9 @@ def solve(
     file: GamesFile,
     level: Annotated[int | None, typer.Option(help="Only this position, from 1.")] = None,
     time_limit: common.OptionalTimeLimit = None,
+    node_limit: Annotated[int | None, typer.Option(help="The positions allowed for each.")] = None,
     table_mb: Annotated[int, typer.Option(help="The table's size in MiB.")] = 128,
+    strict: Strict = False,
     as_json: common.Json = False,
 ) -> None:
     """Find each position's exact score and a best move.
@@ -64,13 +80,18 @@ def solve(
     """
     from tickboard import othello
 
-    records = othello.read_games(file) if level is None else [othello.read_game(file, level)]
+    left_out = _LeftOut()
+    if level is None:
+        records = othello.read_games(file, skipped=left_out.note)
+    else:
+        records = [othello.read_game(file, level)]
     engine = othello.Engine(table_mb)
 
     def rows() -> Iterator[dict[str, Any]]:
         with common.progress("Solving", len(records)) as show:
             for done, record in enumerate(records, 1):
-                result = engine.solve(game := record.end(), time_limit=time_limit)
+                game = record.end()
+                result = engine.solve(game, time_limit=time_limit, node_limit=node_limit)
                 show(done)
                 yield {
                     "number": record.number,
@@ -83,15 +104,21 @@ def solve(
                 }
 
     report(rows(), as_json)
+    left_out.finish(strict)
 
 
 @group.command()
-def games(file: GamesFile, names: Names = None, as_json: common.Json = False) -> None:
+def games(
+    file: GamesFile, names: Names = None, strict: Strict = False, as_json: common.Json = False
+) -> None:
     """List the games in a file. One that can't be read is reported, and the rest go on."""
     from tickboard import othello
 
     columns = ["number", "black", "white", "black_discs", "white_discs", "finished", "moves"]
-    report(map(_game_row, othello.iter_games(file, names=names)), as_json, columns)
+    left_out = _LeftOut()
+    records = othello.iter_games(file, names=names, skipped=left_out.note)
+    report(map(_game_row, records), as_json, columns)
+    left_out.finish(strict)
 
 
 def _game_row(record: GameRecord) -> dict[str, Any]:
@@ -125,6 +152,7 @@ def convert(
         int | None, typer.Option(help="Stop each game at so many empty squares.")
     ] = None,
     names: Names = None,
+    strict: Strict = False,
 ) -> None:
     """Write a file's games in another format. OBF takes the last position of each."""
     from tickboard.othello.formats import files
@@ -134,13 +162,15 @@ def convert(
         raise InvalidArgument("name an output with -o, or a format to print with --to")
     common.check_writable(output)
     format = to.lower().replace("txt", "transcript") if to else files.format_of(output or "")
-    text, left_out = files.convert(file, format, names, empties)
+    left_out = _LeftOut()
+    text = files.convert(file, format, names, empties, left_out.note)
     if output is None:
         print(common.printable(text), end="")
     elif left_out and output.exists() and output.samefile(file):
         raise InvalidArgument("it would lose the games that were left out; write to another file")
     else:
         write_file(output, text)
+    left_out.finish(strict)
 
 
 @group.command()
@@ -194,7 +224,9 @@ def _game_to_analyse(game: str, level: int) -> GameRecord:
 def gtp(
     level: Annotated[int | None, typer.Option(help="Play as this level, from 1 to 10.")] = None,
     depth: Depth = None,
-    nodes: Annotated[int | None, typer.Option(help="How many positions to search.")] = None,
+    nodes: Annotated[
+        int | None, typer.Option("--node-limit", "--nodes", help="How many positions to search.")
+    ] = None,
     time_limit: common.OptionalTimeLimit = None,
     seed: common.Seed = None,
 ) -> None:

@@ -117,7 +117,7 @@ def solve(
     finally:
         _keep(collection, found, output)
         left = [number for number in sorted(found) if not as_json or number in unprinted]
-        columns = ["level", "result", "moves", "pushes", "seconds", "reason", "solution"]
+        columns = ["level", "result", "moves", "pushes", "nodes", "seconds", "reason", "solution"]
         rows = (_solved(number, found[number]) for number in left)
         report(rows, as_json, columns if len(collection) == 1 else columns[:-1])
     _finish(collection)
@@ -261,7 +261,7 @@ def _finish(collection: Collection) -> None:
 
 
 def _check_output(output: Path | None, holds_games: bool) -> None:
-    from tickboard.sokoban.files import FORMATS, format_of
+    from tickboard.sokoban.formats.files import FORMATS, format_of
 
     allowed = [name for name in FORMATS if name != "slc" or not holds_games]
     if output and format_of(output) not in allowed:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from tickboard.core.checks import check_type, look_up
+from tickboard.core.checks import check_type, look_up, quoted
+from tickboard.core.errors import InvalidArgument
 from tickboard.core.records import Bytes
 from tickboard.othello import rules
 from tickboard.othello.bitboard import STONES, Bitboard, Position, PositionLike, Stone, bitboard_of
@@ -106,13 +108,14 @@ class Game:
 
     def play(self, pos: PositionLike) -> None:
         """Move for the side whose turn it is. Raises `IllegalMove`, and then changes nothing."""
-        if not act(self._state, (pos if type(pos) is Position else Position(pos))._index):
-            raise IllegalMove
+        square = (pos if type(pos) is Position else Position(pos))._index
+        if not act(self._state, square):
+            raise IllegalMove(f"illegal move: {self._objection(square)}")
 
     def pass_turn(self) -> None:
         """Raises `IllegalMove` if there is a move, or the game is over."""
         if not act(self._state, PASS):
-            raise IllegalMove
+            raise IllegalMove(f"illegal move: {self._objection(PASS)}")
 
     def is_over(self) -> bool:
         return self._state.tobytes()[OVER] != 0
@@ -154,6 +157,16 @@ class Game:
     def _fields(self) -> Fields:
         return read_state(self._state.tobytes())
 
+    def _objection(self, action: int) -> str:
+        """Why an illegal action is illegal."""
+        if self.is_over():
+            return "the game is over"
+        if action == PASS:
+            return f"{self.current_turn} has a move, so may not pass"
+        if self.stone_at(square := Position.from_index(action)) is not None:
+            return f"{square} is taken"
+        return f"{square} flips no {self.current_turn.flip()} disc"
+
     def _value(self) -> tuple[Board, Stone, bool]:
         return self.board(), self.current_turn, self.passed_last_turn()
 
@@ -174,3 +187,19 @@ class Game:
     def __repr__(self) -> str:
         board, stone, passed = self._value()
         return f"Game.from_state({board!r}, Stone.{stone.name}, {passed})"
+
+
+class Seated(ABC):
+    """An `OthelloGame`, to the engine and the bots, which lie below that class."""
+
+    @abstractmethod
+    def position(self) -> Game: ...
+
+    @abstractmethod
+    def legal_actions(self, seat: int) -> list[int]: ...
+
+
+def position_of(game: Game | Seated) -> Game:
+    if not isinstance(game, Game | Seated):
+        raise InvalidArgument(f"expected an othello.Game or an OthelloGame, not {quoted(game)}")
+    return game.clone() if isinstance(game, Game) else game.position()

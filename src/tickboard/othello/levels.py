@@ -3,11 +3,11 @@
 import threading
 from dataclasses import dataclass
 
-from tickboard.core.checks import check_int, check_seed, check_type
+from tickboard.core.checks import check_int, check_seed, quoted
+from tickboard.core.errors import InvalidArgument
 from tickboard.core.interfaces import Bot
 from tickboard.core.rng import Rng, derive_seed
-from tickboard.othello.game import Game
-from tickboard.othello.registered import OthelloGame
+from tickboard.othello.game import Game, Seated
 from tickboard.othello.rules import SQUARES
 from tickboard.othello.search.engine import Engine
 from tickboard.play.jobs import cancellation
@@ -27,8 +27,10 @@ class Level:
     noise: float = 0
     """It misjudges each move by up to so many discs, either way."""
 
-    def __call__(self, game: OthelloGame, seat: int, seed: int) -> int | None:
-        if not check_type("the game", game, OthelloGame).legal_actions(seat):
+    def __call__(self, game: Seated, seat: int, seed: int) -> int | None:
+        if not isinstance(game, Seated):
+            raise InvalidArgument(f"the game must be of type OthelloGame, not {quoted(game)}")
+        if not game.legal_actions(seat):
             return None
         if not hasattr(_of_thread, "engine"):
             _of_thread.engine = Engine(_TABLE_MB)

@@ -96,7 +96,8 @@ def why_illegal(game: Game, action: int) -> str:
     if game.is_over():
         return f"{ACTION_NAMES[action]} is illegal: the game is over"
     choices = " ".join(map(str, game.moves())) or "only a pass"
-    return f"{ACTION_NAMES[action]} is illegal for {game.current_turn}, who has {choices}"
+    name, objection = ACTION_NAMES[action], game._objection(action)
+    return f"{name} is illegal for {game.current_turn}, who has {choices}: {objection}"
 
 
 def parse_position(text: str) -> Game:

@@ -18,7 +18,8 @@ from tickboard.othello import notation
 from tickboard.othello.bitboard import POSITIONS, squares_in, squares_in_bytes
 from tickboard.othello.errors import IllegalMove
 from tickboard.othello.formats.files import read_game
-from tickboard.othello.game import LEGAL, OVER, TURN, Game
+from tickboard.othello.game import LEGAL, OVER, TURN, Game, Seated
+from tickboard.othello.levels import BOTS
 from tickboard.othello.rules import NO_MOVE, PASS, SQUARES
 from tickboard.othello.state import BLACK, KERNELS, WHITE, act, new_state, read_state
 
@@ -34,7 +35,7 @@ _SAVED = struct.Struct("<QQBBB")
 """Black's discs, White's, the seat to move, the last action (65 for none), and the ticks."""
 
 
-class OthelloGame(CompiledGame):
+class OthelloGame(CompiledGame, Seated):
     """Seat 0 is Black. Actions 0 to 63 are the squares a1, b1, ... h8, and 64 is a forced pass.
 
     It starts from the standard opening or from `position`, 64 squares and the side to move as in
@@ -113,10 +114,14 @@ class OthelloGame(CompiledGame):
             action = self._moves(actions).get(before[TURN])
             if action is None:
                 return
-        if not act(buffer, action):
-            self._moves(actions)
-            raise IllegalMove(notation.why_illegal(self._game, action))
-        self._history = before, self._history
+        try:
+            if not act(buffer, action):
+                self._moves(actions)
+                raise IllegalMove(notation.why_illegal(self._game, action))
+            self._history = before, self._history
+        except KeyboardInterrupt:  # the history must not lack a move that the board has
+            buffer.data[:] = before
+            raise
 
     def can_undo(self) -> bool:
         return self._history is not None
@@ -167,8 +172,6 @@ class OthelloGame(CompiledGame):
         return draw_board(self.view(seat))
 
     def bots(self) -> Mapping[str, Bot]:
-        from tickboard.othello.levels import BOTS  # the engine takes games of this class
-
         return BOTS
 
     def action_name(self, action: int) -> str:
@@ -187,8 +190,7 @@ class OthelloGame(CompiledGame):
         return Snapshot(self._setup, self._game._state.tobytes())
 
     def restore(self, snapshot: Any) -> None:
-        self._game._state.data[:] = snapshot_data(snapshot, self._setup)
-        self._history = None
+        self._game._state.data[:], self._history = snapshot_data(snapshot, self._setup), None
 
     def clone(self) -> Self:
         twin = object.__new__(type(self))

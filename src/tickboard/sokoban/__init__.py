@@ -1,7 +1,7 @@
 """Sokoban on four tilings: files, static analysis, play, a solver and a generator."""
 
 from tickboard.sokoban.analysis import BoardArea, StaticBoardAnalysis
-from tickboard.sokoban.files import (
+from tickboard.sokoban.formats.files import (
     format_collection,
     parse_collection,
     read_collection,
@@ -11,12 +11,19 @@ from tickboard.sokoban.files import (
 from tickboard.sokoban.game import SokobanGame
 from tickboard.sokoban.generator import generate
 from tickboard.sokoban.level import Collection, Level, LevelError, SavedGame
-from tickboard.sokoban.lurd import IllegalMove, WrongCase
-from tickboard.sokoban.pieces import BoardSyntaxError, Boxbox, Goal, Pusher, SokobanPlus, TileKind
+from tickboard.sokoban.model.lurd import IllegalMove, WrongCase
+from tickboard.sokoban.model.pieces import (
+    BoardSyntaxError,
+    Boxbox,
+    Goal,
+    Pusher,
+    SokobanPlus,
+    TileKind,
+)
+from tickboard.sokoban.model.tessellation import Direction, Point2D, Size2D, Tessellation
 from tickboard.sokoban.play import Check, Play, check
 from tickboard.sokoban.solver.foresight import Deadlock
-from tickboard.sokoban.solver.solving import Solution, solve
-from tickboard.sokoban.tessellation import Direction, Point2D, Size2D, Tessellation
+from tickboard.sokoban.solving import Solution, solve
 
 __all__ = [
     "BoardArea",

@@ -13,10 +13,17 @@ from tickboard.core.checks import check_int, check_type, quoted
 from tickboard.core.errors import InvalidArgument
 from tickboard.core.kernel import kernel
 from tickboard.core.records import Bytes
-from tickboard.sokoban.paths import Grid
-from tickboard.sokoban.pieces import BoardSyntaxError, Boxbox, Goal, Pusher, SokobanPlus, TileKind
-from tickboard.sokoban.solver.maze import UNREACHABLE, Maze
-from tickboard.sokoban.tessellation import (
+from tickboard.sokoban.model.layout import Layout
+from tickboard.sokoban.model.paths import Grid
+from tickboard.sokoban.model.pieces import (
+    BoardSyntaxError,
+    Boxbox,
+    Goal,
+    Pusher,
+    SokobanPlus,
+    TileKind,
+)
+from tickboard.sokoban.model.tessellation import (
     COLUMNS,
     MAX_CELLS,
     MAX_SIDE,
@@ -31,6 +38,7 @@ from tickboard.sokoban.tessellation import (
     contacts,
     neighbours,
 )
+from tickboard.sokoban.solver.maze import UNREACHABLE, Maze
 
 _TILE_VALUES = bytes(TileKind)
 _UNTAGGED = SokobanPlus()
@@ -280,6 +288,10 @@ class StaticBoardAnalysis:
     @staticmethod
     def build_pusher(maybe_id: int, x: int, y: int) -> Pusher:
         return Pusher(*_placed(maybe_id, x, y))
+
+    def _layout(self) -> Layout:
+        floor = frozenset(self.playable_area())
+        return Layout(self._tessellation, self._size, floor, *self._in_play, self.problems())
 
     @cached_property
     def _playable(self) -> NDArray[np.bool_]:

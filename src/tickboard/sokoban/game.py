@@ -24,13 +24,15 @@ from tickboard.core.errors import (
 )
 from tickboard.core.interfaces import Game, GameInfo, Snapshot, snapshot_data
 from tickboard.core.records import Bytes
-from tickboard.sokoban.files import parse_collection, read_collection, starter_pack
+from tickboard.sokoban.formats.files import parse_collection, read_collection, starter_pack
 from tickboard.sokoban.level import Collection, Level, check_collection_size
-from tickboard.sokoban.levelset import Layout, LevelSet, layout_of
-from tickboard.sokoban.pieces import SokobanPlus
+from tickboard.sokoban.model.layout import Layout
+from tickboard.sokoban.model.pieces import SokobanPlus
+from tickboard.sokoban.model.tessellation import Tessellation
 from tickboard.sokoban.play import Play
-from tickboard.sokoban.rules import REWARD_UNIT, Plane
-from tickboard.sokoban.tessellation import Tessellation
+from tickboard.sokoban.rules.board import REWARD_UNIT
+from tickboard.sokoban.rules.levelset import LevelSet
+from tickboard.sokoban.rules.turns import Plane
 
 Levels: TypeAlias = str | Level | Iterable[Level | Mapping[str, Any]]
 
@@ -77,8 +79,8 @@ class SokobanGame(Play, CompiledGame):
             raise InvalidArgument("allow_blocked is for forward play only")
         if isinstance(level, Level) and levels is None:
             levels, level = level, None
-        layouts = _playable(_collection(file, levels, tessellation), level, reverse, file)
-        self._begin(chosen := LevelSet(layouts, reverse, allow_blocked), seed)
+        playable = _playable(_collection(file, levels, tessellation), level, file)
+        self._begin(chosen := LevelSet(playable, reverse, allow_blocked), seed)
         self._kernels, self._tables = chosen.kernels, chosen.tables
         self.info = msgspec.structs.replace(
             self.info,
@@ -99,7 +101,7 @@ class SokobanGame(Play, CompiledGame):
     def options(self) -> dict[str, Any]:
         levels = self._levels
         return {
-            "levels": [msgspec.to_builtins(_stored(layout.level)) for layout in levels.layouts],
+            "levels": [msgspec.to_builtins(_stored(level)) for level in levels.levels],
             "reverse": levels.reverse,
             "allow_blocked": levels.allow_blocked,
         }
@@ -142,7 +144,7 @@ class SokobanGame(Play, CompiledGame):
             tag << 32 | at for tag, at in zip(layout.boxes.values(), boxes, strict=True)
         )
         numbers = [*facts, *pushers, *tagged]
-        board = xxh3_64_intdigest(layout.level.tiles)
+        board = xxh3_64_intdigest(self.level.tiles)
         return xxh3_64_intdigest(struct.pack(f"<{len(numbers)}Q", *numbers), board)
 
     def snapshot(self) -> Snapshot:
@@ -216,8 +218,8 @@ class SokobanGame(Play, CompiledGame):
             return
         ours, theirs = self._levels, other._levels
         if (ours.reverse, ours.allow_blocked) == (theirs.reverse, theirs.allow_blocked):
-            for index, layout in enumerate(ours.layouts):
-                if layout.level.tiles == other.level.tiles and _alike(layout.level, other.level):
+            for index, level in enumerate(ours.levels):
+                if level.tiles == other.level.tiles and _alike(level, other.level):
                     self.load_state(index.to_bytes(4, "little") + other.dump_state()[4:])
                     return
         raise InvalidArgument("its level is not among this game's, or its rules differ")
@@ -252,18 +254,18 @@ def _collection(
 
 
 def _playable(
-    collection: Collection, number: Any, reverse: bool, file: FilePath | None
-) -> list[Layout]:
+    collection: Collection, number: Any, file: FilePath | None
+) -> list[tuple[Level, Layout]]:
     """The chosen level; or else all that can be played, with a warning for each of the others."""
     levels = collection.levels if number is None else [collection.level(number)]
-    layouts = [layout_of(level, reverse) for level in levels]
+    layouts = [(level, level._layout()) for level in levels]
     faults = [str(error) for error in collection.errors if number is None]
     faults += [
-        located(f"level {layout.level.number} can't be played: {layout.problems[0]}", file, None)
-        for layout in layouts
+        located(f"level {level.number} can't be played: {layout.problems[0]}", file, None)
+        for level, layout in layouts
         if layout.problems
     ]
-    playable = [layout for layout in layouts if not layout.problems]
+    playable = [(level, layout) for level, layout in layouts if not layout.problems]
     if not playable:
         raise InvalidArgument(faults[0] if faults else "there are no levels to play")
     for fault in faults:

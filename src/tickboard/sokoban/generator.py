@@ -4,9 +4,10 @@ from tickboard.core.checks import check_int, check_seed
 from tickboard.core.errors import InvalidArgument
 from tickboard.core.rng import Rng
 from tickboard.sokoban.level import Level
-from tickboard.sokoban.paths import Grid
-from tickboard.sokoban.pieces import TileKind
-from tickboard.sokoban.tessellation import Size2D, Tessellation
+from tickboard.sokoban.model.paths import Grid
+from tickboard.sokoban.model.pieces import TileKind
+from tickboard.sokoban.model.push import push_rule
+from tickboard.sokoban.model.tessellation import NOWHERE, Size2D, Tessellation
 
 MAX_SIDE, MAX_BOXES = 32, 20
 
@@ -73,33 +74,33 @@ class _Scramble:
     """Random pulls from a solved position, stopped where it was most interesting."""
 
     def __init__(self, rng: Rng, grid: Grid, floor: set[int], count: int) -> None:
-        self._grid, self._floor = grid, floor
+        self._grid, self._floor, self._free = grid, floor, floor
+        self._shoved = push_rule(Grid.step, lambda _, cell: cell in self._free, NOWHERE)
         cells = sorted(floor)
         rng.shuffle(cells)
         self._goals, pusher = cells[:count], cells[count]
         boxes, last, changes = list(self._goals), None, 0
         self.interest, self._boxes, self._pusher = 0, list(boxes), pusher
         for _ in range(count * _LINES_A_BOX):
-            free = floor.difference(boxes)
-            pulls = self._pulls(boxes, pusher, free)
+            self._free = floor.difference(boxes)
+            pulls = self._pulls(boxes, pusher)
             if not pulls:
                 break
             box, column = rng.choice(pulls)
             for _ in range(rng.between(1, _LONGEST_LINE)):
-                ahead = grid.step(boxes[box], column)
-                if grid.step(ahead, column) in free:
+                if (ahead := self._shoved(grid, boxes[box], column, True)) != NOWHERE:
                     boxes[box], pusher = ahead, grid.step(ahead, column)
             changes, last = changes + (box != last), box
             if (interest := changes * self._displacement(boxes)) > self.interest:
                 self.interest, self._boxes, self._pusher = interest, list(boxes), pusher
 
-    def _pulls(self, boxes: list[int], pusher: int, free: set[int]) -> list[tuple[int, int]]:
-        reach = set(self._grid.region(pusher, lambda at: at not in free))
+    def _pulls(self, boxes: list[int], pusher: int) -> list[tuple[int, int]]:
+        reach = set(self._grid.region(pusher, lambda at: at not in self._free))
         return [
             (box, column)
             for box, cell in enumerate(boxes)
             for column, ahead in self._grid.exits(cell)
-            if ahead in reach and self._grid.step(ahead, column) in free
+            if ahead in reach and self._shoved(self._grid, cell, column, True) != NOWHERE
         ]
 
     def _displacement(self, boxes: list[int]) -> int:

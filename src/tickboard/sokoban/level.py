@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,10 +11,11 @@ import numpy as np
 from tickboard.core.checks import check_int, check_type
 from tickboard.core.errors import FormatError
 from tickboard.core.files import image_bytes, split_lines
-from tickboard.sokoban import boardtext, rle
 from tickboard.sokoban.analysis import StaticBoardAnalysis, Zone, checked_tiles
-from tickboard.sokoban.pieces import BoardSyntaxError, SokobanPlus, TileKind
-from tickboard.sokoban.tessellation import Size2D, Tessellation, check_size
+from tickboard.sokoban.model import boardtext, rle
+from tickboard.sokoban.model.layout import Layout
+from tickboard.sokoban.model.pieces import BoardSyntaxError, Boxbox, Goal, SokobanPlus, TileKind
+from tickboard.sokoban.model.tessellation import Size2D, Tessellation, check_size
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -103,8 +104,7 @@ class Level:
         """
         analysis = self.analysis()
         if analysis.is_playable_area_confined():
-            gaps = (analysis._zones == Zone.SIGNIFICANT_WALL) & (analysis._tiles == TileKind.FLOOR)
-            return replace(self, tiles=np.where(gaps, TileKind.WALL, analysis._tiles).tolist())
+            return replace(self, tiles=_with_walls(analysis._tiles, analysis._zones))
         return self._walled(analysis._tiles, analysis, self.sokoban_plus)
 
     def normalised(self) -> Self:
@@ -119,9 +119,7 @@ class Level:
 
     def picture(self, *, overlay: bool = False) -> Image:
         """The starting position; with `overlay`, the analysis is drawn over it."""
-        from tickboard.sokoban.play import Play
-
-        return Play(self).picture(overlay=overlay)
+        return self._drawn(self._view(), overlay)
 
     def __str__(self) -> str:
         return "\n".join(self.rows())
@@ -132,16 +130,48 @@ class Level:
     def _repr_png_(self) -> bytes:
         return image_bytes(self.picture())
 
+    def _layout(self) -> Layout:
+        return self.analysis()._layout()
+
+    def _view(self) -> dict[str, Any]:
+        """The starting position, as `SokobanGame.view` gives it."""
+        analysis = self.analysis()
+
+        def listed(pieces: Iterable[Boxbox | Goal]) -> list[dict[str, Any]]:
+            return [{"id": n, "position": self.size.position(at), "tag": t} for n, at, t in pieces]
+
+        return {
+            "title": self.title,
+            "tessellation": self.tessellation.value,
+            "width": self.width,
+            "height": self.height,
+            "walls": sorted(analysis.walls_positions()),
+            "floor": sorted(analysis.playable_area()),
+            "goals": listed(analysis.goals()),
+            "boxes": listed(analysis.boxes()),
+            "pushers": sorted(analysis.pushers_positions()),
+            "active_pusher": 1,
+            "reverse": False,
+            "moves": 0,
+            "pushes": 0,
+            "solved": False,
+        }
+
+    def _drawn(self, view: dict[str, Any], overlay: bool) -> Image:
+        from tickboard.sokoban.picture import draw  # Pillow is slow to import
+
+        return draw(view, self.analysis() if overlay else None)
+
     def _walled(self, tiles: Any, analysis: StaticBoardAnalysis, tags: SokobanPlus | None) -> Self:
         def widened(cells: Any) -> Any:
             return np.pad(cells.reshape(self.height, self.width), _MARGIN).ravel()
 
         tiling, size = self.tessellation, Size2D(*(side + 2 * _MARGIN for side in self.size))
         tiles = widened(tiles)
-        sealed = np.where(widened(analysis._playable), tiles, TileKind.WALL).astype(np.uint8)
+        sealed = np.where(widened(analysis._playable), tiles, TileKind.WALL.value).astype(np.uint8)
         zones = StaticBoardAnalysis(sealed.tobytes(), size, tiling)._zones
-        tiles[(zones == Zone.SIGNIFICANT_WALL) & (tiles == TileKind.FLOOR)] = TileKind.WALL
-        rows = boardtext.trimmed(boardtext.format_rows(size, tiles.tobytes(), tiling), tiling)
+        rows = boardtext.format_rows(size, _with_walls(tiles, zones), tiling)
+        rows = boardtext.trimmed(rows, tiling)
         size, tiles = boardtext.parse_rows(rows, tiling)
         return replace(self, size=size, tiles=tiles, sokoban_plus=tags)
 
@@ -191,6 +221,11 @@ class Collection:
 
     def __repr__(self) -> str:
         return f"<Collection {self.title!r}, {len(self)} levels>"
+
+
+def _with_walls(tiles: Any, zones: Any) -> bytes:
+    gaps = (zones == Zone.SIGNIFICANT_WALL.value) & (tiles == TileKind.FLOOR.value)
+    return np.where(gaps, TileKind.WALL.value, tiles).astype(np.uint8).tobytes()
 
 
 def board_rows(lines: Sequence[str]) -> list[str]:

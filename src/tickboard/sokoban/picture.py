@@ -8,7 +8,7 @@ from PIL.Image import Image
 
 from tickboard.core.drawing import INK, PAPER, SEAT_COLOURS, Canvas, Colour, Point, blend
 from tickboard.sokoban.analysis import StaticBoardAnalysis
-from tickboard.sokoban.tessellation import Size2D, Tessellation
+from tickboard.sokoban.model.tessellation import Size2D, Tessellation
 
 _WALL, _FLOOR, _GROUT = "#465569", "#ece3d0", "#d8ccb2"
 _BOX, _PLACED, _PUSHER = "#e69f00", "#009e73", "#0072b2"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -12,14 +12,15 @@ import numpy as np
 from tickboard.core.checks import check_int, check_type, quoted
 from tickboard.core.errors import IllegalAction, InvalidArgument
 from tickboard.core.records import Bytes
-from tickboard.sokoban import lurd
 from tickboard.sokoban.level import Level
-from tickboard.sokoban.levelset import Layout, LevelSet, layout_of
-from tickboard.sokoban.paths import Grid, Obstacle
-from tickboard.sokoban.pieces import Boxbox, Goal, Pusher, TileKind
-from tickboard.sokoban.rules import CELL, NOBODY, STATE, Outcome
+from tickboard.sokoban.model import lurd
+from tickboard.sokoban.model.layout import Layout
+from tickboard.sokoban.model.paths import Grid, Obstacle
+from tickboard.sokoban.model.pieces import Boxbox, Goal, Pusher, TileKind
+from tickboard.sokoban.model.tessellation import LETTERS, NOWHERE, Direction, Place, neighbours
+from tickboard.sokoban.rules.board import CELL, NOBODY, STATE, Outcome
+from tickboard.sokoban.rules.levelset import LevelSet
 from tickboard.sokoban.solver.foresight import Deadlock, find_deadlock
-from tickboard.sokoban.tessellation import LETTERS, NOWHERE, Direction, Place, neighbours
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -39,8 +40,8 @@ class Play:
     _undone: list[int]
 
     def __init__(self, level: Level, *, reverse: bool = False) -> None:
-        layout = layout_of(check_type("the level", level, Level), reverse)
-        self._begin(LevelSet([layout], reverse, allow_blocked=False), 0)
+        layout = check_type("the level", level, Level)._layout()
+        self._begin(LevelSet([(level, layout)], reverse, allow_blocked=False), 0)
 
     def _begin(self, levels: LevelSet, seed: int) -> None:
         self._levels, self._done, self._undone = levels, [], []
@@ -49,7 +50,7 @@ class Play:
 
     @property
     def level(self) -> Level:
-        return self._layout.level
+        return self._levels.levels[self._index]
 
     @property
     def reverse(self) -> bool:
@@ -70,7 +71,7 @@ class Play:
         return int(self._header["active"]) + 1
 
     def is_solved(self) -> bool:
-        return bool(self._header["outcome"] == Outcome.SOLVED)
+        return int(self._header["outcome"]) == Outcome.SOLVED
 
     def pushers(self) -> list[Pusher]:
         point = self.level.size.point
@@ -134,13 +135,15 @@ class Play:
         """Take back the last move, if there is one."""
         if not self._done:
             return False
-        action, box, before = self._done.pop()
+        (action, box, before), earlier = self._done[-1], self._state.copy()
+        earlier[: len(before)] = np.frombuffer(before, np.uint8)
         if box != NOBODY:
             letter = action % self._levels.actions_each % self._levels.letters
             steps = neighbours(self.level.tessellation, self._levels.frame)
-            self._cells[box] = steps[self._cells[box], letter ^ 1]
-        self._state[: len(before)] = np.frombuffer(before, np.uint8)
-        self._undone.append(action)
+            earlier[STATE.itemsize :].view(CELL)[box] = steps[self._cells[box], letter ^ 1]
+        end = len(self._undone)
+        # In one statement, which Ctrl-C can't divide.
+        self._state, self._done[-1:], self._undone[end:] = earlier, [], [action]
         return True
 
     def can_redo(self) -> bool:
@@ -150,9 +153,7 @@ class Play:
         """Play again the last move that was undone, if there is one."""
         if not self._undone:
             return False
-        action, later = self._undone.pop(), self._undone
-        self._perform(action)
-        self._undone = later
+        self._perform(self._undone[-1], is_redo=True)
         return True
 
     def play(self, moves: str, *, strict: bool = True) -> None:
@@ -204,9 +205,7 @@ class Play:
 
     def picture(self, seat: int | None = None, *, overlay: bool = False) -> Image:
         """The position; with `overlay`, the static analysis is drawn over it."""
-        from tickboard.sokoban.picture import draw
-
-        return draw(self._describe(), self.level.analysis() if overlay else None)
+        return self.level._drawn(self._describe(), overlay)
 
     def __str__(self) -> str:
         level = self.level
@@ -222,21 +221,14 @@ class Play:
         return str(Level(level.size, bytes(tiles), level.tessellation))
 
     def _describe(self) -> dict[str, Any]:
-        level = self.level
-
-        def listed(pieces: Iterable[Boxbox | Goal]) -> list[dict[str, int]]:
-            return [{"id": n, "position": self._position_of(at), "tag": t} for n, at, t in pieces]
-
-        return {
-            "title": level.title,
-            "tessellation": level.tessellation.value,
-            "width": level.width,
-            "height": level.height,
-            "walls": [at for at, tile in enumerate(level.tiles) if tile == TileKind.WALL],
-            "floor": sorted(self._layout.floor),
-            "goals": listed(self.goals()),
-            "boxes": listed(self.boxes()),
-            "pushers": self._positions()[0],
+        view, (pushers, boxes) = self.level._view(), self._positions()
+        if self.reverse:
+            view["goals"], view["boxes"] = view["boxes"], view["goals"]
+        moved = dict(zip(self._layout.boxes, boxes, strict=True))
+        for box in view["boxes"]:
+            box["position"] = moved.get(box["position"], box["position"])
+        return view | {
+            "pushers": pushers,
             "active_pusher": self.active_pusher,
             "reverse": self.reverse,
             "moves": self.moves,
@@ -254,16 +246,19 @@ class Play:
         return self._state[STATE.itemsize : self._levels.state_size].view(CELL)
 
     @property
+    def _index(self) -> int:
+        return int(self._header["level"]) if len(self._levels.levels) > 1 else 0
+
+    @property
     def _layout(self) -> Layout:
-        layouts = self._levels.layouts
-        return layouts[int(self._header["level"]) if len(layouts) > 1 else 0]
+        return self._levels.layouts[self._index]
 
     def _positions(self) -> tuple[list[int], list[int]]:
         """Where the pushers and the boxes stand."""
         layout, position = self._layout, self._levels.position
         pushers = len(layout.pushers)
         cells = self._cells[: pushers + len(layout.boxes)].tolist()
-        positions = [position(cell, layout.level.size) for cell in cells]
+        positions = [position(cell, layout.size) for cell in cells]
         return positions[:pushers], positions[pushers:]
 
     def _pusher_position(self) -> int:
@@ -295,17 +290,20 @@ class Play:
     def _step(self, column: int, pull: bool) -> int:
         return self._perform(self._first_action() + column + pull * self._levels.letters)
 
-    def _perform(self, action: int) -> int:
+    def _perform(self, action: int, is_redo: bool = False) -> int:
         """Play an action, and return the box that it moved, or `NOBODY`."""
-        levels, state = self._levels, self._state
-        before = state[: levels.undo_size].tobytes()
-        legal, box = levels.act(state, levels.tables, action)
-        if not legal:
-            raise IllegalAction(f"the move {levels.action_name(action)!r} is not possible here")
-        self._done.append((action, box, before))
-        if self._undone:
-            self._undone = []
-        return int(box)
+        levels, state, done = self._levels, self._state, self._done
+        before, count = state.tobytes(), len(done)
+        try:
+            legal, box = levels.act(state, levels.tables, action)
+            if not legal:
+                raise IllegalAction(f"the move {levels.action_name(action)!r} is not possible here")
+            done.append((action, box, before[: levels.undo_size]))
+            del self._undone[-1 if is_redo else 0 :]
+        except KeyboardInterrupt:
+            state.data[:], done[count:] = before, []
+            raise
+        return box
 
     def _follow(self, steps: list[tuple[int, bool]]) -> str:
         with self._all_or_nothing():
@@ -347,12 +345,11 @@ class Play:
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
-        state, done, undone = self._state.copy(), len(self._done), self._undone
+        state, done, undone = self._state.copy(), len(self._done), self._undone[:]
         try:
             yield
-        except IllegalAction:
-            self._state[:], self._undone = state, undone
-            del self._done[done:]
+        except (IllegalAction, KeyboardInterrupt):
+            self._state, self._done[done:], self._undone = state, [], undone
             raise
 
 

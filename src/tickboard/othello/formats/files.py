@@ -80,15 +80,10 @@ def format_games(games: Iterable[GameRecord] | GameRecord, format: str) -> str:
 
 
 def convert(
-    path: FilePath, format: str, names: FilePath | None, empties: int | None
-) -> tuple[str, int]:
-    """A file's games in a format, and how many were left out with a warning."""
+    path: FilePath, format: str, names: FilePath | None, empties: int | None, skip: Skipped
+) -> str:
+    """A file's games in a format. `skip` hears of those that can't be read or written."""
     look_up("format to write", format, _TEXT_FORMATS)
-    left_out: list[int] = []
-
-    def skip(number: int, error: FormatError) -> None:
-        left_out.append(number)
-        _warn(number, error)
 
     def entries() -> Iterator[tuple[int, str | FormatError]]:
         for game in iter_games(path, names=names, skipped=skip):
@@ -98,7 +93,7 @@ def convert(
             except InvalidArgument as error:
                 yield game.number, FormatError(error.reason)
 
-    return "".join(_sound(entries(), path, skip)), len(left_out)
+    return "".join(_sound(entries(), path, skip))
 
 
 def _written(game: GameRecord, format: str) -> str:

@@ -7,15 +7,14 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from tickboard.core.checks import check_int, check_seconds, quoted
 from tickboard.core.errors import InvalidArgument
 from tickboard.core.files import MIB
 from tickboard.othello.bitboard import squares_in
-from tickboard.othello.game import Game
+from tickboard.othello.game import Game, Seated, position_of
 from tickboard.othello.notation import ACTION_NAMES
-from tickboard.othello.registered import OthelloGame
 from tickboard.othello.rules import PASS, SQUARES
 from tickboard.othello.search import weights
 from tickboard.othello.search.context import CERTAIN, NO_LIMIT, Workspace
@@ -49,8 +48,13 @@ class Evaluation:
         """The action's name, such as "g8" or "pass"."""
         return None if self.action is None else ACTION_NAMES[self.action]
 
+    @property
+    def result(self) -> Literal["solved", "unknown"]:
+        """`exact`, in the words of the puzzle solvers."""
+        return "solved" if self.exact else "unknown"
 
-Playable: TypeAlias = Game | OthelloGame
+
+Playable: TypeAlias = Game | Seated
 Listener: TypeAlias = Callable[[list[Evaluation]], object]
 
 
@@ -75,17 +79,23 @@ class Engine:
         *,
         depth: int | None = None,
         nodes: int | None = None,
+        node_limit: int | None = None,
         time_limit: float | None = None,
     ) -> Evaluation:
         """The best move found within every limit given, or in a second if none is.
 
-        A depth that reaches the end of the game gives an exact result.
+        A depth that reaches the end of the game gives an exact result. `nodes` is another name
+        for `node_limit`.
         """
-        return self.rank(game, 1, depth=depth, nodes=nodes, time_limit=time_limit)[0]
+        return self.rank(
+            game, 1, depth=depth, nodes=nodes, node_limit=node_limit, time_limit=time_limit
+        )[0]
 
-    def solve(self, game: Playable, *, time_limit: float | None = None) -> Evaluation:
-        """The score under perfect play, and a best move. If time runs out, `exact` is false."""
-        return self.search(game, depth=SQUARES, time_limit=time_limit)
+    def solve(
+        self, game: Playable, *, time_limit: float | None = None, node_limit: int | None = None
+    ) -> Evaluation:
+        """The score under perfect play, and a best move. If a limit ends it, `exact` is false."""
+        return self.search(game, depth=SQUARES, time_limit=time_limit, node_limit=node_limit)
 
     def rank(
         self,
@@ -94,6 +104,7 @@ class Engine:
         *,
         depth: int | None = None,
         nodes: int | None = None,
+        node_limit: int | None = None,
         time_limit: float | None = None,
         also: int | None = None,
         stop: threading.Event | None = None,
@@ -106,6 +117,9 @@ class Engine:
         position = position_of(game)
         if also is not None and also not in (squares_in(position.moves().raw) or [PASS]):
             raise InvalidArgument(f"also must be a legal action, not {quoted(also)}")
+        if nodes is not None and node_limit is not None:
+            raise InvalidArgument("give nodes or node_limit, not both: they are the same limit")
+        nodes = node_limit if nodes is None else nodes
         if depth is None and nodes is None and time_limit is None:
             time_limit = _DEFAULT_SECONDS
         job = _Job(
@@ -114,7 +128,7 @@ class Engine:
             check_int("the number of moves", count, 1, NO_LIMIT),
             also,
             SQUARES if depth is None else check_int("the depth", depth, 1, NO_LIMIT),
-            NO_LIMIT if nodes is None else check_int("the number of nodes", nodes, 1, NO_LIMIT),
+            NO_LIMIT if nodes is None else check_int("the node limit", nodes, 1, NO_LIMIT),
             listener,
         )
         seconds = math.inf if time_limit is None else check_seconds("the time limit", time_limit)
@@ -125,17 +139,11 @@ class Engine:
             return job.run(seconds, stop)
 
 
-def solve(game: Playable, *, time_limit: float | None = None) -> Evaluation:
+def solve(
+    game: Playable, *, time_limit: float | None = None, node_limit: int | None = None
+) -> Evaluation:
     """`Engine().solve`. For many positions, keep an engine."""
-    return Engine().solve(game, time_limit=time_limit)
-
-
-def position_of(game: Playable) -> Game:
-    if isinstance(game, OthelloGame):
-        return game.position()
-    if not isinstance(game, Game):
-        raise InvalidArgument(f"expected an othello.Game or an OthelloGame, not {quoted(game)}")
-    return game.clone()
+    return Engine().solve(game, time_limit=time_limit, node_limit=node_limit)
 
 
 class _Job:

@@ -7,10 +7,11 @@ whole board; memory that a small level never touches costs nothing.
 
 from typing import Annotated, TypeAlias
 
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.pcg import mix
 from tickboard.core.records import I32, I64, U8, U16, U64, Array, i64, layout, u64
-from tickboard.sokoban.tessellation import COLUMNS
+from tickboard.sokoban.model.push import push_rule
+from tickboard.sokoban.model.tessellation import COLUMNS
 
 MAX_FLOOR = 16_000
 MAX_BOXES = 1000
@@ -93,30 +94,25 @@ class Board:
 BOARD = layout(Board)
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def beside(board: Board, cell: int, side: int) -> int:
-    return i64(board.neighbours[u64(cell * COLUMNS + side)])
+    return board.neighbours[cell * COLUMNS + side]
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def is_free(board: Board, cell: int) -> bool:
-    return board.occupant[u64(cell)] == 0
+    return board.occupant[cell] == 0
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def pusher_of(board: Board) -> int:
-    return i64(board.pieces[board.boxes])
+    return board.pieces[board.boxes]
 
 
-@kernel.inline
-def shoved(board: Board, cell: int, side: int, pulling: bool) -> int:
-    """Where a pusher on that side would move a box to, or `WALL` if there is no room."""
-    target = beside(board, cell, side if pulling else side ^ 1)
-    last = beside(board, target, side) if pulling else target
-    return target if is_free(board, last) else WALL
+shoved = nowrap_kernel.inline(push_rule(beside, is_free, WALL))
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def move_box(board: Board, box: int, target: int) -> None:
     board.occupant[board.pieces[box]] = 0
     board.pieces[box] = target
@@ -124,13 +120,13 @@ def move_box(board: Board, box: int, target: int) -> None:
         board.occupant[target] = board.kinds[box]
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def clear(board: Board) -> None:
     for cell in range(1, board.cells):
-        board.occupant[u64(cell)] = 0
+        board.occupant[cell] = 0
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def lay_out(board: Board) -> None:
     """Make `occupant` agree with `pieces`."""
     clear(board)
@@ -139,29 +135,29 @@ def lay_out(board: Board) -> None:
             board.occupant[board.pieces[box]] = board.kinds[box]
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def mark_obstacles(board: Board, marks: Array[int]) -> None:
     for cell in range(board.cells):
-        marks[u64(cell)] = BLOCKED if board.occupant[u64(cell)] else 0
+        marks[cell] = BLOCKED if board.occupant[cell] else 0
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def _enqueue(board: Board, marks: Array[int], cell: int, label: int, found: int) -> int:
     """Without a branch, as the processor can't guess a maze."""
-    mark = i64(marks[u64(cell)])
+    mark = i64(marks[cell])
     fresh = i64(mark == 0)
-    board.queue[u64(found)] = cell
-    marks[u64(cell)] = mark | label & -fresh
+    board.queue[found] = cell
+    marks[cell] = mark | label & -fresh
     return found + fresh
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def flood(board: Board, marks: Array[int], start: int, label: int) -> tuple[int, int]:
     """Label the unmarked cells around `start`, listing them in `queue`: the least, and how many."""
     board.queue[0], marks[start] = start, label
     done, found, least, sides = 0, 1, start, board.sides
     while done < found:
-        cell = i64(board.queue[u64(done)])
+        cell = i64(board.queue[done])
         done += 1
         least = min(least, cell)
         for side in range(4):
@@ -172,33 +168,33 @@ def flood(board: Board, marks: Array[int], start: int, label: int) -> tuple[int,
     return least, found
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def label_the_rest(board: Board, labelled: int) -> int:
     """Give the regions that have no label yet the next ones. Returns the last."""
     for cell in range(1, board.cells):
-        if board.region[u64(cell)] == 0:
+        if board.region[cell] == 0:
             labelled += 1
             board.region_start[labelled] = cell
             flood(board, board.region, cell, labelled)
     return labelled
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def manned_sides(board: Board, cell: int) -> int:
     """A bit for each side of a cell that lies in the first pusher's region."""
     sides = 0
     for side in range(board.sides):
-        sides |= i64(board.region[u64(beside(board, cell, side))] == REACHED) << side
+        sides |= i64(board.region[beside(board, cell, side)] == REACHED) << side
     return sides
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def piece_key(kind: int, cell: int) -> U64:
     """Keys add up to a position's key. A pusher is kind 0, on the least cell of its region."""
     return mix(u64(0), u64(kind << 16 | cell))
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def survey(board: Board) -> tuple[U64, int]:
     """Label the pushers' regions. Returns the position's key, and the number of labels."""
     mark_obstacles(board, board.region)
@@ -215,7 +211,7 @@ def survey(board: Board) -> tuple[U64, int]:
     return key, labelled
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def is_packed(board: Board) -> bool:
     packed = True
     for box in range(board.boxes):

@@ -3,12 +3,12 @@
 import threading
 from typing import Literal, NamedTuple
 
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.records import Array
-from tickboard.sokoban.levelset import Layout
+from tickboard.sokoban.model.layout import Layout
 from tickboard.sokoban.solver.board import WALL, lay_out, survey
-from tickboard.sokoban.solver.deadlocks import Finding, Workspace, examine
-from tickboard.sokoban.solver.puzzle import Puzzle
+from tickboard.sokoban.solver.deadlocks.workspace import Finding, Workspace, examine
+from tickboard.sokoban.solver.search.puzzle import Puzzle
 
 _recent = threading.local()
 
@@ -19,7 +19,7 @@ class Deadlock(NamedTuple):
     """The positions of the boxes to blame."""
 
 
-@kernel
+@nowrap_kernel
 def _examine(workspace: Array[Workspace]) -> int:
     work = workspace[0]
     lay_out(work.board)
@@ -53,7 +53,7 @@ def find_deadlock(
 def _puzzle_for(layout: Layout, reverse: bool) -> Puzzle:
     """Each thread keeps its last, as players ask after every move."""
     if getattr(_recent, "layout", None) is not layout:
-        forward = layout._replace(boxes=layout.goals, goals=layout.boxes) if reverse else layout
+        forward = layout.swapped() if reverse else layout
         _recent.puzzle, _recent.layout = Puzzle(forward, reverse), layout
     puzzle: Puzzle = _recent.puzzle
     return puzzle

@@ -1,7 +1,7 @@
 """Macro moves: everywhere that one box can be taken while the others stay put."""
 
 from tickboard.core.intrinsics import trailing_zeros
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.records import Array, i64, u64
 from tickboard.sokoban.solver.board import (
     BLOCKED,
@@ -14,41 +14,40 @@ from tickboard.sokoban.solver.board import (
 )
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def _enter(board: Board, cell: int, parent: int, number: int) -> None:
     cuts = board.cuts
     low, pending = number, 0
     for side in range(board.sides):
-        order = i64(cuts.order[u64(beside(board, cell, side))])
+        order = i64(cuts.order[beside(board, cell, side)])
         pending |= i64(order == 0) << side
         low = min(low, order or BLOCKED)
-    at = u64(cell)
-    cuts.order[at], cuts.low[at], cuts.parent[at], cuts.pending[at] = number, low, parent, pending
-    cuts.worth[at] = cuts.cut_off[at] = board.worth[at]
-    cuts.parts[at] = parent != WALL
-    board.queue[u64(number)] = cell
+    cuts.order[cell], cuts.low[cell], cuts.pending[cell] = number, low, pending
+    cuts.parent[cell], cuts.parts[cell] = parent, parent != WALL
+    cuts.worth[cell] = cuts.cut_off[cell] = board.worth[cell]
+    board.queue[number] = cell
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def _search_from(board: Board, root: int) -> None:
     cuts, cell, count = board.cuts, root, 1
     _enter(board, root, WALL, count)
     while cell != WALL:
-        pending = i64(cuts.pending[u64(cell)])
+        pending = i64(cuts.pending[cell])
         if pending:
-            cuts.pending[u64(cell)] = pending & (pending - 1)
+            cuts.pending[cell] = pending & (pending - 1)
             child = beside(board, cell, trailing_zeros(u64(pending)))
-            if cuts.order[u64(child)] == 0:
+            if cuts.order[child] == 0:
                 count += 1
                 _enter(board, child, cell, count)
                 cell = child
         else:
-            parent = cuts.parent[u64(cell)]
-            cuts.low[parent] = min(cuts.low[parent], cuts.low[u64(cell)])
-            cuts.worth[parent] += cuts.worth[u64(cell)]
+            parent = cuts.parent[cell]
+            cuts.low[parent] = min(cuts.low[parent], cuts.low[cell])
+            cuts.worth[parent] += cuts.worth[cell]
             cell = i64(parent)
     for number in range(2, count + 1):
-        below = board.queue[u64(number)]
+        below = board.queue[number]
         parent = cuts.parent[below]
         apart = cuts.low[below] >= cuts.order[parent]
         cuts.block[below] = below if apart else cuts.block[parent]
@@ -57,7 +56,7 @@ def _search_from(board: Board, root: int) -> None:
     board.effort += 3 * count
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def find_cuts(board: Board, root: int) -> None:
     """Analyse the region of free cells around `root`; for `WALL`, every region."""
     mark_obstacles(board, board.cuts.order)
@@ -66,14 +65,14 @@ def find_cuts(board: Board, root: int) -> None:
             _search_from(board, cell)
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def _block_toward(board: Board, cell: int, side: int) -> int:
     cuts, other = board.cuts, beside(board, cell, side)
-    deeper = other if cuts.order[u64(other)] > cuts.order[u64(cell)] else cell
-    return i64(cuts.block[u64(deeper)])
+    deeper = other if cuts.order[other] > cuts.order[cell] else cell
+    return i64(cuts.block[deeper])
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def open_sides(board: Board, cell: int) -> int:
     sides = 0
     for side in range(board.sides):
@@ -81,41 +80,36 @@ def open_sides(board: Board, cell: int) -> int:
     return sides
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def _joined_sides(board: Board, cell: int, side: int) -> int:
     """The sides of a box that can be manned, given that one is. Other pushers may man any."""
     sides = open_sides(board, cell)
-    if board.cuts.parts[u64(cell)] > 1 and board.pushers == 1:
+    if board.cuts.parts[cell] > 1 and board.pushers == 1:
         block = _block_toward(board, cell, side)
         for other in range(board.sides):
             sides &= ~(i64(_block_toward(board, cell, other) != block) << other)
     return sides
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def worth_reached(board: Board, root: int, cell: int, side: int) -> int:
     """The worth of the region on one side of a box."""
     cuts, block = board.cuts, _block_toward(board, cell, side)
-    if cuts.parent[u64(block)] == cell:
-        return i64(cuts.worth[u64(block)])
-    return i64(cuts.worth[u64(root)]) - i64(cuts.cut_off[u64(cell)])
+    if cuts.parent[block] == cell:
+        return i64(cuts.worth[block])
+    return i64(cuts.worth[root]) - i64(cuts.cut_off[cell])
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def add_stop(board: Board, cell: int, side: int, sides: int, pushes: int, previous: int) -> None:
-    stop = board.stops[u64(board.stop_count)]
-    stop.cell, stop.side, stop.sides, stop.pushes, stop.previous = (
-        cell,
-        side,
-        sides,
-        pushes,
-        previous,
-    )
-    board.seen[u64(cell)] |= sides
+    stop = board.stops[board.stop_count]
+    stop.cell, stop.side, stop.sides = cell, side, sides
+    stop.pushes, stop.previous = pushes, previous
+    board.seen[cell] |= sides
     board.stop_count += 1
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def spread(board: Board, pulling: bool, allowed: Array[int], pruned: bool) -> None:
     """Extend the stops, breadth first, over the free cells that `find_cuts` analysed.
 
@@ -123,23 +117,23 @@ def spread(board: Board, pulling: bool, allowed: Array[int], pruned: bool) -> No
     """
     done = 0
     while done < board.stop_count:
-        stop = board.stops[u64(done)]
+        stop = board.stops[done]
         cell, sides = i64(stop.cell), i64(stop.sides)
         while sides:
             side = trailing_zeros(u64(sides))
             sides &= sides - 1
             target = shoved(board, cell, side, pulling)
-            wanted = ~i64(board.seen[u64(target)]) & (i64(allowed[u64(target)]) if pruned else -1)
+            wanted = ~i64(board.seen[target]) & (i64(allowed[target]) if pruned else -1)
             if target != WALL and wanted >> side & 1:
                 joined = _joined_sides(board, target, side)
                 add_stop(board, target, side, joined, stop.pushes + 1, done)
         done += 1
     for index in range(done):
-        board.seen[board.stops[u64(index)].cell] = 0
+        board.seen[board.stops[index].cell] = 0
     board.effort += 4 * done
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def list_macro_moves(board: Board, cell: int, sides: int, allowed: Array[int]) -> None:
     """List the stops of the box on a cell, from the sides that are manned. The first is itself."""
     kind, board.occupant[cell] = board.occupant[cell], 0
@@ -150,7 +144,7 @@ def list_macro_moves(board: Board, cell: int, sides: int, allowed: Array[int]) -
     board.occupant[cell] = kind
 
 
-@kernel.inner
+@nowrap_kernel.inner
 def trace_back(board: Board, goals: Array[int], first: int, last: int) -> None:
     """List the stops from which a lone box could reach one of `goals[first:last]`."""
     board.stop_count = 0

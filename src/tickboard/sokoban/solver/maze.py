@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickboard.core.errors import InvalidArgument
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.records import Array
+from tickboard.sokoban.model.tessellation import COLUMNS, Size2D, Tessellation, neighbours
 from tickboard.sokoban.solver.board import (
     BLOCKED,
     BOARD,
@@ -24,20 +25,19 @@ from tickboard.sokoban.solver.board import (
     mark_obstacles,
 )
 from tickboard.sokoban.solver.macros import find_cuts, list_macro_moves, trace_back
-from tickboard.sokoban.tessellation import COLUMNS, Size2D, Tessellation, neighbours
 
 Cells = NDArray[np.uint16]
 UNREACHABLE = -1
 
 
-@kernel.inline
+@nowrap_kernel.inline
 def _block(board: Board, cells: Cells) -> None:
     clear(board)
     for cell in cells:
         board.occupant[cell] = BLOCKED
 
 
-@kernel
+@nowrap_kernel
 def _trace(boards: Array[Board], goals: Cells, walls: Cells, pushes: Any, live: Any) -> None:
     board = boards[0]
     _block(board, walls)
@@ -49,7 +49,7 @@ def _trace(boards: Array[Board], goals: Cells, walls: Cells, pushes: Any, live: 
         live[stop.cell] |= stop.sides if stop.pushes else EVERY_SIDE
 
 
-@kernel
+@nowrap_kernel
 def _find_stop(
     boards: Array[Board], boxes: Cells, before: int, origin: int, target: int, after: int
 ) -> int:

@@ -6,9 +6,9 @@ import numpy as np
 
 from tickboard.sokoban.solver.board import RETIRED, WALL
 from tickboard.sokoban.solver.maze import UNREACHABLE
-from tickboard.sokoban.solver.puzzle import Puzzle
-from tickboard.sokoban.solver.store import Step
-from tickboard.sokoban.solver.strategy import MAX_STEPS
+from tickboard.sokoban.solver.search.puzzle import Puzzle
+from tickboard.sokoban.solver.search.store import Step
+from tickboard.sokoban.solver.search.strategy import MAX_STEPS
 
 
 class Order(NamedTuple):

@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tickboard.core.rng import Rng
-from tickboard.sokoban.levelset import Layout
-from tickboard.sokoban.solver.fess import Advisor
+from tickboard.sokoban.model.layout import Layout
 from tickboard.sokoban.solver.packing import Order, order_from, write_order
-from tickboard.sokoban.solver.puzzle import Puzzle
 from tickboard.sokoban.solver.replay import Walker, box_moves
-from tickboard.sokoban.solver.search import Progress
-from tickboard.sokoban.solver.store import Search, Store
-from tickboard.sokoban.solver.strategy import MAX_STEPS, Team
-from tickboard.sokoban.solver.tree import NONE
+from tickboard.sokoban.solver.search.fess import Advisor
+from tickboard.sokoban.solver.search.loop import Progress
+from tickboard.sokoban.solver.search.puzzle import Puzzle
+from tickboard.sokoban.solver.search.store import Search, Store
+from tickboard.sokoban.solver.search.strategy import MAX_STEPS, Team
+from tickboard.sokoban.solver.search.tree import NONE
 
 _SLICE = 100_000
 """Of effort: a millisecond or two."""
@@ -113,7 +113,7 @@ class Portfolio:
         store, counts = self._store, self._store.counts
         found, met = int(counts["found"]), int(counts["met"])
         paths = [store.path(found), [] if met == NONE else store.path(met)]
-        if store.nodes[found]["team"] == Team.BACKWARD:
+        if int(store.nodes[found]["team"]) == Team.BACKWARD:
             paths.reverse()
         return Walker(self.forward).lurd(box_moves(paths[0], paths[1], len(self.forward.boxes)))
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from tickboard.sokoban.paths import Trail, path_to
-from tickboard.sokoban.solver.puzzle import Puzzle
-from tickboard.sokoban.solver.store import Step
-from tickboard.sokoban.tessellation import LETTERS
+from tickboard.sokoban.model.paths import Trail, path_to
+from tickboard.sokoban.model.tessellation import LETTERS
+from tickboard.sokoban.solver.search.puzzle import Puzzle
+from tickboard.sokoban.solver.search.store import Step
 
 
 class BoxMove(NamedTuple):

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 
 from tickboard.core.errors import InvalidArgument, TickboardError, reading
 from tickboard.sokoban import Collection, Level, SokobanGame, parse_collection, solve, starter_pack
-from tickboard.sokoban.files import FORMATS, format_of
+from tickboard.sokoban.formats.files import FORMATS, format_of
 from tickboard.sokoban.picture import outline
 from tickboard.web.commands import command
 from tickboard.web.limits import Refusal

@@ -1,0 +1,1 @@
+"""Collections in files, as text or XML."""

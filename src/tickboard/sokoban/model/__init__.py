@@ -1,0 +1,1 @@
+"""Tilings, pieces, the push, paths and notation: what all the rest is made of."""

@@ -1,0 +1,1 @@
+"""Proofs that a position can no longer be solved."""

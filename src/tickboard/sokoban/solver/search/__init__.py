@@ -1,0 +1,1 @@
+"""One search: its positions, its queues, and how it ranks moves."""
