@@ -24,10 +24,10 @@ from tickboard.world import (
     float2,
     int3,
     parallel,
-    sand,
     singleton,
     system,
 )
+from tickboard.world.demos import sand
 
 TICKS = 200
 LARGE = 4096

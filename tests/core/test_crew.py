@@ -11,7 +11,7 @@ import pytest
 
 from tickboard import lab
 from tickboard.core import crew
-from tickboard.world.life import Life
+from tickboard.world.demos.life import Life
 
 
 def test_helpers_that_leave_at_once_are_called_once(monkeypatch):

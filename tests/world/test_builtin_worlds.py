@@ -3,9 +3,9 @@
 import numpy as np
 
 import tickboard
-from tickboard.world.heat import HOTTEST, Ember, Plate
-from tickboard.world.life import Colony
-from tickboard.world.sand import Brush, Field, Material
+from tickboard.world.demos.heat import HOTTEST, Ember, Plate
+from tickboard.world.demos.life import Colony
+from tickboard.world.demos.sand import Brush, Field, Material
 
 
 def counts(world):

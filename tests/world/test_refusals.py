@@ -201,7 +201,7 @@ BODIES = {
     "a float in an int": ("f.count = f.count / 2 #!", "fraction", "//"),
     "another enum": ("f.cube[0, 0, 0] = Mood.CALM #!", "Mood", "Kind("),
     "a number for a struct": ("f.structs[0, 0] = 1 #!", "Cell", "Cell("),
-    "looping over a number": ("for at in f.count: #!\n    pass", "loop over", "grid"),
+    "looping over a number": ("for at in f.count: #!\n    pass", "loop over", "range"),
     "parallel over a range": ("for at in parallel(range(3)): #!\n    pass", "grid", "grid field"),
     "parallel elsewhere": ("x = parallel(f.cells) #!", "header", "for at in"),
     "a taken name": ("at = 1\nfor at in parallel(f.cells): #!\n    pass", "taken", "new name"),
@@ -302,7 +302,7 @@ BODIES["one struct under two names"] = (
     "once",
 )
 BODIES["a grid's positions"] = "list(f.cells) #!", "for loop", "for at in f.cells"
-BODIES["a Mut record's name"] = "f = Field() #!", "leave the world", "fields"
+BODIES["a Mut record's name"] = "f = Field() #!", "leave the record", "fields"
 
 STEPS = {
     "another cell": ("f.cells[at + int2(1, 0)] = 1", "another cell", "pull"),
@@ -325,8 +325,8 @@ STEPS = {
     "send": ("send(Ping())", "send", "before or after"),
     "load": ("load_scene(Level())", "load", "before or after"),
     "unload": ("unload_scene(Entity())", "unload", "before or after"),
-    "print": ("print(at)", "outside the world", "plain Python"),
-    "a file": ("open('x')", "outside the world", "plain Python"),
+    "print": ("print(at)", "outside the state", "plain Python"),
+    "a file": ("open('x')", "outside the state", "plain Python"),
 }
 
 

@@ -67,7 +67,7 @@ def test_a_script_is_compiled_once_and_again_after_an_edit_to_a_helper(tmp_path)
     script = tmp_path / "game.py"
     script.write_text(
         f"{HEADER}from rates import step\n{COUNTER}\n"
-        "import tickboard.world.compiler.jit as jit\n"
+        "import tickboard.compiler.loading.jit as jit\n"
         "compiled, optimised = [], jit.optimised\n"
         "jit.optimised = lambda *given: compiled.append(1) or optimised(*given)\n"
         "world = World([count])\nworld.tick()\nprint(world[Tally].cells[1, 1], bool(compiled))"

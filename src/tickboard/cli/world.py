@@ -22,7 +22,7 @@ def schedule(
     as_json: common.Json = False,
 ) -> None:
     """Check a world's rules, and print their order and what each waits for."""
-    from tickboard.world.schedule import entries
+    from tickboard.world.systems.schedule import entries
 
     worlds = _worlds_in(import_file(name), name) if name.endswith(".py") else {name: _world(name)}
     for index, (title, world) in enumerate(worlds.items()):

@@ -1,23 +1,23 @@
 """Random numbers for kernels: PCG32 (XSH-RR 64/32) for states, and a stateless mixer."""
 
+from tickboard.core import pcg_rules
 from tickboard.core.kernel import kernel
-from tickboard.core.records import U64, i64, u32, u64
+from tickboard.core.records import U64, i64, u64
 
-_MULTIPLIER = u64(6364136223846793005)
+_MULTIPLIER = u64(pcg_rules.MULTIPLIER)
+_advanced, _output = kernel.inline(pcg_rules.advanced), kernel.inline(pcg_rules.output)
 
 
 @kernel.inline
 def pcg_advance(state: U64, stream: U64) -> U64:
     """The state after one draw."""
-    return state * _MULTIPLIER + (stream << u64(1) | u64(1))
+    return _advanced(state, stream << u64(1) | u64(1), _MULTIPLIER)
 
 
 @kernel.inline
 def pcg_output(state: U64) -> int:
     """The 32 bits that the next draw from `state` gives."""
-    mixed = u64(u32(((state >> u64(18)) ^ state) >> u64(27)))
-    turn = state >> u64(59)
-    return i64(u32(mixed >> turn | mixed << (u64(32) - turn)))
+    return i64(_output(state))
 
 
 @kernel.inline

@@ -23,9 +23,9 @@ _BUILT_IN = {
     "othello": "tickboard.othello:OthelloGame",
     "sokoban": "tickboard.sokoban:SokobanGame",
     "cards": "tickboard.cards:CardsGame",
-    "sand": "tickboard.world.sand:Sand",
-    "life": "tickboard.world.life:Life",
-    "heat": "tickboard.world.heat:Heat",
+    "sand": "tickboard.world.demos.sand:Sand",
+    "life": "tickboard.world.demos.life:Life",
+    "heat": "tickboard.world.demos.heat:Heat",
 }
 _registered: dict[str, Factory | Simulation] = {}
 

@@ -1,5 +1,35 @@
 """Worlds: chunked grids, and systems that are written in Python, checked and compiled."""
 
+from tickboard.compiler.errors import RuleError
+from tickboard.compiler.types.maths import (
+    atan2,
+    clamp,
+    cos,
+    exp,
+    lerp,
+    log,
+    noise,
+    sin,
+    tan,
+    trunc_div,
+    trunc_mod,
+)
+from tickboard.compiler.types.scalars import ByteEnum
+from tickboard.compiler.types.vectors import (
+    Color,
+    Color32,
+    Rect,
+    float2,
+    float2x2,
+    float3,
+    float3x3,
+    float4,
+    float4x4,
+    int2,
+    int3,
+    int4,
+    quaternion,
+)
 from tickboard.world.builtin import (
     Destroyed,
     Owner,
@@ -9,7 +39,6 @@ from tickboard.world.builtin import (
     Spawned,
     Time,
 )
-from tickboard.world.chunks import chunks_in_use
 from tickboard.world.declare import (
     Inputs,
     Mut,
@@ -25,40 +54,11 @@ from tickboard.world.declare import (
     system,
     view,
 )
-from tickboard.world.errors import RuleError
-from tickboard.world.grid import Grid2, Grid3
+from tickboard.world.grids.chunks import chunks_in_use
+from tickboard.world.grids.grid import Grid2, Grid3
 from tickboard.world.handles import Entity, Player
-from tickboard.world.kinds import Bounds
-from tickboard.world.maths import (
-    atan2,
-    clamp,
-    cos,
-    exp,
-    lerp,
-    log,
-    noise,
-    sin,
-    tan,
-    trunc_div,
-    trunc_mod,
-)
-from tickboard.world.scalars import ByteEnum
-from tickboard.world.showing import image_of
-from tickboard.world.vectors import (
-    Color,
-    Color32,
-    Rect,
-    float2,
-    float2x2,
-    float3,
-    float3x3,
-    float4,
-    float4x4,
-    int2,
-    int3,
-    int4,
-    quaternion,
-)
+from tickboard.world.roles import Bounds
+from tickboard.world.store.showing import image_of
 from tickboard.world.verbs import (
     add,
     destroy,

@@ -2,14 +2,17 @@
 
 from typing import Annotated, Any, ClassVar
 
-from tickboard.core.checks import U32_MAX, U64_MAX
+from tickboard.compiler.types.scalars import UINT32, UINT64
+from tickboard.core import pcg_rules
+from tickboard.core.checks import U32_MAX
 from tickboard.world.declare import component, event, singleton
 from tickboard.world.handles import Player
-from tickboard.world.scalars import UINT32, UINT64
+
+__blames_callers__ = True
 
 _U32 = Annotated[int, UINT32]
 _U64 = Annotated[int, UINT64]
-_PCG_MULTIPLIER = 6364136223846793005
+
 _FLOAT_BITS = 24
 
 
@@ -32,14 +35,13 @@ class Random:
 
     @staticmethod
     def seeded(seed: _U64) -> "Random":
-        return Random(seed, (seed + 1) * _PCG_MULTIPLIER + 1 & U64_MAX)
+        return Random(seed, pcg_rules.advanced(seed + 1, 1))
 
     def bits(self) -> _U64:
         """32 random bits."""
         state = self.state
-        self.state = state * _PCG_MULTIPLIER + 1 & U64_MAX
-        mixed, turn = (state >> 18 ^ state) >> 27 & U32_MAX, state >> 59
-        return (mixed >> turn | mixed << 32 - turn) & U32_MAX
+        self.state = pcg_rules.advanced(state, 1)
+        return pcg_rules.output(state)
 
     def below(self, bound: int) -> int:
         """A whole number from 0 to `bound - 1`."""

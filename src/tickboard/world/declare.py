@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import enum
+import inspect
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -20,12 +21,13 @@ from typing import (
     overload,
 )
 
+from tickboard.compiler.errors import RuleError
+from tickboard.compiler.reading.source import caller, definition_of, place_of_field
+from tickboard.compiler.types import kinds
+from tickboard.compiler.types.kinds import Access, Field, Opaque
 from tickboard.core.checks import quoted
-from tickboard.world import kinds
-from tickboard.world.errors import RuleError
-from tickboard.world.grid import Grid, new_grid
-from tickboard.world.kinds import Field, GridKind, Mark, Role
-from tickboard.world.source import caller, definition_of, place_of_field
+from tickboard.world.grids.grid import Grid, new_grid
+from tickboard.world.roles import GridKind, Mark, Role, lay_out_record
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -37,7 +39,7 @@ _NOT_YET: Any = object()
 class _Marker:
     """An alias of one type, which says so if it is given several."""
 
-    def __init__(self, mark: Mark, alias: Any) -> None:
+    def __init__(self, mark: enum.Enum, alias: Any) -> None:
         self._name, self._alias = mark.value, alias
 
     def __getitem__(self, marked: Any) -> Any:
@@ -52,7 +54,7 @@ class _Marker:
         return str(self._name)
 
 
-Mut: TypeAlias = Annotated[T, Mark.MUT]
+Mut: TypeAlias = Annotated[T, Access.MUT]
 """A parameter that the rule may change."""
 
 Previous: TypeAlias = Annotated[T, Mark.PREVIOUS]
@@ -62,7 +64,7 @@ Inputs: TypeAlias = Annotated[Sequence[T], Mark.ALL_SEATS]
 """Every seat's input, by seat."""
 
 if not TYPE_CHECKING:
-    Mut = _Marker(Mark.MUT, Mut)
+    Mut = _Marker(Access.MUT, Mut)
     Previous = _Marker(Mark.PREVIOUS, Previous)
     Inputs = _Marker(Mark.ALL_SEATS, Inputs)
 
@@ -75,16 +77,17 @@ def _declare(python: type[T], role: Role) -> type[T]:
         raise RuleError(f"a {role.value} is a class", "decorate a class", file=file, line=line)
     declaring: Any = python
     declaring.__declared_at__ = file, line
+    annotated = inspect.get_annotations(python)
     for name, value in vars(python).items():
-        if isinstance(value, Grid) and name not in python.__annotations__:
+        if isinstance(value, Grid) and name not in annotated:
             raise RuleError(
                 f"the grid {name} has no cell type", f"write {name}: Grid{value.dimensions}[int]"
             ).at(*place_of_field(python, name))
-    declaring.__kind__ = kind = kinds.lay_out(python, role, scope)
+    declaring.__kind__ = kind = lay_out_record(python, role, scope)
     if issubclass(python, tuple) or "__dataclass_fields__" in vars(python):
         return python
     for field in kind.fields:
-        if field.name in python.__annotations__:
+        if field.name in annotated:
             setattr(python, field.name, dataclasses.field(default_factory=partial(initial, field)))
     return dataclass(python)
 
@@ -93,6 +96,7 @@ def initial(field: Field) -> Any:
     """What a field starts as."""
     if isinstance(field.kind, GridKind):
         return new_grid(field.kind, field.default)
+    assert not isinstance(field.kind, Opaque)
     return kinds.zero_of(field.kind) if field.default is None else copy.deepcopy(field.default)
 
 

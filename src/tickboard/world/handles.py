@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from tickboard.world.kinds import Handle
-from tickboard.world.scalars import INT64, Scalar
+from tickboard.compiler.types.kinds import Handle
+from tickboard.compiler.types.scalars import INT64, Scalar
 
 
 @dataclass(frozen=True, order=True)

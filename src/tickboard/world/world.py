@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from msgspec.structs import replace
 
+from tickboard.compiler.types import kinds
+from tickboard.compiler.types.kinds import Struct
 from tickboard.core.checks import check_int, check_seed, check_type, quoted
 from tickboard.core.errors import FormatError, InvalidArgument
 from tickboard.core.interfaces import GameInfo, Simulation, Snapshot, snapshot_data
 from tickboard.core.rng import Rng
-from tickboard.world import inputs, kinds, saves, schedule, showing
 from tickboard.world.builtin import Owner, PlayerJoined, PlayerLeft, Random, Time
-from tickboard.world.engine import Engine, Queued
 from tickboard.world.handles import Entity, Player
-from tickboard.world.kinds import Role, Struct
-from tickboard.world.plan import Plan
-from tickboard.world.records import LiveRecord, kind_in_role, record_of, release
-from tickboard.world.state import ALIVE, ONLY, Frozen, State
+from tickboard.world.roles import ON_ENTITIES, WITH_GRIDS, Role
+from tickboard.world.store import saves, showing
+from tickboard.world.store.records import LiveRecord, kind_in_role, record_of, release
+from tickboard.world.store.state import ALIVE, ONLY, Frozen, State
+from tickboard.world.systems import inputs, schedule
+from tickboard.world.systems.engine import Engine, Queued
+from tickboard.world.systems.plan import Plan
 from tickboard.world.verbs import Command
 
 if TYPE_CHECKING:
@@ -29,7 +32,6 @@ T = TypeVar("T")
 MAX_SEATS = 16
 
 _SINGLE = (Role.SINGLETON, Role.LOCAL)
-_ON_ENTITIES = (Role.COMPONENT, Role.SCENE)
 
 
 class World(Simulation):
@@ -66,21 +68,21 @@ class World(Simulation):
         self._threads = threads
         self._opening: Frozen | None = None
         known = [kind_in_role(s if isinstance(s, type) else type(s), *_SINGLE) for s in singletons]
-        known += [kind_in_role(c, *_ON_ENTITIES) for c in _listed("components", components)]
+        known += [kind_in_role(c, *ON_ENTITIES) for c in _listed("components", components)]
         self._start([*map(kinds.struct_kind, (Time, Random, Owner)), *self._plan.kinds, *known])
         clock = Time(0, 1 / (self.info.tick_rate or 1))
         for value in (*singletons, clock, Random.seeded(seed)):
             self._put_singleton(value)
-        fixed = frozenset(kind for kind in self._state.tables if kind.role is Role.SINGLETON)
+        fixed = frozenset(kind for kind in self._state.tables if kind.role == Role.SINGLETON)
         self._setup = self.info, self._seats, self._plan.input, self._plan.keeps_inputs, fixed
         for kind in list(self._state.tables):
-            if kind.role is Role.SCENE and kind.name == "Main":
+            if kind.role == Role.SCENE and kind.name == "Main":
                 self.load_scene(kind.python)
 
     def _start(self, known: Iterable[Struct]) -> None:
         state = self._state = State()
         for kind in known:
-            if kind.role.holds_grids and not state.table(kind) and kind.role in _SINGLE:
+            if kind.role in WITH_GRIDS and not state.table(kind) and kind.role in _SINGLE:
                 self._put_singleton(kind.python)
         self._engine = Engine(self._plan, state, self._seats, self._threads)
         if self._plan.keeps_inputs:
@@ -144,7 +146,7 @@ class World(Simulation):
             if kind not in self._state.tables:
                 raise InvalidArgument(f"no rule here names {kind.name}: list it in singletons=")
             return kind, ONLY
-        kind = kind_in_role(key[1], *_ON_ENTITIES)
+        kind = kind_in_role(key[1], *ON_ENTITIES)
         if key not in self:
             fault = f"has no {kind.name}" if key[0] in self else "doesn't exist"
             raise InvalidArgument(f"entity {key[0].id} {fault}")
@@ -154,12 +156,12 @@ class World(Simulation):
         """Whether an entity is alive, or with `(entity, Component)` whether it has one."""
         if not isinstance(key, tuple):
             return bool(self._state.alive.find(_id(key)))
-        table = self._state.tables.get(kind_in_role(key[1], *_ON_ENTITIES))
+        table = self._state.tables.get(kind_in_role(key[1], *ON_ENTITIES))
         return table is not None and bool(table.find(_id(key[0])))
 
     def entities(self, *components: type) -> list[Entity]:
         """The entities that have all these components, oldest first."""
-        required = tuple(kind_in_role(component, *_ON_ENTITIES) for component in components)
+        required = tuple(kind_in_role(component, *ON_ENTITIES) for component in components)
         return [Entity(id) for id in self._state.matching(required, ()).tolist()]
 
     def spawn(self, *components: Any, scene: Entity | None = None) -> Entity:
@@ -178,7 +180,7 @@ class World(Simulation):
         self.destroy(scene)
 
     def _check_scene(self, scene: Entity) -> None:
-        tables = (table for table in self._state.on_entities if table.kind.role is Role.SCENE)
+        tables = (table for table in self._state.on_entities if table.kind.role == Role.SCENE)
         if not any(table.find(_id(scene)) for table in tables):
             raise InvalidArgument(f"entity {_id(scene)} is not a loaded scene")
 
@@ -293,7 +295,7 @@ class World(Simulation):
         known = [kind for kind in self._state.tables if kind is not ALIVE]
         settings = {
             "singletons": [kind.python for kind in known if kind.role in _SINGLE],
-            "components": [kind.python for kind in known if kind.role.on_entities],
+            "components": [kind.python for kind in known if kind.role in ON_ENTITIES],
             "input": self._plan.input and self._plan.input.python,
             "seats": self._seats,
             "threads": self._threads,

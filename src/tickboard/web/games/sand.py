@@ -12,7 +12,7 @@ from tickboard.web.commands import command
 from tickboard.web.limits import Refusal
 from tickboard.web.seating import HUMAN
 from tickboard.web.table import Options, Services, State, Table, new_seed
-from tickboard.world.sand import LARGEST_RADIUS, Brush, Field, Material, Sand
+from tickboard.world.demos.sand import LARGEST_RADIUS, Brush, Field, Material, Sand
 
 SEATS = 6
 MAX_SIDE = 1024

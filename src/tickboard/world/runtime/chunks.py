@@ -3,7 +3,7 @@
 from typing import cast
 
 from tickboard.core.records import U64, Array
-from tickboard.world.kinds import CHUNK_BYTES
+from tickboard.world.roles import CHUNK_BYTES
 from tickboard.world.runtime.dialect import (
     Counter,
     Structure,

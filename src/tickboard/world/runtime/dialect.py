@@ -9,10 +9,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
+from tickboard.compiler.types import kinds
+from tickboard.compiler.types.kinds import Field, Plain, Struct
+from tickboard.compiler.types.scalars import INT64, Scalar
 from tickboard.core.records import Array
-from tickboard.world import kinds
-from tickboard.world.kinds import Field, Plain, Struct
-from tickboard.world.scalars import INT64, Scalar
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")

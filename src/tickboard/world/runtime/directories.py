@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from tickboard.compiler.types.vectors import int3
 from tickboard.core.records import I32, U64, Array
 from tickboard.world.runtime.chunks import (
     allocate,
@@ -18,7 +19,6 @@ from tickboard.world.runtime.chunks import (
 )
 from tickboard.world.runtime.dialect import free, memcpy, memset, native, size_of
 from tickboard.world.runtime.layouts import Chunk, Directory, Entry, GridField, Point
-from tickboard.world.vectors import int3
 
 ABSENT = -1
 DIGEST_BYTES = 8

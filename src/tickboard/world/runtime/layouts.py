@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tickboard.compiler.types.scalars import INT64
+from tickboard.compiler.types.vectors import Vector, int3
 from tickboard.core.records import I32, I64, U64, Array
 from tickboard.world.runtime.dialect import Counter, Structure
-from tickboard.world.scalars import INT64
-from tickboard.world.vectors import Vector, int3
 
 
 class Point(Vector, part=INT64):

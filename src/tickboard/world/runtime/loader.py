@@ -2,8 +2,6 @@
 
 import ctypes
 import os
-import struct
-import sys
 from array import array
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -12,43 +10,40 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
+from tickboard.compiler.loading import jit
+from tickboard.compiler.types.kinds import leaves
 from tickboard.core import crew
-from tickboard.world.compiler import jit
-from tickboard.world.kinds import leaves
 from tickboard.world.runtime import chunks, services, tiles, walks
+from tickboard.world.runtime.compiling import runtime_module
 from tickboard.world.runtime.dialect import NATIVE, layout_of, parameter_kinds, symbol_of
 
 _MODULES = (services, tiles, walks)  # importing them has filled NATIVE
 _WRITABLE = 0x200  # PyBUF_WRITE
-_FIRST_ADDRESS = 1
 
-_view = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_size_t, ctypes.c_ssize_t, ctypes.c_int)
-_ALL: memoryview = _view(("PyMemoryView_FromMemory", ctypes.pythonapi))(
-    _FIRST_ADDRESS, sys.maxsize - _FIRST_ADDRESS, _WRITABLE
+_view = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_size_t, ctypes.c_ssize_t, ctypes.c_int)(
+    ("PyMemoryView_FromMemory", ctypes.pythonapi)
 )
-_WORD = struct.Struct("<Q")
+_word_at = ctypes.c_uint64.from_address
 
 
 def memory(address: int, size: int) -> memoryview:
     """So many bytes of native memory."""
-    start = address - _FIRST_ADDRESS
-    return _ALL[start : start + size]
+    view: memoryview = _view(address, size, _WRITABLE)
+    return view
 
 
 def hashes_at(addresses: Iterable[int], size: int) -> bytes:
     """The hash of so many bytes at each address, as words; 0 for the null address."""
-    start, end = -_FIRST_ADDRESS, size - _FIRST_ADDRESS
-    hashes = [xxh3_64_intdigest(_ALL[at + start : at + end]) if at else 0 for at in addresses]
-    return array("Q", hashes).tobytes()
+    bytes_at = (ctypes.c_char * size).from_address
+    return array("Q", [xxh3_64_intdigest(bytes_at(at)) if at else 0 for at in addresses]).tobytes()
 
 
 def read_word(address: int) -> int:
-    word: int = _WORD.unpack_from(_ALL, address - _FIRST_ADDRESS)[0]
-    return word
+    return _word_at(address).value
 
 
 def write_word(address: int, word: int) -> None:
-    _WORD.pack_into(_ALL, address - _FIRST_ADDRESS, word)
+    _word_at(address).value = word
 
 
 def offset_of(structure: type, field: str) -> int:
@@ -58,14 +53,11 @@ def offset_of(structure: type, field: str) -> int:
 @cache
 def load() -> None:
     """Put the runtime's symbols where rules will find them."""
-
-    def source() -> str:
-        from tickboard.world.compiler.program import runtime_module
-
-        return runtime_module()
-
-    files = [Path(crew.__file__), *sorted(Path(__file__).parent.parent.rglob("*.py"))]
-    jit.load("runtime", xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files)), source)
+    package = Path(__file__).parents[2]
+    folders = package / "compiler", package / "world"
+    files = [Path(crew.__file__), *sorted(f for each in folders for f in each.rglob("*.py"))]
+    digest = xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
+    jit.load("tickboard.world.runtime", digest, runtime_module)
     if hasattr(os, "register_at_fork"):
         recover = ctypes.PYFUNCTYPE(None)(jit.address_of(symbol_of(chunks.recover_pool)))
         os.register_at_fork(after_in_child=recover)

@@ -6,6 +6,8 @@ changed goes into fresh chunks, which replace the old ones once every tile is do
 
 from typing import cast
 
+from tickboard.compiler.types.scalars import INT
+from tickboard.compiler.types.vectors import int3
 from tickboard.core.records import U64, Array
 from tickboard.world.runtime.boxes import copy_box, each_piece, gather, in_chunk, moved, same_box
 from tickboard.world.runtime.chunks import (
@@ -64,8 +66,6 @@ from tickboard.world.runtime.layouts import (
     Successor,
     Window,
 )
-from tickboard.world.scalars import INT
-from tickboard.world.vectors import int3
 
 NEIGHBOURS = 27
 SMALL_CELL = 7

@@ -1,0 +1,1 @@
+"""What may be done with each kind of value, along each path through a function."""

@@ -1,0 +1,179 @@
+"""Giving a value the type that its place needs, and moving values to and from memory."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from tickboard.compiler.emitting import arithmetic
+from tickboard.compiler.emitting.arithmetic import cast
+from tickboard.compiler.emitting.ir import Function
+from tickboard.compiler.emitting.shapes import one_kind, shaped_like, unified
+from tickboard.compiler.emitting.values import (
+    NONE,
+    Closure,
+    Compound,
+    Method,
+    Number,
+    Pick,
+    Static,
+    Table,
+    Value,
+    constant,
+    describe,
+    flag,
+    lift_as,
+    numbers_in,
+    present,
+    unknown,
+    zero_like,
+)
+from tickboard.compiler.errors import RuleError
+from tickboard.compiler.types import kinds
+from tickboard.compiler.types.kinds import Kind, Opaque, Plain, Struct
+from tickboard.compiler.types.scalars import BOOL, UINT8, Scalar
+
+_PICKED = Static | Table | Method | Closure | Pick
+
+
+def number(value: Value, use: str) -> Number:
+    if not isinstance(value, Number):
+        raise RuleError(f"{use} must be a number, not {describe(value)}", "give it a number")
+    return value
+
+
+def whole(value: Value, use: str) -> Number:
+    if not isinstance(value, Number) or value.kind.is_float:
+        raise RuleError(
+            f"{use} must be a whole number, not {describe(value)}",
+            "give it an int, converting with int(...) or dividing with //",
+        )
+    return value
+
+
+def convert(code: Function, value: Value, kind: Kind) -> Value:
+    """What an assignment does: integers wrap, but nothing becomes what it plainly is not."""
+    value = present(value)
+    if isinstance(kind, Opaque):
+        converted: Value = kind.convert(value)
+        return converted
+    if isinstance(kind, Scalar):
+        return _scalar(code, value, kind)
+    if value == NONE and kind.is_handle:
+        return lift_as(kind, kinds.zero_of(kind))
+    if isinstance(value, Compound):
+        if value.kind is kind:
+            return value
+        alike = value.kind is None or (value.kind.is_vector and kind.is_vector)
+        if alike and len(value.items) == len(kind.fields) and not kind.is_handle:
+            pairs = zip(value.items, kind.fields, strict=True)
+            return Compound(kind, tuple(convert(code, item, f.kind) for item, f in pairs))
+    raise RuleError(
+        f"a {kind.name} is needed here, not {describe(value)}", f"make one with {kind.name}(...)"
+    )
+
+
+def _scalar(code: Function, value: Value, kind: Scalar) -> Number:
+    if not isinstance(value, Number):
+        raise RuleError(
+            f"a value of type {kind.name} is needed here, not {describe(value)}",
+            "use one of that type, or declare the place with the value's type",
+        )
+    if value.kind.is_float and not kind.is_float:
+        raise RuleError(
+            f"a float can't be stored as {kind.name} without losing its fraction",
+            "convert with int(...), or divide with //",
+        )
+    if kind.members and value.kind.members and value.kind != kind:
+        raise RuleError(
+            f"a {kind.name} is needed here, not a {value.kind.name}",
+            f"convert with {kind.name}(...)",
+        )
+    return cast(code, value, kind)
+
+
+def stored_as(kind: Scalar) -> str:
+    return arithmetic.float_type(kind) if kind.is_float else f"i{kind.bits}"
+
+
+def load(code: Function, kind: Plain, pointer: str, offset: int = 0) -> Value:
+    if isinstance(kind, Struct):
+        parts = (load(code, inner, pointer, offset + f.offset) for f, inner in kind.plain)
+        return Compound(kind, tuple(parts))
+    return load_number(code, kind, pointer, offset)
+
+
+def load_number(code: Function, kind: Scalar, pointer: str, offset: int = 0) -> Number:
+    text = code.value(f"load {stored_as(kind)}, ptr {code.offset(pointer, offset)}, align 1")
+    if kind.is_bool:
+        return arithmetic.truth(code, unknown(UINT8, text))
+    if kind.bias:
+        return unknown(kind, code.value(f"sub i{kind.bits} {text}, {kind.bias}"))
+    return unknown(kind, text)
+
+
+def bits_of(code: Function, value: Number, kind: Scalar) -> str:
+    """A number as the integer that is stored. NaNs differ by machine, so all become the same."""
+    if not kind.is_float:
+        text = arithmetic.operand(code, value, kind.bits)
+        return code.value(f"add i{kind.bits} {text}, {kind.bias}") if kind.bias else text
+    is_nan = arithmetic.compare(code, "!=", value, value)
+    value = arithmetic.select(code, is_nan, constant(float("nan"), kind), value)
+    text = arithmetic.float_operand(code, value, kind)
+    return code.value(f"bitcast {stored_as(kind)} {text} to i{kind.bits}")
+
+
+def store(code: Function, kind: Plain, value: Value, pointer: str, offset: int = 0) -> None:
+    """Write the plain parts of a value that already has its kind."""
+    for part, (leaf, at) in zip(numbers_in(value), kinds.leaves(kind, offset), strict=True):
+        bits = bits_of(code, part, leaf)
+        code.do(f"store i{leaf.bits} {bits}, ptr {code.offset(pointer, at)}, align 1")
+
+
+def differs(code: Function, kind: Plain, value: Value, pointer: str) -> Number:
+    """Whether storing a value would change any byte."""
+    result = flag(False)
+    for part, (leaf, at) in zip(numbers_in(value), kinds.leaves(kind), strict=True):
+        old = code.value(f"load i{leaf.bits}, ptr {code.offset(pointer, at)}, align 1")
+        unlike = code.value(f"icmp ne i{leaf.bits} {old}, {bits_of(code, part, leaf)}")
+        result = arithmetic.binary(code, "|", result, unknown(BOOL, unlike))
+    return result
+
+
+def pointer_of(code: Function, address: Number) -> str:
+    return code.value(f"inttoptr i64 {arithmetic.wide(code, address)} to ptr")
+
+
+def address_of(code: Function, pointer: str, kind: Scalar) -> Number:
+    return unknown(kind, code.value(f"ptrtoint ptr {pointer} to i64"))
+
+
+def choose(code: Function, condition: Number, yes: Value, no: Value) -> Value:
+    """One of two values, without a branch."""
+    yes, no = unified([yes, no])
+    if isinstance(yes, Number) and isinstance(no, Number):
+        return arithmetic.select(code, condition, yes, no)
+    if isinstance(yes, Compound) and isinstance(no, Compound) and one_kind([yes, no]):
+        pairs = zip(yes.items, no.items, strict=True)
+        return shaped_like([yes, no], [choose(code, condition, a, b) for a, b in pairs])
+    if yes is no or yes == no:
+        return yes
+    if isinstance(yes, _PICKED) and isinstance(no, _PICKED):
+        return Pick(condition, yes, no)
+    raise RuleError(
+        f"a value can't be either {describe(yes)} or {describe(no)}", "give all of them one type"
+    )
+
+
+def on_each(code: Function, value: Value, use: Callable[[Value], Value]) -> Value:
+    """What comes of using a value, which may be a `Pick`. Of None comes zero."""
+    if not isinstance(value, Pick):
+        return use(value)
+    yes, no = (None if way == NONE else on_each(code, way, use) for way in (value.yes, value.no))
+    blank = missing(yes or no or NONE)
+    return choose(code, value.condition, yes or blank, no or blank)
+
+
+def missing(model: Value) -> Value:
+    """What stands for an item that is not there."""
+    if isinstance(model, Compound):
+        return replace(model, items=tuple(map(missing, model.items)))
+    return zero_like(model) if isinstance(model, Number) else NONE

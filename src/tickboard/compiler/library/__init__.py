@@ -1,0 +1,1 @@
+"""What the functions of Python's library and of NumPy compile to."""

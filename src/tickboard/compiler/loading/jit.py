@@ -1,0 +1,81 @@
+"""From LLVM text to machine code in this process, by way of the cache."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+from xxhash import xxh3_128_hexdigest
+
+from tickboard.core import codecache
+
+_lock = threading.RLock()
+_loaded: set[str] = set()
+
+
+@cache
+def _processor() -> tuple[str, str]:
+    """Its name and features. Numba's settings for another processor hold for rules too."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    if name := os.environ.get("NUMBA_CPU_NAME"):
+        return name, os.environ.get("NUMBA_CPU_FEATURES", "")
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def _machine() -> Any:
+    name, features = _processor()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(name, features, opt=3, jit=True)
+
+
+@cache
+def _engine() -> Any:
+    machine = _machine()
+    fatal_error = ctypes.cast(ctypes.pythonapi.Py_FatalError, ctypes.c_void_p).value
+    llvm.add_symbol("tickboard.fatal_error", fatal_error)
+    return llvm.create_mcjit_compiler(llvm.parse_assembly("", llvm.create_context()), machine)
+
+
+@cache
+def _toolchain() -> bytes:
+    facts = llvmlite.__version__, llvm.get_process_triple(), _processor()
+    return repr(facts).encode() + Path(__file__).read_bytes()
+
+
+def optimised(text: str, machine: Any) -> Any:
+    module = llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.slp_vectorization = True
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return module
+
+
+def load(name: str, digest: str, source: Callable[[], str]) -> None:
+    """Make a module's symbols available. `digest` must cover all that `source` depends on."""
+    with _lock:
+        if digest in _loaded:
+            return
+        key = xxh3_128_hexdigest(_toolchain() + digest.encode())
+        code = codecache.fetch(name, key)
+        if code is None:
+            machine = _machine()
+            code = machine.emit_object(optimised(source(), machine))
+            codecache.store(name, key, code)
+        _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
+        _engine().finalize_object()
+        _loaded.add(digest)
+
+
+def address_of(symbol: str) -> int:
+    with _lock:
+        address: int = _engine().get_function_address(symbol)
+    return address

@@ -1,0 +1,1 @@
+"""Parts of Python's library, written in the Python that compiles."""

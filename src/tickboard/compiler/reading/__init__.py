@@ -1,0 +1,1 @@
+"""Finding and studying the source of users' functions."""

@@ -1,0 +1,1 @@
+"""The types of values, and how each is stored."""

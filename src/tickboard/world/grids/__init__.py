@@ -1,0 +1,1 @@
+"""Grids as plain Python sees them, between ticks."""

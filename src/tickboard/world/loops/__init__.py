@@ -1,0 +1,1 @@
+"""Grids as compiled rules see them: their cells, and the loops over them."""

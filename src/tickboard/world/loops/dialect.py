@@ -1,0 +1,178 @@
+"""The language of a world's rules: what it adds to the compiler, apart from grids."""
+
+from __future__ import annotations
+
+import functools
+import typing
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tickboard.compiler.checking.context import Compiler, Effects, stands_for
+from tickboard.compiler.checking.records import Record
+from tickboard.compiler.emitting.arithmetic import cast
+from tickboard.compiler.emitting.conversions import load_number, number, pointer_of, whole
+from tickboard.compiler.emitting.ir import Function
+from tickboard.compiler.emitting.values import NONE, Compound, Number, Value, constant, present
+from tickboard.compiler.errors import RuleError, forbidden
+from tickboard.compiler.seam import Advice, Special
+from tickboard.compiler.types import kinds
+from tickboard.compiler.types.kinds import Field, Struct
+from tickboard.compiler.types.scalars import INT, INT64
+from tickboard.world.builtin import Time
+from tickboard.world.roles import GridKind, GridType, NewGrid, Role, axes_of
+from tickboard.world.runtime.dialect import layout_of
+from tickboard.world.runtime.layouts import Context
+
+if TYPE_CHECKING:
+    from tickboard.world.loops.steps import Step
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+MOST_COPIES = 400
+"""A step's constant loops are written out up to this many passes, which covers a 7 x 7 x 7 box."""
+
+
+@dataclass
+class RuleEffects(Effects):
+    """What a rule does, for the schedule and for the world that runs it."""
+
+    written: set[Struct] = field(default_factory=set)
+    queued: list[Struct] = field(default_factory=list)
+    """The types in its commands, which name them by their place here."""
+    queues: bool = False
+    parallel_loops: set[tuple[int, int]] = field(default_factory=set)
+
+
+class RuleCompiler(Compiler):
+    advice = Advice(
+        keep_state="keep the value for the next tick in a singleton, and take that as Mut[...]",
+        use_chance="take a Mut[Random] parameter, or in a parallel step use noise(at, clock.tick)",
+        use_time="take a Time parameter, and use its tick and dt",
+        do_outside="do it in plain Python, before or after the tick",
+        define_first="define it, and fill it, before the world is made",
+    )
+    effects: RuleEffects
+
+    def __init__(self, code: Function, function: FunctionType) -> None:
+        super().__init__(code, function)
+        self.effects = RuleEffects()
+        self.step: Step | None = None
+        self.may_queue = self.may_run_parallel = True
+        self.entity: Number = constant(0)
+        """The entity that the rule is running for."""
+        self.cursors: dict[Hashable, str] = {}
+        self.walks: list[str] = []
+        self.rows: dict[Hashable, tuple[tuple[Number, ...], str]] = {}
+        """For each grid that an ordered loop only reads: its position, and the cell there."""
+        self.grid_writes: list[Hashable] = []
+
+    @property
+    def setting(self) -> Hashable:
+        return self.step is not None
+
+    def unrolls(self, passes: int) -> bool:
+        return self.step is not None and passes <= MOST_COPIES
+
+    def check_result(self, value: Value) -> None:
+        if value != NONE:
+            raise RuleError(
+                "a rule's result goes nowhere", "store it in a component or a singleton"
+            )
+
+    def call_own(
+        self, function: Any, arguments: list[Value], named: dict[str, Value]
+    ) -> Value | None:
+        origin = typing.get_origin(function) or function
+        if not isinstance(origin, type) or not issubclass(origin, GridType):
+            return None
+        cell = kinds.kind_of(function).cell if origin is not function else None  # type: ignore[union-attr]
+        return NewGrid(self._grid_size(origin.dimensions, arguments, named), cell)
+
+    def _grid_size(
+        self, dimensions: int, arguments: list[Value], named: dict[str, Value]
+    ) -> tuple[Number, ...]:
+        axes, given = axes_of(dimensions), map(present, arguments)
+        sizes = [part for a in given for part in (a.items if isinstance(a, Compound) else (a,))]
+        if len(sizes) > dimensions or not set(named) <= set(axes[len(sizes) :]):
+            raise RuleError(
+                f"Grid{dimensions} takes at most {dimensions} sizes",
+                f"write Grid{dimensions}({', '.join(axes)})",
+            )
+        sizes += [present(named.get(axis, constant(0))) for axis in axes[len(sizes) :]]
+        return tuple(cast(self.code, whole(size, "a grid's size"), INT) for size in sizes)
+
+    def c_function(self, index: int) -> Number:
+        def look_up() -> Value:
+            offset = layout_of(Context).by_name["c_functions"].offset
+            table = pointer_of(self.code, load_number(self.code, INT64, "%context", offset))
+            return load_number(self.code, INT64, table, index * INT64.size)
+
+        if self.step is not None:
+            self.step.has_effects()
+        return number(self.uniform(("c", index), look_up), "an address")
+
+    def outside_steps(self, what: str) -> None:
+        """Refuse, within a parallel step, something whose order would count."""
+        if self.step is not None:
+            raise forbidden(
+                f"a parallel step can't {what}, since the order of steps would count",
+                "do it before or after the loop, or use an ordered loop: for at in grid",
+            )
+
+    def will_write(self, record: Held, what: str) -> None:
+        if not record.writable:
+            remedy = f"declare the parameter as {record.name}: Mut[{record.kind.name}]"
+            if record.kind.python is Time or record.kind.role in (Role.EVENT, Role.INPUT):
+                remedy = "copy the value to a local, or keep it in a component or a singleton"
+            elif not self.may_queue:
+                remedy = "change @local state here, and the world through a seat's input"
+            raise forbidden(f"{record.name} is read-only, so the rule can't {what}", remedy)
+        self.effects.written.add(record.kind)
+
+    def uniform(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """A value that no step can change. In a step, it is worked out once, before the loop."""
+        return make() if self.step is None else self.step.capture(key, make)
+
+
+@dataclass(frozen=True, eq=False)
+class Held(Record):
+    """A component, singleton, event or input that a rule has by a name."""
+
+    name: str
+    writable: bool
+
+
+@dataclass(frozen=True, eq=False)
+class GridRef(Special):
+    """A record's grid field."""
+
+    owner: Held
+    slot: Field
+    kind: GridKind
+    description = "a grid"
+
+    @property
+    def name(self) -> str:
+        return f"{self.owner.name}.{self.slot.name}"
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.owner.pointer, self.slot.offset
+
+
+def verb(*functions: Any) -> Callable[[F], F]:
+    """`stands_for`, for functions that mean something only in a world's rules."""
+
+    def register(compiled: F) -> F:
+        @functools.wraps(compiled)
+        def in_a_world(c: Compiler, *arguments: Value, **named: Value) -> Any:
+            if not isinstance(c, RuleCompiler):
+                raise RuleError(f"{functions[0].__name__} is only for a world", "leave it out")
+            return compiled(c, *arguments, **named)
+
+        stands_for(*functions)(in_a_world)
+        return compiled
+
+    return register

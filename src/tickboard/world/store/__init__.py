@@ -1,0 +1,1 @@
+"""Where a world's records lie, and how they are read, saved and shown."""

@@ -1,0 +1,1 @@
+"""Systems, handlers and views: checked, compiled, ordered and run."""

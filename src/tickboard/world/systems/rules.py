@@ -1,0 +1,287 @@
+"""A system, handler or view: its parameters checked, and its body compiled."""
+
+import ast
+import ctypes
+import inspect
+import typing
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_128_hexdigest
+
+from tickboard.compiler.checking.context import Effects
+from tickboard.compiler.checking.flow import assigned_in
+from tickboard.compiler.errors import FailedAssertion, RuleError
+from tickboard.compiler.loading import jit
+from tickboard.compiler.reading.source import (
+    definition_of,
+    receive_definitions,
+    resolve,
+    users_definitions,
+)
+from tickboard.compiler.types import kinds
+from tickboard.compiler.types.kinds import Access, Struct
+from tickboard.core.checks import quoted
+from tickboard.core.errors import TickboardWarning, located
+from tickboard.world.builtin import Owner, Time
+from tickboard.world.declare import Stage, declaration_of
+from tickboard.world.handles import Entity
+from tickboard.world.loops.dialect import RuleEffects
+from tickboard.world.roles import ON_ENTITIES, GridType, Mark, Role
+from tickboard.world.runtime import loader
+from tickboard.world.systems import program
+from tickboard.world.systems.program import Parameter, Source
+
+_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    run: Callable[[int, Any, int], None]
+    """Takes a context, a table of runs and its length."""
+    effects: RuleEffects
+    c_functions: Any
+    """Their addresses, as a C array."""
+    made_for: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """cloudpickle sends a script's rules whole. They arrive uncompiled, with their source."""
+        return receive_definitions, (users_definitions(),)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    function: FunctionType
+    stage: Stage
+    parameters: tuple[Parameter, ...]
+    required: tuple[Struct, ...]
+    """The components that an entity must have, and those that it must not."""
+    excluded: tuple[Struct, ...]
+    compiled: Compiled
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def event(self) -> Struct | None:
+        return next((p.kind for p in self.parameters if p.kind.role == Role.EVENT), None)
+
+    @property
+    def per_entity(self) -> bool:
+        takes_entity = any(parameter.source is Source.ENTITY for parameter in self.parameters)
+        return bool(self.required or self.excluded or (takes_entity and self.event is None))
+
+    @property
+    def writes(self) -> list[Struct]:
+        return [parameter.kind for parameter in self.parameters if parameter.mutable]
+
+    @property
+    def reads(self) -> list[Struct]:
+        """What it takes without `Mut`. An owner's input is found through `Owner`."""
+        read = [p.kind for p in self.parameters if not p.mutable and p.source is not Source.ENTITY]
+        if self.per_entity and any(p.source is Source.OWNERS_INPUT for p in self.parameters):
+            read.append(kinds.struct_kind(Owner))
+        return [kind for kind in dict.fromkeys(read) if kind not in self.writes]
+
+    def refusal(self, reason: str, remedy: str) -> RuleError:
+        return RuleError(reason, remedy).at(*_place(self.function))
+
+
+def _place(function: FunctionType) -> tuple[str, int]:
+    return function.__code__.co_filename, definition_of(function).lineno
+
+
+def make_rule(function: Any, seats: int) -> Rule:
+    if not isinstance(function, FunctionType):
+        raise RuleError(
+            f"{quoted(function)} is not a system, a handler or a view",
+            "list functions first, and give types as singletons= or components=",
+        )
+    declaration = declaration_of(function)
+    try:
+        parameters = _parameters(function, declaration.stage, declaration.scope)
+        stage = _stage(declaration.stage, parameters)
+        taken = [p.kind for p in parameters if p.kind.role in ON_ENTITIES]
+        required = tuple(dict.fromkeys([*taken, *map(_filter, declaration.with_)]))
+        excluded = tuple(map(_filter, declaration.without))
+        for kind in set(required) & set(excluded):
+            raise RuleError(f"no entity both has and lacks {kind.name}", "take it out of without=")
+    except RuleError as error:
+        raise error.at(*_place(function)) from None
+    compiled = _compiled(function, parameters, seats, stage is not Stage.VIEW, True)
+    rule = Rule(function, stage, parameters, required, excluded, compiled)
+    _warn_of_unused(rule)
+    for warning in dict.fromkeys(compiled.effects.warnings):
+        warnings.warn(located(*warning), TickboardWarning, stacklevel=5)
+    return rule
+
+
+def make_sanitiser(kind: Struct, seats: int) -> Compiled | None:
+    """An input's `sanitize` method, which runs as a rule with the input as its one parameter."""
+    function = getattr(kind.python, "sanitize", None)
+    if not isinstance(function, FunctionType):
+        return None
+    if function.__code__.co_argcount != 1:
+        raise RuleError("sanitize takes only self", "change its fields").at(*_place(function))
+    parameter = Parameter(function.__code__.co_varnames[0], kind, mutable=True)
+    return _compiled(function, (parameter,), seats, False, False)
+
+
+def _filter(python: Any) -> Struct:
+    kind = kinds.declared(python)
+    if kind is None or kind.role not in ON_ENTITIES:
+        raise RuleError(f"{quoted(python)} is not a component", "filter by components and scenes")
+    return kind
+
+
+def _stage(declared: Stage, parameters: Sequence[Parameter]) -> Stage:
+    events = sum(parameter.kind.role == Role.EVENT for parameter in parameters)
+    if events > 1 or (declared is Stage.HANDLER and not events):
+        raise RuleError("a handler takes exactly one event", "give it one @event parameter")
+    if events and declared is Stage.VIEW:
+        raise RuleError("a view can't take an event", "note the event in a handler")
+    return Stage.HANDLER if events else declared
+
+
+def _parameters(
+    function: FunctionType, stage: Stage, scope: dict[str, Any]
+) -> tuple[Parameter, ...]:
+    found: list[Parameter] = []
+    for name, given in inspect.signature(function, follow_wrapped=False).parameters.items():
+        if given.annotation is given.empty or given.kind in (
+            given.VAR_POSITIONAL,
+            given.VAR_KEYWORD,
+        ):
+            raise RuleError(
+                f"the parameter {name} doesn't say what it is",
+                f"annotate each parameter, as in {name}: Mut[Field]",
+            )
+        parameter = _parameter(name, given.annotation, function.__globals__ | scope)
+        _check_access(parameter, stage)
+        if parameter.source is Source.RECORD and any(p.kind is parameter.kind for p in found):
+            raise RuleError(f"{parameter.kind.name} is taken twice", f"leave {name} out")
+        found.append(parameter)
+    return tuple(found)
+
+
+def _parameter(name: str, annotation: Any, scope: dict[str, Any]) -> Parameter:
+    marks: list[Any] = []
+    while typing.get_args(annotation := resolve(annotation, scope)):
+        if typing.get_origin(annotation) not in (typing.Annotated, Sequence):
+            break
+        marks += getattr(annotation, "__metadata__", ())
+        annotation = typing.get_args(annotation)[0]
+    if annotation is Entity:
+        return Parameter(name, kinds.struct_kind(Entity), Source.ENTITY, Access.MUT in marks)
+    origin, kind = typing.get_origin(annotation) or annotation, kinds.declared(annotation)
+    if isinstance(origin, type) and issubclass(origin, GridType):
+        raise RuleError(
+            f"a function can't take a grid, as {name} is",
+            "take the component or singleton that has it",
+        )
+    if kind is None or kind.role == Role.STRUCT:
+        raise RuleError(
+            f"the parameter {name} is a {getattr(origin, '__name__', quoted(origin))}, "
+            "which selects nothing in the world",
+            "take a component, singleton, scene, event or input, Time, Random or Entity",
+        )
+    source = Source.ALL_INPUTS if Mark.ALL_SEATS in marks else Source.OWNERS_INPUT
+    if kind.role != Role.INPUT:
+        source = Source.RECORD
+        if Mark.ALL_SEATS in marks or Mark.PREVIOUS in marks:
+            raise RuleError(f"{kind.name} is not an input", "declare it with @input_record")
+    return Parameter(name, kind, source, Access.MUT in marks, Mark.PREVIOUS in marks)
+
+
+def _check_access(parameter: Parameter, stage: Stage) -> None:
+    kind, name = parameter.kind, parameter.name
+    is_local = kind.role == Role.LOCAL
+    if is_local and stage is not Stage.VIEW:
+        raise RuleError(
+            f"{kind.name} is local to one machine, so only views may use it",
+            "declare it with @singleton, or bring it in through a seat's input",
+        )
+    if stage is Stage.VIEW and kind.role == Role.INPUT:
+        raise RuleError("a view can't take an input", "copy what it needs into the world")
+    if not parameter.mutable or is_local:
+        return
+    if stage is Stage.VIEW:
+        raise RuleError(
+            f"a view only reads the world, so {name} can't be Mut",
+            "change @local state here, and the world through a seat's input",
+        )
+    if kind.python in (Time, Entity) or kind.role in (Role.EVENT, Role.INPUT):
+        raise RuleError(f"{kind.name} is read-only", f"take it as {name}: {kind.name}")
+
+
+def _compiled(function: FunctionType, *made_for: Any) -> Compiled:
+    known: Compiled | None = vars(function).get("__compiled__")
+    if known and known.made_for == made_for and all(_holds(*c) for c in known.effects.constants):
+        return known
+    text, effects = program.rule_module(function, *made_for)
+    digest = xxh3_128_hexdigest(text.encode())
+    symbol = f"{program.ENTRY}.{digest}"
+    loader.load()
+    # The text says all that the code depends on, so what is cached under it is never stale.
+    name = "".join(
+        letter if letter.isascii() and letter.isalnum() else "_" for letter in function.__name__
+    )
+    jit.load(
+        f"tickboard.world.{name}", digest, lambda: text.replace(f"@{program.ENTRY}(", f"@{symbol}(")
+    )
+    addresses = [ctypes.cast(c_function, ctypes.c_void_p) for c_function in effects.c_functions]
+    table = (ctypes.c_void_p * len(addresses))(*addresses)
+    entry = _ENTRY(jit.address_of(symbol))
+    run = partial(_run_asserting, entry, effects) if effects.assertions else entry
+    compiled = Compiled(run, effects, table, made_for)
+    vars(function)["__compiled__"] = compiled
+    return compiled
+
+
+def _run_asserting(entry: Callable[..., int], effects: Effects, *arguments: Any) -> None:
+    if failed := entry(*arguments):
+        reason, file, line = effects.assertions[failed - 1]
+        raise FailedAssertion(reason, file=file, line=line)
+
+
+def _holds(get: Callable[[], Any], before: Any) -> bool:
+    try:
+        return _unchanged(get(), before)
+    except (LookupError, AttributeError, ValueError, RuleError):
+        return False
+
+
+def _unchanged(now: Any, before: Any) -> bool:
+    """Whether a constant is surely what it was. One that could be changed in place may not be."""
+    if type(now) is not type(before):
+        return False
+    if isinstance(now, tuple):
+        return len(now) == len(before) and all(map(_unchanged, now, before))
+    if isinstance(now, list | dict | set | bytearray | np.ndarray) or kinds.is_struct(type(now)):
+        return False
+    return now is before or (inspect.ismethod(now) and now == before)
+
+
+def _warn_of_unused(rule: Rule) -> None:
+    tree = definition_of(rule.function)
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    assigned = assigned_in([tree])
+    for parameter in rule.parameters:
+        name, kind = parameter.name, parameter.kind
+        written = kind in rule.compiled.effects.written or name in assigned
+        if name.startswith("_") or kind.role == Role.EVENT:
+            continue
+        if name not in used:
+            advice = "filter with with_= instead" if kind.role in ON_ENTITIES else "leave it out"
+            problem = f"{rule.name} never uses {name}; {advice}"
+        elif parameter.mutable and not written:
+            problem = f"{rule.name} never changes {name}; take it without Mut"
+        else:
+            continue
+        warnings.warn(located(problem, *_place(rule.function)), TickboardWarning, stacklevel=6)
