@@ -11,12 +11,13 @@ from tickboard.core.errors import (
     TickboardWarning,
 )
 from tickboard.core.interfaces import Bot, Game, GameInfo, Simulation
-from tickboard.core.plain import PlainGame, PlainSimulation
+from tickboard.core.most import Most
 from tickboard.core.registry import games, register
 from tickboard.core.replay import Recorder, Replay, Verdict
 from tickboard.core.rng import Rng
 from tickboard.core.saves import from_bytes, load
 from tickboard.play.bots import bot
+from tickboard.play.plain.games import PlainGame, PlainSimulation
 from tickboard.play.running import run
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ __all__ = [
     "GameInfo",
     "IllegalAction",
     "InvalidArgument",
+    "Most",
     "PlainGame",
     "PlainSimulation",
     "Recorder",

@@ -14,11 +14,11 @@ from typing import Any
 
 from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError, TickboardWarning
 from tickboard.core.interfaces import Game, Simulation, has_picture
-from tickboard.core.plain import PlainSimulation
 from tickboard.core.registry import GameSpec, new
 from tickboard.core.replay import Recorder, Replay
 from tickboard.core.rng import Rng
 from tickboard.core.saves import from_bytes
+from tickboard.play.plain.games import PlainSimulation
 from tickboard.play.running import bot_turns
 
 __all__ = ["ConformanceError", "check_game", "playthrough"]

@@ -84,9 +84,9 @@ def unpack(kind: Kind, data: bytes, contents: type[T]) -> T:
     return decode(data[_HEADER.size : -_CHECKSUM.size], contents)
 
 
-def decode(data: bytes, contents: type[T]) -> T:
+def decode(data: bytes, contents: type[T], hook: Any = None) -> T:
     """MessagePack from outside, checked against a type."""
     try:
-        return msgspec.msgpack.decode(data, type=contents)
+        return msgspec.msgpack.decode(data, type=contents, dec_hook=hook)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise FormatError(f"its contents are not valid: {error}") from None

@@ -13,10 +13,10 @@ from tickboard.core.interfaces import Game
 from tickboard.core.kernel import kernel
 from tickboard.core.memory import copy_items
 from tickboard.core.pcg import mix
-from tickboard.core.plain import PlainSimulation
 from tickboard.core.records import U64, Bytes, u64
 from tickboard.core.rng import Rng, derive_seed
 from tickboard.play.interpreted import INTERPRETED, Slot
+from tickboard.play.plain.games import PlainSimulation
 from tickboard.play.search.tree import below
 
 _WORD_BYTES = 8

@@ -1,0 +1,1 @@
+"""Games in plain Python, whose tools are all derived from one typed state."""
