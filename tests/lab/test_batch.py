@@ -146,7 +146,7 @@ def test_a_large_batch_is_the_same_in_many_shares():
 def test_rows_that_are_streamed_out_are_the_same(monkeypatch, options, threads):
     # So many rows that one starts at each place in a cache line that any can.
     plain = play(lab.Batch("beach", 65, ticks_per_step=9, max_steps=7, **options), 10)
-    monkeypatch.setattr("tickboard.lab.stepper.is_worth_streaming", lambda _: True)
+    monkeypatch.setattr("tickboard.lab.stepping.stepper.is_worth_streaming", lambda _: True)
     streamed = lab.Batch("beach", 65, threads=threads, ticks_per_step=9, max_steps=7, **options)
     assert contents(play(streamed, 10)) == contents(plain)
 
@@ -160,7 +160,7 @@ def test_a_beach_batch_of_the_default_size_shows_its_games():
 def test_helpers_that_have_left_come_back():
     one, four = (lab.Batch("othello", 500, threads=count) for count in (1, 4))
     for _ in range(5):
-        four._stepper._crew.wait()
+        four._keeper._stepper._crew.wait()
         assert contents(play(one, 3)) == contents(play(four, 3))
 
 

@@ -51,6 +51,14 @@ class Kernels(NamedTuple):
     """`(state, tables, observations, masks)`: `observe` and `legal_mask`, a row for each seat."""
     short_tick: bool = False
     """Whether a tick is so quick that search should merge it in, rather than call it."""
+    # These serve search.
+    scores: Callable[..., None] | None = None
+    """`(state, tables, out)`: a float64 for each seat, if that says more than the rewards do."""
+    sight: Callable[..., int] | None = None
+    """`(state, tables, seat)`: a digest of what the seat sees, in place of its observation's."""
+    playout: Callable[..., int] | None = None
+    """`(state, tables, seed, most_ticks, totals)`: play at random, add the rewards to the float64
+    totals, and give the ticks played."""
 
 
 def grown(state: Bytes) -> Bytes:

@@ -1,4 +1,4 @@
-"""What kernels need that Numba lacks: bit counts, word searches, and counters for threads."""
+"""What kernels need that Numba lacks: bit counts, word searches, counters, and calls by address."""
 
 from typing import Any
 
@@ -71,6 +71,27 @@ def _atomic_load(typing_context: Any, counters: Any, index: Any) -> Any:
 
     return types.int64(_COUNTERS, types.intp), generate
 
+
+def _call_address(typing_context: Any, address: Any, first: Any, rest: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = []
+        for kinds, given in ((first, args[1]), (rest, args[2])):
+            for index, kind in enumerate(kinds):
+                value, is_array = builder.extract_value(given, index), isinstance(kind, types.Array)
+                values.append(
+                    array_fields(context, builder, kind, value).data if is_array else value
+                )
+        function = ir.FunctionType(ir.IntType(64), [value.type for value in values])
+        return builder.call(builder.inttoptr(args[0], function.as_pointer()), values)
+
+    return types.int64(types.uint64, first, rest), generate
+
+
+call_address: Any = intrinsic(_call_address)
+"""`call_address(address, first, rest)`: call a C function that gives an int64.
+
+Its arguments are those of two tuples: 64-bit numbers, and arrays, which go as pointers.
+"""
 
 popcount: Any = intrinsic(_popcount)
 """The number of set bits among 64."""

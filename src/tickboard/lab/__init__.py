@@ -9,11 +9,12 @@ from tickboard.lab.environments import (
 )
 from tickboard.lab.environments import register_ids as _register_ids
 from tickboard.lab.tournament import GameResult, MatchReport, Standing, match
-from tickboard.play.search import MCTS, SearchResult
+from tickboard.play.search import MCTS, BatchSearchResult, SearchResult
 
 __all__ = [
     "MCTS",
     "Batch",
+    "BatchSearchResult",
     "GameResult",
     "MatchReport",
     "SearchResult",

@@ -1,9 +1,8 @@
 """`Batch`: many games of one kind, stepped by one call."""
 
-import copy
 import math
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self, SupportsIndex, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,23 +10,36 @@ from numpy.typing import ArrayLike, NDArray
 from tickboard.core.checks import check_int, check_seed, check_type, quoted
 from tickboard.core.compiled import CompiledGame
 from tickboard.core.crew import leaders_lock
-from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError
+from tickboard.core.errors import IllegalAction, InvalidArgument
 from tickboard.core.interfaces import Game
 from tickboard.core.records import Bytes
 from tickboard.core.registry import GameSpec, new
 from tickboard.core.threads import check_threads
-from tickboard.lab.rows import Order, Pace, Rows, driver, first_seeds
-from tickboard.lab.stepper import Stepper
-from tickboard.play.interpreted import INTERPRETED, Slot, check_game, rules_of
+from tickboard.lab.rows import (
+    NO_STOP,
+    Order,
+    Pace,
+    Rows,
+    blank_rows,
+    check_room,
+    first_seeds,
+    take_rows,
+)
+from tickboard.lab.stepping.compiled import CompiledKeeper
+from tickboard.lab.stepping.keeper import Keeper
+from tickboard.lab.stepping.plain import PlainKeeper
+from tickboard.play.interpreted import INTERPRETED, Slot, check_game
+from tickboard.play.rules import Rules, rules_of
+from tickboard.play.search.positions import Earlier, Positions
 
-MAX_BYTES = 16 * 2**30
+Several: TypeAlias = slice | Sequence[int] | NDArray[Any]
+"""Rows, by a slice, their numbers, or a bool for each."""
+
 MAX_TICKS_PER_STEP = 100_000
 NO_LIMIT = 2**62
 
-_TICKS_PER_CALL = 2**18
-"""So that Ctrl-C is heard."""
 _PLAY = Order.PLAY.value
-_STORED = ("_first", "_pace", "_threads", "_together", "_rows")
+_SETTINGS = ("_first", "_pace", "_threads", "_together")
 
 
 class Batch:
@@ -80,12 +92,12 @@ class Batch:
         )
         self._threads = check_threads(threads)
         self._together = not first.info.turn_based or len(first.to_act()) > 1
-        self._rows: Rows = _blank_rows(first, check_int("the size", size, 1, 2**31), self._together)
-        self._link()
+        rules = rules_of(first)
+        self._link(rules, blank_rows(rules, check_int("the size", size, 1, 2**31), self._together))
         self.reset(check_seed(seed))
 
     def step(self, actions: ArrayLike) -> None:
-        """Play an action in every row. If any is refused, nothing changes."""
+        """Play an action in every row. If any is refused, or a rule raises, nothing changes."""
         with self._lock:
             self._take_actions(actions)
             self._check_actions()
@@ -97,55 +109,22 @@ class Batch:
         With a seed they are those of a new batch with that seed; without, each row's next.
         """
         orders = np.zeros(self.size, np.uint8)
-        try:
-            if rows is None or np.size(rows):
-                chosen = slice(None) if rows is None else np.asarray(rows)
-                orders[chosen] = Order.RESTART if seed is None else Order.START
-        except (IndexError, ValueError) as error:
-            raise InvalidArgument(f"rows must index {self.size} games: {error}") from None
+        chosen = slice(None) if rows is None else self._check_rows(rows)
+        orders[chosen] = (Order.RESTART if seed is None else Order.START).value
         with self._lock:
             if seed is not None:
-                first_seeds(check_seed(seed), seeds := np.empty_like(self.seeds))
-                np.copyto(self._rows.seeds, seeds, where=orders == Order.START)
+                first_seeds(check_seed(seed), seeds := np.empty(self.size, np.uint64))
+                self._rows.actions[:, 0] = seeds.view(np.int64)
             self._obey(orders)
 
-    def game(self, row: int) -> Any:
+    def game(self, row: SupportsIndex) -> Any:
         """A copy of one row, as a game of its own. `batch[row]` is the same."""
         with self._lock:
-            state = self._rows.states[self._check_row(row)]
-            if not isinstance(self._first, CompiledGame):
-                return state.game.clone()
-            game = self._first.clone()
-            game._adopt(state.copy())
-        return game
+            return self._keeper.rules.unpack(self._rows.states[self._check_row(row)]).game
 
-    def set_game(self, row: int, game: Game) -> None:
+    def set_game(self, row: SupportsIndex, game: Game) -> None:
         """Put a copy of a game with the batch's options in a row. So does `batch[row] = game`."""
-        row, game, twin = self._check_row(row), check_game(game, "a batch"), self._first.clone()
-        try:
-            if isinstance(twin, CompiledGame):
-                twin._take_over(game)
-            else:
-                twin.restore(game.snapshot())
-        except InvalidArgument:
-            name = self._first.info.name
-            raise InvalidArgument(
-                f"a row takes a game of {name} with the batch's options"
-            ) from None
-        with self._lock:
-            self._put(row, twin)
-
-    def _put(self, row: int, twin: Game) -> None:
-        if isinstance(twin, CompiledGame):
-            while self._rows.states.shape[1] < len(twin._buffer):
-                self._grow()
-            self._rows.states[row] = 0
-            self._rows.states[row, : len(twin._buffer)] = twin._buffer
-        else:
-            self._rows.states[row] = Slot(twin)
-        self._rows.steps[row] = min(twin.ticks // self._pace.ticks_per_step, self.max_steps - 1)
-        self._rows.orders[row] = Order.LOOK
-        self._stepper.obey(row, row + 1)
+        self._put(np.array([self._check_row(row)]), *self._states_of([game]))
 
     @property
     def size(self) -> int:
@@ -171,11 +150,35 @@ class Batch:
     def __len__(self) -> int:
         return self.size
 
-    def __getitem__(self, row: int) -> Any:
-        return self.game(row)
+    @overload
+    def __getitem__(self, rows: Several) -> Self: ...
+    @overload
+    def __getitem__(self, rows: SupportsIndex) -> Any: ...
+    def __getitem__(self, rows: Any) -> Any:
+        """A copy of one row as a game, or of several as a batch."""
+        if not _are_several(rows):
+            return self.game(rows)
+        chosen, twin = self._check_rows(rows), object.__new__(type(self))
+        check_room(len(chosen), self.nbytes // max(1, self.size))
+        vars(twin).update({name: vars(self)[name] for name in _SETTINGS})
+        with self._lock:
+            twin._link(rules_of(self._first), take_rows(self._rows, self._keeper.rules, chosen))
+        return twin
 
-    def __setitem__(self, row: int, game: Game) -> None:
-        self.set_game(row, game)
+    def __setitem__(self, rows: Several | SupportsIndex, games: Game | Iterable[Game]) -> None:
+        """Fill rows with copies: of a batch's rows, of a list's games, or all of one game."""
+        if not _are_several(rows):
+            self.set_game(rows, games)  # type: ignore[arg-type]
+            return
+        chosen = self._check_rows(rows)
+        states, ticks = self._states_of(games if isinstance(games, Iterable) else [games])
+        if len(states) == 1 != len(chosen):
+            again = np.zeros(len(chosen), np.intp)
+            states, ticks = states[again], ticks[again]
+        if len(states) != len(chosen):
+            raise InvalidArgument(f"{len(states)} games were given for {len(chosen)} rows")
+        if len(chosen):
+            self._put(chosen, states, ticks)
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.game, range(self.size))
@@ -184,42 +187,100 @@ class Batch:
         return f"<Batch of {self.size} {self._first.info.name} games>"
 
     def __copy__(self) -> Self:
-        return copy.deepcopy(self)
+        return self[:]
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self[:]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in _STORED}
+        with self._lock:
+            rows, rules = self._rows, self._keeper.rules
+            if rules.may_fail:  # a user's games go as such, to be opened compiled or not
+                slots = [rules.unpack(state) for state in rows.states]
+                rows = rows._replace(states=Rules(self._first).pack(slots))
+        return {name: vars(self)[name] for name in _SETTINGS} | {"_rows": rows}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        vars(self).update(stored)
+        vars(self).update({name: stored[name] for name in _SETTINGS})
         # Arrays that were unpickled out of band may be read-only, or shared with another batch.
-        self._rows = Rows._make(array.copy() for array in self._rows)
-        self._link()
+        rows, rules = Rows._make(array.copy() for array in stored["_rows"]), rules_of(self._first)
+        if rules.may_fail:
+            rows = rows._replace(states=rules.pack(rows.states.tolist()))
+        self._link(rules, rows)
 
-    def _link(self) -> None:
-        """Make all that follows from the stored attributes."""
-        rows, first, size = self._rows, self._first, self.size
-        views = (size, first.seats) if self._together else (size,)
-        self.observations = rows.observations.reshape(views + first.info.observation_shape)
-        self.final_observations = rows.final_observations.reshape(self.observations.shape)
-        self.rewards, self.terminated, self.truncated = (
-            rows.rewards,
-            rows.terminated,
-            rows.truncated,
-        )
-        self.legal_mask = _read_only(rows.legal_mask.reshape((*views, self.num_actions)))
-        self.to_act, self.seeds = _read_only(rows.to_act.reshape(views)), _read_only(rows.seeds)
+    @property
+    def _rows(self) -> Rows:
+        return self._keeper.rows
+
+    def _link(self, rules: Rules, rows: Rows) -> None:
+        """Make all that follows from the settings."""
+        keep = PlainKeeper if rules.kernels is INTERPRETED else CompiledKeeper
+        self._keeper: Keeper = keep(rules, rows, self._pace, self._together, self._threads)
+        views = (self.size, self.seats) if self._together else (self.size,)
+        seen = views + self._first.info.observation_shape
+        self.observations = _lent(rows.observations.reshape(seen))
+        self.final_observations = _lent(rows.final_observations.reshape(seen))
+        self.rewards = _lent(rows.rewards)
+        self.terminated, self.truncated = _lent(rows.terminated), _lent(rows.truncated)
+        self.legal_mask = _lent(rows.legal_mask.reshape((*views, self.num_actions)), False)
+        self.to_act, self.seeds = _lent(rows.to_act.reshape(views), False), _lent(rows.seeds, False)
         self._actions = rows.actions.reshape(views)
         self._lock = leaders_lock()
-        self._hire(rows)
+        self._earlier: Earlier | None = None
 
-    def _hire(self, rows: Rows) -> None:
-        """Plain Python would gain nothing from threads."""
-        kernels, tables = rules_of(self._first)
-        threads = 1 if kernels is INTERPRETED else self._threads
-        self._rows_per_call = max(1, _TICKS_PER_CALL // self._pace.ticks_per_step) * threads
-        drive = driver(kernels, self._together)
-        # Both at once, so that Ctrl-C can't leave the stepper with other arrays than ours.
-        self._rows, self._stepper = rows, Stepper(drive, rows, tables, self._pace, threads)
+    def _positions(self) -> Positions:
+        """For search, which holds the lock meanwhile."""
+        rows = self._rows
+        seats = np.where(rows.to_act, np.arange(self.seats), -1) if self._together else rows.to_act
+        seats = np.where(rows.live[:, None], seats, -1)
+        shown = rows.observations, rows.legal_mask
+        return Positions(self._keeper.rules, rows.states, seats, rows.steps, *shown)
+
+    def _states_of(self, games: Iterable[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+        """Copies of games as our states, and their ticks."""
+        rules = self._keeper.rules
+        if isinstance(games, Batch) and self._has_rules_of(games):
+            with games._lock:
+                states = rules.take(games._rows.states, np.arange(games.size))
+                return states, games._rows.steps * games._pace.ticks_per_step
+        twins = list(map(self._own_copy, games))
+        ticks = [min(twin.ticks, NO_LIMIT) for twin in twins]
+        return rules.pack(list(map(Slot, twins))), np.array(ticks, np.int64)
+
+    def _has_rules_of(self, other: "Batch") -> bool:
+        ours, theirs = self._first, other._first
+        if (
+            type(ours) is not type(theirs)
+            or self._keeper.rules.kernels != other._keeper.rules.kernels
+        ):
+            return False
+        try:
+            if ours is not theirs:
+                ours.clone().restore(theirs.snapshot())
+        except InvalidArgument:
+            return False
+        return True
+
+    def _own_copy(self, game: Game) -> Game:
+        game, twin = check_game(game, "a batch"), self._first.clone()
+        try:
+            if isinstance(twin, CompiledGame):
+                twin._take_over(game)
+            else:
+                twin.restore(game.snapshot())
+        except InvalidArgument:
+            name = self._first.info.name
+            raise InvalidArgument(
+                f"a row takes a game of {name} with the batch's options"
+            ) from None
+        return twin
+
+    def _put(self, chosen: NDArray[np.intp], states: Any, ticks: NDArray[np.int64]) -> None:
+        steps = np.minimum(ticks // self._pace.ticks_per_step, self.max_steps - 1)
+        with self._lock:
+            if self._earlier:
+                self._earlier.forget(chosen)
+            self._keeper.put(chosen, states, steps)
 
     def _take_actions(self, actions: ArrayLike) -> None:
         try:
@@ -234,17 +295,17 @@ class Batch:
             )
         if given.dtype.kind not in "iu":
             raise InvalidArgument(f"the actions must be integers, not {given.dtype}")
-        if given.dtype == np.uint64 and given.max() > NO_LIMIT:
+        if given.dtype == np.uint64 and given.max(initial=0) > NO_LIMIT:
             raise IllegalAction(f"{given.max()} is not an action")
         np.copyto(self._actions, given, casting="unsafe")
 
     def _check_actions(self) -> None:
-        index = self._stepper.first_refused(self.size)
-        if index is None:
+        index = self._keeper.first_refused()
+        if index == NO_STOP:
             return
         row, view = divmod(index, self._rows.actions.shape[1])
         action = int(self._rows.actions[row, view])
-        seat = view if self._together else self.to_act[row]
+        seat = view if self._together else self._rows.to_act[row, 0]
         if 0 <= action < self.num_actions:
             reason = f"action {action} ({self.game(row).action_name(action)}) is illegal now"
         else:
@@ -252,19 +313,37 @@ class Batch:
         raise IllegalAction(f"game {row}, seat {seat}: {reason}")
 
     def _obey(self, orders: Bytes | int) -> None:
-        self._rows.orders[:] = orders
-        for first in range(0, self.size, self._rows_per_call):
-            while not self._stepper.obey(first, min(first + self._rows_per_call, self.size)):
-                self._grow()
+        rows, earlier, self._earlier = self._rows, self._earlier, None
+        rows.orders[:] = orders
+        self._keeper.obey()
+        if earlier and isinstance(orders, int):
+            earlier.follow(rows.actions[:, 0])
+            earlier.forget(rows.terminated | rows.truncated)
+        elif earlier:
+            earlier.forget(np.flatnonzero(orders))
+        self._earlier = earlier
 
-    def _grow(self) -> None:
-        states = self._rows.states
-        if self.nbytes + states.nbytes > MAX_BYTES:
-            raise TickboardError(f"the batch has outgrown its limit of {MAX_BYTES >> 30} GiB")
-        self._hire(self._rows._replace(states=np.pad(states, ((0, 0), (0, states.shape[1])))))
-
-    def _check_row(self, row: int) -> int:
+    def _check_row(self, row: SupportsIndex) -> int:
         return check_int("the row", row, -self.size, self.size - 1) % self.size
+
+    def _check_rows(self, rows: Any) -> NDArray[np.intp]:
+        size = self.size
+        try:
+            if isinstance(rows, slice):
+                return np.arange(*rows.indices(size))
+            given = np.asarray(rows)
+        except (TypeError, ValueError) as error:
+            raise InvalidArgument(f"rows must index {size} games: {error}") from None
+        if given.dtype == np.bool_ and given.shape in ((), (size,)):
+            return np.flatnonzero(np.broadcast_to(given, size))
+        if not given.size:
+            return np.zeros(0, np.intp)
+        if given.dtype.kind not in "iu" or not -size <= int(given.min()) <= int(given.max()) < size:
+            raise InvalidArgument(
+                f"rows must index {size} games, by numbers from 0 to {size - 1} or a bool for "
+                f"each, not {quoted(rows)}"
+            )
+        return given.astype(np.intp).reshape(-1) % size
 
 
 def check_ticks_per_step(game: Game, ticks: int) -> int:
@@ -274,45 +353,11 @@ def check_ticks_per_step(game: Game, ticks: int) -> int:
     return ticks
 
 
-def _blank_rows(game: Game, size: int, together: bool) -> Rows:
-    views, seen = game.seats if together else 1, game.observation(0)
-    if not seen.size:
-        raise InvalidArgument(
-            f"{game.info.name}'s observation is empty, as its view starts with no numbers; "
-            "it must define observation"
-        )
-    state: Any = (np.object_, ())
-    if isinstance(game, CompiledGame):
-        state = (np.uint8, (-(-len(game._buffer) // 8) * 8,))
-    kinds = {
-        "states": state,
-        "seeds": np.uint64,
-        "steps": np.int64,
-        "ticks_done": np.int32,
-        "live": np.bool_,
-        "orders": np.uint8,
-        "actions": (np.int64, (views,)),
-        "observations": (seen.dtype, (views, seen.size)),
-        "final_observations": (seen.dtype, (views, seen.size)),
-        "legal_mask": (np.bool_, (views, game.info.num_actions)),
-        "to_act": (np.bool_ if together else np.int32, (views,)),
-        "rewards": (np.float32, (game.seats,)),
-        "terminated": np.bool_,
-        "truncated": np.bool_,
-    }
-    row_bytes = sum(np.dtype(kind).itemsize for kind in kinds.values())
-    if size * row_bytes > MAX_BYTES:
-        raise InvalidArgument(
-            f"a batch may take {MAX_BYTES >> 30} GiB, which is {MAX_BYTES // row_bytes:,} "
-            f"of these games, not {size:,}"
-        )
-    rows = Rows(**{name: np.zeros(size, kind) for name, kind in kinds.items()})
-    if not isinstance(game, CompiledGame):
-        rows.states[:] = [Slot(game) for _ in range(size)]
-    return rows
+def _are_several(rows: Any) -> bool:
+    return isinstance(rows, slice | list | tuple | range) or getattr(rows, "ndim", 0) > 0
 
 
-def _read_only(array: NDArray[Any]) -> NDArray[Any]:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+def _lent(array: NDArray[Any], writable: bool = True) -> NDArray[Any]:
+    """The same memory, through an array whose shape, type and flags say nothing to our kernels."""
+    memory = array.data
+    return np.asarray(memory if writable else memory.toreadonly())

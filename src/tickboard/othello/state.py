@@ -16,6 +16,7 @@ from tickboard.othello.rules import (
     after_move,
     bit_of,
     count,
+    final_score,
     legal_moves,
     random_square,
 )
@@ -164,6 +165,23 @@ def random_action(buffer: Bytes, tables: Bytes, seat: int, bits: U64) -> int:
     return random_square(legal, bits) if legal else PASS
 
 
+@kernel.inline
+def scores(buffer: Bytes, tables: Bytes, out: Any) -> None:
+    state = _state_in(buffer)
+    own, other = count(state.own), count(state.other)
+    if state.over:
+        own = (SQUARES + final_score(state.own, state.other)) // 2
+        other = SQUARES - own
+    out[state.turn], out[state.turn ^ 1] = own, other
+
+
 KERNELS = Kernels(
-    start, tick, to_act, legal_mask, observe, random_action=random_action, short_tick=True
+    start,
+    tick,
+    to_act,
+    legal_mask,
+    observe,
+    random_action=random_action,
+    short_tick=True,
+    scores=scores,
 )

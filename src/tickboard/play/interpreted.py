@@ -1,18 +1,18 @@
-"""Any `Game` behind the shape of `Kernels`, so that one driver serves compiled and plain games.
+"""Any `Game` behind the shape of `Kernels`, so that one search serves compiled and plain games.
 
-A driver is a function that closes over a game's kernels. It is compiled if they are, and
+Its driver is a function that closes over a game's kernels. It is compiled if they are, and
 otherwise runs as ordinary Python on the kernels here, whose state is a `Slot` and whose tables
 are the game that new ones are made from.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from numpy.typing import NDArray
 
 from tickboard.core.checks import check_int
-from tickboard.core.compiled import IDLE, CompiledGame, Kernels, Status
+from tickboard.core.compiled import IDLE, Kernels, Status
 from tickboard.core.errors import InvalidArgument
 from tickboard.core.interfaces import Game, Simulation
 from tickboard.core.kernel import kernel
@@ -29,38 +29,42 @@ class Slot:
     chosen: dict[int, int] = field(default_factory=dict)
     """By seat, the actions of a turn that is waiting for other seats' too."""
 
+    def clone(self) -> Self:
+        return type(self)(self.game.clone(), dict(self.chosen))
+
+    def waiting(self) -> list[int]:
+        return [seat for seat in self.game.to_act() if seat not in self.chosen]
+
 
 def _start(slot: Slot, first: Game, seed: int) -> int:
-    slot.game, slot.chosen = first.restarted(int(seed)), {}
+    slot.game = first.restarted(int(seed))
     return Status.OK
 
 
 def _tick(slot: Slot, first: Game, actions: NDArray[Any], rewards: NDArray[Any]) -> int:
-    slot.chosen |= {seat: action for seat, action in enumerate(actions.tolist()) if action != IDLE}
-    if first.info.turn_based and _to_act(slot, first):
-        rewards[:] = 0
-        return Status.OK
-    chosen, slot.chosen = slot.chosen, {}
-    slot.game.tick([chosen.get(seat) for seat in range(len(actions))])
+    slot.game._play([None if action == IDLE else action for action in actions.tolist()])
     rewards[:] = slot.game.rewards()
     return Status.OK
 
 
 def _to_act(slot: Slot, first: Game) -> int:
-    return sum(1 << seat for seat in slot.game.to_act() if seat not in slot.chosen)
+    return sum([1 << seat for seat in slot.game.to_act()])
 
 
 def _legal_mask(slot: Slot, first: Game, seat: int, mask: NDArray[Any]) -> None:
     mask[:] = False
-    if seat in slot.game.to_act():
-        mask[list(slot.game.legal_actions(int(seat)))] = True
+    mask[list(slot.game.legal_actions(seat))] = True
 
 
 def _observe(slot: Slot, first: Game, seat: int, out: NDArray[Any]) -> None:
-    out[:] = slot.game.observation(int(seat)).reshape(-1)
+    out[:] = slot.game.observation(seat).reshape(-1)
 
 
-INTERPRETED = Kernels(_start, _tick, _to_act, _legal_mask, _observe)
+def _scores(slot: Slot, first: Game, out: NDArray[Any]) -> None:
+    out[:] = slot.game.scores()
+
+
+INTERPRETED = Kernels(_start, _tick, _to_act, _legal_mask, _observe, scores=_scores)
 
 
 def check_game(game: Simulation, purpose: str) -> Game:
@@ -70,13 +74,6 @@ def check_game(game: Simulation, purpose: str) -> Game:
         raise InvalidArgument(f"{purpose} needs a Game, with numbered actions; {name} is not one")
     check_int("the number of seats", game.seats, 1, MAX_SEATS)
     return game
-
-
-def rules_of(game: Game) -> tuple[Kernels, Any]:
-    """A game's kernels, and the tables that they take."""
-    if isinstance(game, CompiledGame):
-        return game._kernels, game._tables
-    return INTERPRETED, game
 
 
 def inliner(kernels: Kernels) -> Callable[[F], F]:

@@ -69,7 +69,8 @@ class GameVectorEnv(VectorEnv[NDArray[Any], Any, NDArray[Any]]):
         self._first_seed, orders = None, _orders(chosen, Order.RESTART)
         for row, given in enumerate(seeds):
             if given is not None and chosen[row]:
-                self.batch._rows.seeds[row], orders[row] = given, Order.START
+                self.batch._rows.actions.view(np.uint64)[row, 0] = given
+                orders[row] = Order.START.value
         self.batch._obey(orders)
         return self._observations(), self._info(chosen)
 

@@ -1,5 +1,5 @@
 """Monte Carlo tree search for any turn-based game."""
 
-from tickboard.play.search.bot import MCTS, SearchResult
+from tickboard.play.search.bot import MCTS, BatchSearchResult, SearchResult
 
-__all__ = ["MCTS", "SearchResult"]
+__all__ = ["MCTS", "BatchSearchResult", "SearchResult"]

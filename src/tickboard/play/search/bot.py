@@ -1,46 +1,36 @@
 """`MCTS`: the search as a bot, and what it found."""
 
 import math
-import time
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from tickboard.core.checks import check_int, check_seconds, check_seed, quoted
-from tickboard.core.compiled import CompiledGame, grown
-from tickboard.core.errors import InvalidArgument, TickboardError
+from tickboard.core.checks import check_bool, check_int, check_seconds, check_seed, look_up, quoted
+from tickboard.core.errors import InvalidArgument
 from tickboard.core.interfaces import Game
-from tickboard.core.records import Bytes
-from tickboard.core.rng import derive_seed
-from tickboard.play.interpreted import Slot, check_game, rules_of
-from tickboard.play.jobs import stop_if_cancelled
-from tickboard.play.search.driver import Stop, Task, driver
-from tickboard.play.search.senses import Work, new_work
-from tickboard.play.search.tree import new_tree, progress, release, root_edges
-
-Evaluator: TypeAlias = Callable[[NDArray[Any], NDArray[np.bool_]], tuple[ArrayLike, ArrayLike]]
+from tickboard.play.interpreted import INTERPRETED, Slot, check_game
+from tickboard.play.rules import Rules, rules_of
+from tickboard.play.search.evaluation import Evaluator
+from tickboard.play.search.forest import Forest, Plan
+from tickboard.play.search.positions import Earlier, Positions
+from tickboard.play.search.tree import Method, Objective
 
 MAX_SIMULATIONS = 10_000_000
 MAX_BATCH_SIZE = 4096
 MAX_HORIZON = 10_000
 
-
-class _Effort(NamedTuple):
-    simulations: int
-    ticks_per_call: int
-    """A few hundredths of a second, so that limits and Ctrl-C are heard."""
-
-
-_COMPILED, _PLAIN = _Effort(1000, 20_000), _Effort(300, 500)
+_COMPILED_SIMULATIONS, _PLAIN_SIMULATIONS = 1000, 300
+_USUAL_MOST_WALKS, _SIMULATIONS_A_WALK = 16, 50
+"""Walks that wait together are blind to each other's results, which a short search can't afford."""
+_OBJECTIVES = {objective.name.lower(): objective for objective in Objective}
 
 
 class SearchResult(NamedTuple):
     action: int
-    """The most visited."""
+    """The most visited, unless there is a temperature or the search is Gumbel's."""
     visits: NDArray[np.int64]
     """For every action. They add up to the simulations that were run."""
     values: NDArray[np.float64]
@@ -61,12 +51,27 @@ class SearchResult(NamedTuple):
 
 
 @dataclass(frozen=True)
+class BatchSearchResult:
+    """A row for each game, and a second axis of seats where a batch's arrays have one.
+
+    Where nobody is to act, the action is -1 and all else is zero.
+    """
+
+    actions: NDArray[np.int64]
+    visits: NDArray[np.int64]
+    policies: NDArray[np.float32]
+    """The training target: each action's share of the visits, or Gumbel's improved policy."""
+    values: NDArray[np.float32]
+    """The mean result for the seat to act."""
+
+
+@dataclass(frozen=True)
 class MCTS:
     """Monte Carlo tree search for any turn-based game. It is a bot: `mcts(game, seat, seed)`.
 
-    Leaves are judged by random rollouts, or by `evaluate(observations, legal_masks)`, which gets
-    up to `batch_size` of them and gives `(policies, values)`: a weight for each action, and a
-    value for the seat to act or one for each seat.
+    Leaves are judged by random rollouts, or by `evaluate(observations, legal_masks)`, which gives
+    `(policies, values)`: a weight for each action, and a value for the seat to act or one for each
+    seat. docs/lab-search.md has the settings.
 
     `simulations` is 1,000 unless given, or 300 for a game in plain Python. None looks further than
     `horizon` ticks ahead. Only a `time_limit` makes the result depend on anything but the seed.
@@ -75,22 +80,40 @@ class MCTS:
     simulations: int | None = None
     _: KW_ONLY
     evaluate: Evaluator | None = None
-    batch_size: int = 16
+    batch_size: int | None = None
     exploration: float = 1.25
     horizon: int = 500
     time_limit: float | None = None
+    objective: Literal["win", "score", "margin"] = "win"
+    temperature: float | None = None
+    dirichlet_fraction: float = 0.0
+    dirichlet_alpha: float | None = None
+    gumbel: bool = False
+    considered: int = 16
+    reuse: bool = False
 
     def __post_init__(self) -> None:
         if self.simulations is not None:
             check_int("the simulations", self.simulations, 1, MAX_SIMULATIONS)
         if self.evaluate is not None and not callable(self.evaluate):
             raise InvalidArgument(f"evaluate must be a function, not {quoted(self.evaluate)}")
-        check_int("the batch size", self.batch_size, 1, MAX_BATCH_SIZE)
+        if self.batch_size is not None:
+            check_int("the batch size", self.batch_size, 1, MAX_BATCH_SIZE)
         if not isinstance(self.exploration, Real) or not 0 <= self.exploration < math.inf:
             raise InvalidArgument(f"exploration must be 0 or more, not {quoted(self.exploration)}")
         check_int("the horizon", self.horizon, 1, MAX_HORIZON)
         if self.time_limit is not None:
             check_seconds("the time limit", self.time_limit)
+        look_up("objective", self.objective, _OBJECTIVES)
+        _check_real("the temperature", self.temperature, 0, 1e6)
+        _check_real("dirichlet_fraction", self.dirichlet_fraction, 0, 1)
+        _check_real("dirichlet_alpha", self.dirichlet_alpha, 1e-6, 1e6)
+        check_int("considered", self.considered, 1, 2**31)
+        check_bool("reuse", self.reuse)
+        if (check_bool("gumbel", self.gumbel) or self.dirichlet_fraction) and self.evaluate is None:
+            raise InvalidArgument("gumbel and dirichlet_fraction work on a policy: give evaluate")
+        if self.gumbel and self.batch_size not in (None, 1):
+            raise InvalidArgument("Gumbel search judges one leaf at a time: leave out batch_size")
 
     def __call__(self, game: Game, seat: int, seed: int) -> int | None:
         seat = _turn_based(game)._check_seat(seat)
@@ -106,90 +129,69 @@ class MCTS:
         seat = to_act[0] if seat is None else game._check_seat(seat)
         if seat not in to_act:
             raise InvalidArgument(f"seat {seat} may not act now: seat {to_act[0]} is to act")
-        edges = root_edges(self._grow_tree(game, seat, check_seed(seed)))
-        tried = edges[edges["visits"] > 0]
-        visits = np.zeros(game.info.num_actions, np.int64)
-        values = np.full(len(visits), np.nan)
-        visits[tried["action"]] = tried["visits"]
-        values[tried["action"]] = tried["total"] / tried["visits"]
-        best = np.lexsort((tried["total"], tried["visits"]))[-1]
-        return SearchResult(int(tried["action"][best]), visits, values)
-
-    def _grow_tree(self, game: Game, seat: int, seed: int) -> Bytes:
-        kernels, tables = rules_of(game)
-        compiled, drive = isinstance(game, CompiledGame), driver(kernels)
-        effort = _COMPILED if compiled else _PLAIN
-        simulations = int(self.simulations or effort.simulations)
-        task = Task(seat, simulations, int(self.horizon), effort.ticks_per_call)
-        work = new_work(game, min(self.batch_size, simulations) if self.evaluate else 0)
-        root: Any = game._buffer if isinstance(game, CompiledGame) else Slot(game)
-        tree = new_tree(
-            seats=game.seats,
-            most_nodes=game.seats * (simulations + 1),
-            walk_slots=len(work.totals),
-            most_steps=game.seats * task.horizon,
-            seed=derive_seed(seed, game.ticks, seat),
-            exploration=self.exploration,
-            guided=self.evaluate is not None,
-            public=compiled and kernels.resample is None,
+        rules = rules_of(game).for_search()
+        positions = Positions(
+            rules, rules.pack([Slot(game)]), np.array([[seat]]), np.array([game.ticks])
         )
-        deadline = time.perf_counter() + (self.time_limit or math.inf)
-        while True:
-            stop_if_cancelled()
-            done, held = progress(tree)
-            if done >= simulations or (done and not held and time.perf_counter() > deadline):
-                return tree
-            match drive(tree, root, tables, work, task):
-                case Stop.EVALUATE:
-                    self._evaluate(game, tree, work)
-                case Stop.TREE_FULL:
-                    tree = grown(tree)
-                case Stop.STATE_FULL:
-                    root, work = grown(root), work._replace(state=grown(work.state))
-                case Stop.BROKEN_RULES:
-                    raise TickboardError(
-                        f"{game.info.name} can't be searched: "
-                        "its legal actions disagree with its ticks, or with the seats to act"
-                    )
+        forest = Forest(positions, self._plan(rules, self.batch_size), check_seed(seed), 1, None)
+        found = forest.grow(self.evaluate, self.time_limit)
+        return SearchResult(int(found.actions[0]), found.visits[0], found.action_values[0])
 
-    def _evaluate(self, game: Game, tree: Bytes, work: Work) -> None:
-        assert self.evaluate is not None
-        count, seats = progress(tree)[1], game.seats
-        masks = work.masks[:count]
-        observations = work.observations[:count].reshape(count, *game.info.observation_shape)
-        policies, values = _two_arrays(self.evaluate(observations.copy(), masks.copy()))
-        if policies.shape != masks.shape or values.shape not in (
-            (count,),
-            (count, 1),
-            (count, seats),
-        ):
-            raise InvalidArgument(
-                f"evaluate must give policies of shape {masks.shape} and values of shape "
-                f"{(count,)} or {(count, seats)}, not {policies.shape} and {values.shape}"
+    def search_batch(self, batch: Any, seed: int = 0) -> BatchSearchResult:
+        """Search every game of a `lab.Batch`, on its threads, and leave it as it was.
+
+        Each call of `evaluate` has one leaf for each row, in the batch's order.
+        """
+        if not hasattr(batch, "_positions"):
+            raise InvalidArgument(f"search_batch needs a lab.Batch, not {quoted(batch)}")
+        if self.time_limit is not None:
+            raise InvalidArgument("search_batch takes no time limit: choose the simulations")
+        with batch._lock:
+            positions = batch._positions()
+            rules, views = positions.rules, positions.seats.shape[1]
+            if (searched := rules.for_search()) is not rules:
+                states = searched.pack([rules.unpack(state) for state in positions.states])
+                positions = positions._replace(rules=searched, states=states)
+            _turn_based(rules.first)
+            reuses = self.reuse and searched.is_public and views == 1
+            earlier = (
+                batch._earlier
+                if reuses and batch._earlier and batch._earlier.search == self
+                else None
             )
-        policies = np.where(masks, policies, 0)
-        if not (np.isfinite(values).all() and np.isfinite(policies).all() and policies.min() >= 0):
-            raise InvalidArgument(
-                "evaluate must give finite numbers, and probabilities rather than logits"
+            forest = Forest(
+                positions, self._plan(searched, 1), check_seed(seed), batch._threads, earlier
             )
-        policies = np.where(policies.any(axis=1, keepdims=True), policies, masks)
-        values = values.reshape(count, -1)
-        if seats == 1:
-            values = values + work.totals[:count]
-        elif values.shape[1] == 1:  # what one seat gains, the others lose in equal shares
-            is_own = work.seats[:count, None] == np.arange(seats)
-            values = np.where(is_own, values, -values / (seats - 1))
-        release(tree, policies / policies.sum(axis=1, keepdims=True), values)
+            found = forest.grow(self.evaluate, None)
+            if reuses:
+                batch._earlier = Earlier(self, forest.trees)
+        shape = batch._actions.shape
+        parts: list[Any] = [found.actions, found.visits, found.policies, found.values]
+        return BatchSearchResult(*(part.reshape(shape + part.shape[1:]) for part in parts))
+
+    def _plan(self, rules: Rules, walks: int | None) -> Plan:
+        usual = _PLAIN_SIMULATIONS if rules.kernels is INTERPRETED else _COMPILED_SIMULATIONS
+        simulations = int(self.simulations or usual)
+        walks = walks or max(1, min(_USUAL_MOST_WALKS, simulations // _SIMULATIONS_A_WALK))
+        guided = Method.GUMBEL if self.gumbel else Method.PUCT
+        method = Method.UCT if self.evaluate is None else guided
+        most_walks = {Method.UCT: 0, Method.PUCT: simulations, Method.GUMBEL: 1}[method]
+        head = {
+            "exploration": self.exploration,
+            "noise": self.dirichlet_fraction or 0,
+            "noise_alpha": self.dirichlet_alpha or 0,
+            "temperature": self.gumbel if self.temperature is None else self.temperature,
+            "considered": self.considered,
+        }
+        objective = _OBJECTIVES[self.objective] if rules.first.seats > 1 else Objective.SCORE
+        return Plan(
+            simulations, min(int(walks), most_walks), int(self.horizon), method, objective, head
+        )
 
 
-def _two_arrays(answer: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    try:
-        policies, values = (np.array(part, np.float64, order="C") for part in answer)
-    except (TypeError, ValueError):
-        raise InvalidArgument(
-            f"evaluate must give two arrays, policies and values, not {quoted(answer)}"
-        ) from None
-    return policies, values
+def _check_real(what: str, value: Any, low: float, high: float) -> None:
+    if value is not None and not (isinstance(value, Real) and low <= float(value) <= high):
+        raise InvalidArgument(f"{what} must be from {low:g} to {high:g}, not {quoted(value)}")
 
 
 def _turn_based(game: Game) -> Game:

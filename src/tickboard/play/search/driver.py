@@ -1,4 +1,4 @@
-"""Simulations: walks down the tree, each played out on a copy of the game."""
+"""Simulations: walks down the trees, each played out on a copy of the game."""
 
 import inspect
 from collections.abc import Callable
@@ -11,19 +11,31 @@ from tickboard.core.kernel import kernel
 from tickboard.core.memory import borrowed
 from tickboard.core.records import Bytes, u64
 from tickboard.play.interpreted import INTERPRETED, inliner
-from tickboard.play.search.senses import Work, senses_of
-from tickboard.play.search.tree import begin, descend, draw, expand, find, finish, hold, progress
+from tickboard.play.search.senses import NO_PLAYOUT, STUCK, Work, senses_of
+from tickboard.play.search.walks import (
+    Leaves,
+    begin,
+    descend,
+    draw,
+    expand,
+    find,
+    finish,
+    hold,
+    progress,
+)
 
 # In place of an action: the walk has been set aside, or has met the leaf of one that was.
 _HELD, _BLOCKED = IDLE - 1, IDLE - 2
+_NO_LEAF = -1
 
 
 class Stop(IntEnum):
     """Why the driver came back."""
 
     PAUSED = 0
-    """The simulations are done, or the ticks allowed for one call."""
-    EVALUATE = 1
+    """The ticks allowed for one call are used up."""
+    WAITING = 1
+    """Each tree is done, or waits for the evaluator."""
     TREE_FULL = 2
     STATE_FULL = 3
     BROKEN_RULES = 4
@@ -31,54 +43,71 @@ class Stop(IntEnum):
 
 
 class Task(NamedTuple):
-    seat: int
-    simulations: int
     horizon: int
     ticks_per_call: int
+    views: int
+    """How many trees each root has."""
+    walks: int
+    """How many of a tree's can wait for the evaluator; none without one."""
+    public: bool
+    by_scores: bool
 
 
-Driver = Callable[[Bytes, Any, Any, Work, Task], int]
-"""`(tree, root, tables, work, task) -> Stop`"""
+Driver = Callable[[Bytes, Any, Any, Work, Leaves, Task, int, int], tuple[int, int]]
+"""`(forest, roots, tables, work, leaves, task, first, stop)`: a `Stop`, and the tree it came at."""
 
 
 @kernel
 def _stop_for(no_action: int) -> int:
     if no_action == IDLE:
         return Stop.BROKEN_RULES.value
-    return Stop.EVALUATE.value if no_action == _BLOCKED else Stop.PAUSED.value
+    return Stop.WAITING.value if no_action == _BLOCKED else Stop.PAUSED.value
 
 
 @cache
 def driver(kernels: Kernels) -> Driver:
     tick = kernel.inline(inspect.unwrap(kernels.tick)) if kernels.short_tick else kernels.tick
     to_act, legal_mask, observe = kernels.to_act, kernels.legal_mask, kernels.observe
-    deal, sight, pick, judge = senses_of(kernels)
+    deal, sight, pick, play_out, score = senses_of(kernels)
     inline = inliner(kernels)
 
     @inline
-    def choose(tree: Bytes, tables: Any, work: Work, seat: int, root: bool) -> tuple[int, bool]:
+    def choose(
+        tree: Bytes,
+        tables: Any,
+        work: Work,
+        leaves: Leaves,
+        leaf: int,
+        seat: int,
+        place: tuple[bool, bool, bool],
+    ) -> tuple[int, bool]:
         """A seat's action from the tree, and whether the walk leaves the tree with it."""
-        node, known, judged = find(tree, seat, u64(0) if root else sight(work, tables, seat))
-        if not known:
-            legal_mask(work.state, tables, seat, work.mask)
-            if not expand(tree, node, seat, work.mask):
+        is_public, is_root, opens_turn = place
+        seen = u64(0) if is_public or is_root else sight(work, tables, seat)
+        node, known, judged = find(tree, seat, seen, opens_turn)
+        if not known or (is_root and not is_public):
+            mask = work.mask if known or leaf == _NO_LEAF else leaves.masks[leaf]
+            legal_mask(work.state, tables, seat, mask)
+            if not known and not expand(tree, node, seat, mask):
                 return IDLE, True
-        if judged or not len(work.seats):  # nothing is ever held without an evaluator
-            return descend(tree, node)
+        if judged or leaf == _NO_LEAF:
+            action, is_last = descend(tree, node)
+            # Only here does a node's key not vouch for its actions, which a tick may trust.
+            return action if is_public or not is_root or work.mask[action] else IDLE, is_last
         if known:
             return _BLOCKED, True
-        walk = progress(tree)[1]
-        work.seats[walk] = seat
-        observe(work.state, tables, seat, work.observations[walk])
-        for action in range(len(work.mask)):
-            work.masks[walk, action] = work.mask[action]
+        observe(work.state, tables, seat, leaves.observations[leaf])
+        for each in range(len(work.totals)):
+            leaves.totals[leaf, each] = work.totals[each]
         hold(tree, node)
         return _HELD, True
 
     @inline
-    def simulate(tree: Bytes, tables: Any, work: Work, task: Task, walk: int) -> tuple[int, int]:
+    def simulate(
+        tree: Bytes, tables: Any, work: Work, leaves: Leaves, task: Task, leaf: int, searcher: int
+    ) -> tuple[int, int]:
         """Play one walk: why to stop, if at all, and the ticks that it took."""
-        state, moves, totals, seats = work.state, work.moves, work.totals[walk], len(work.moves)
+        state, moves, totals, seats = work.state, work.moves, work.totals, len(work.moves)
         for seat in range(seats):
             totals[seat] = 0
         ticks, in_tree = 0, True
@@ -86,16 +115,23 @@ def driver(kernels: Kernels) -> Driver:
             acting = to_act(state, tables)
             if not acting:
                 break
-            rolling, seat = not in_tree, task.seat  # the searcher first, so its node is the root
+            if not in_tree:
+                played = play_out(work, tables, tree, searcher, task.horizon - ticks)
+                if played == STUCK:
+                    return Stop.BROKEN_RULES.value, ticks
+                if played != NO_PLAYOUT:
+                    ticks += played
+                    break
+            rolling, opens_turn, seat = not in_tree, True, searcher  # so its node is the root
             for _ in range(seats):
                 action = IDLE
                 if acting >> seat & 1:
                     if rolling:
                         action = pick(work, tables, seat, draw(tree))
                     else:
-                        is_root = ticks == 0 and seat == task.seat
-                        action, leaves = choose(tree, tables, work, seat, is_root)
-                        in_tree = in_tree and not leaves
+                        place = task.public, ticks == 0 and seat == searcher, opens_turn
+                        action, is_last = choose(tree, tables, work, leaves, leaf, seat, place)
+                        in_tree, opens_turn = in_tree and not is_last, False
                     if action < 0:
                         return _stop_for(action), ticks
                 moves[seat] = action
@@ -107,29 +143,58 @@ def driver(kernels: Kernels) -> Driver:
             for seat in range(seats):
                 totals[seat] += work.gained[seat]
             ticks += 1
-        judge(work, totals)
+        if task.by_scores:  # rewards leave out the points that were scored before the root
+            score(state, tables, totals)
         finish(tree, totals)
         return Stop.PAUSED.value, ticks
 
     @inline
-    def drive(tree: Bytes, root: Any, tables: Any, work: Work, task: Task) -> int:
+    def drive(
+        forest: Bytes,
+        roots: Any,
+        tables: Any,
+        work: Work,
+        leaves: Leaves,
+        task: Task,
+        first: int,
+        stop: int,
+    ) -> tuple[int, int]:
         ticks_left = task.ticks_per_call
-        while True:
-            done, held = progress(tree)
-            if held and (held == len(work.seats) or done + held >= task.simulations):
-                return Stop.EVALUATE.value
-            if done >= task.simulations or ticks_left <= 0:
-                return Stop.PAUSED.value
-            if not begin(tree, len(work.mask)):
-                return Stop.TREE_FULL.value
-            deal(work, root, tables, task.seat, draw(tree))
-            stop, ticks = simulate(tree, tables, work, task, held)
-            if stop != Stop.PAUSED:
-                return stop
-            ticks_left -= ticks + 1
+        for index in range(first, stop):
+            tree, root = forest[index], roots[index // task.views]
+            while True:
+                left, held = progress(tree)
+                if left <= 0 or (held and held == task.walks):
+                    break
+                if ticks_left <= 0:
+                    return Stop.PAUSED.value, index
+                searcher = begin(tree)
+                if searcher < 0:
+                    return Stop.TREE_FULL.value, index
+                deal(work, root, tables, searcher, draw(tree))
+                if not to_act(work.state, tables) >> searcher & 1:
+                    return Stop.BROKEN_RULES.value, index
+                leaf = index * task.walks + held if task.walks else _NO_LEAF
+                reason, ticks = simulate(tree, tables, work, leaves, task, leaf, searcher)
+                if reason == Stop.WAITING:
+                    break
+                if reason != Stop.PAUSED:
+                    return reason, index
+                ticks_left -= ticks + 1
+        return Stop.WAITING.value, stop
 
     @kernel
-    def enter(tree: Bytes, root: Any, tables: Any, work: Work, task: Task) -> int:
-        return drive(borrowed(tree), borrowed(root), borrowed(tables), borrowed(work), task)
+    def enter(
+        forest: Bytes,
+        roots: Any,
+        tables: Any,
+        work: Work,
+        leaves: Leaves,
+        task: Task,
+        first: int,
+        stop: int,
+    ) -> tuple[int, int]:
+        own = borrowed((forest, roots, tables, work, leaves))
+        return drive(own[0], own[1], own[2], own[3], own[4], task, first, stop)
 
     return drive if kernels is INTERPRETED else enter

@@ -8,59 +8,57 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from tickboard.core.compiled import IDLE, CompiledGame, Kernels
+from tickboard.core.compiled import IDLE, Kernels
 from tickboard.core.interfaces import Game
 from tickboard.core.kernel import kernel
-from tickboard.core.memory import copy_items
+from tickboard.core.memory import CACHE_LINE, copy_items
 from tickboard.core.pcg import mix
 from tickboard.core.records import U64, Bytes, u64
 from tickboard.core.rng import Rng, derive_seed
 from tickboard.play.interpreted import INTERPRETED, Slot
-from tickboard.play.plain.games import PlainSimulation
-from tickboard.play.search.tree import below
+from tickboard.play.rules import Rules, padded
+from tickboard.play.search.maths import below
+from tickboard.play.search.walks import draw
 
-_WORD_BYTES = 8
+NO_PLAYOUT, STUCK = -1, -2
+"""In place of a rollout's ticks: the driver must play it, or a seat to act had no action."""
 
 
 class Work(NamedTuple):
-    """The arrays that simulations are played in."""
+    """The arrays that one thread plays its simulations in."""
 
     state: Any
     moves: NDArray[np.int32]
     gained: NDArray[np.float32]
+    totals: NDArray[np.float64]
+    """The rewards since the root, by seat."""
     mask: NDArray[np.bool_]
     seen: NDArray[Any]
     words: NDArray[np.uint64]
     """The memory of `mask` and then of `seen`, each padded with zeros."""
-    totals: NDArray[np.float64]
-    """The rewards since the root, by walk and seat."""
-    # These have a row for each walk that the evaluator can be asked about: none, without one.
-    observations: NDArray[Any]
-    masks: NDArray[np.bool_]
-    seats: NDArray[np.int64]
 
 
-def new_work(game: Game, walks: int) -> Work:
-    compiled, actions = isinstance(game, CompiledGame), game.info.num_actions
-    seen = game.observation(0).reshape(-1) if walks or compiled else np.zeros(0, np.uint8)
-    seen_at = _padded(actions)
-    memory = np.zeros(seen_at + _padded(seen.nbytes), np.uint8)
+def new_work(rules: Rules, states: NDArray[Any]) -> Work:
+    game, kernels = rules.first, rules.kernels
+    actions, seats = game.info.num_actions, game.seats
+    is_hashed = kernels.resample is not None and kernels.sight is None
+    seen = game.observation(0).reshape(-1) if is_hashed else np.zeros(0, np.uint8)
+    seen_at = padded(actions)
+    memory = _apart(seen_at + padded(seen.nbytes), np.uint8)
     return Work(
-        state=game._buffer.copy() if isinstance(game, CompiledGame) else Slot(game),
-        moves=np.zeros(game.seats, np.int32),
-        gained=np.zeros(game.seats, np.float32),
+        state=Slot(game) if kernels is INTERPRETED else _apart(states.shape[1], np.uint8),
+        moves=_apart(seats, np.int32),
+        gained=_apart(seats, np.float32),
+        totals=_apart(seats, np.float64),
         mask=memory[:actions].view(np.bool_),
         seen=memory[seen_at : seen_at + seen.nbytes].view(seen.dtype),
         words=memory.view(np.uint64),
-        totals=np.zeros((max(1, walks), game.seats)),
-        observations=np.zeros((walks, seen.size), seen.dtype),
-        masks=np.zeros((walks, actions), np.bool_),
-        seats=np.zeros(walks, np.int64),
     )
 
 
-def _padded(size: int) -> int:
-    return -(-size // _WORD_BYTES) * _WORD_BYTES
+def _apart(count: int, kind: type[np.generic]) -> NDArray[Any]:
+    """Two threads that write to one cache line slow each other down."""
+    return np.zeros(count + CACHE_LINE, kind)[:count]
 
 
 class Senses(NamedTuple):
@@ -70,16 +68,21 @@ class Senses(NamedTuple):
     """`(work, tables, seat)`: a hash of what the seat sees and may do."""
     pick: Callable[..., int]
     """`(work, tables, seat, bits)`: a legal action at random, or `IDLE` if there is none."""
-    judge: Callable[..., None]
-    """`(work, totals)`: turn the rewards since the root into numbers whose highest wins."""
+    play_out: Callable[..., int]
+    """`(work, tables, tree, seat, most_ticks)`: play a whole rollout, and give its ticks."""
+    score: Callable[..., None]
+    """`(state, tables, totals)`: put the scores in place of the rewards, if the game has any."""
 
 
 def senses_of(kernels: Kernels) -> Senses:
+    score = kernels.scores or _keep_rewards
     if kernels is INTERPRETED:
-        return Senses(_plain_deal, _plain_sight, _plain_pick, _plain_judge)
+        return Senses(_plain_deal, _plain_sight, _plain_pick, _plain_play_out, score)
     legal_mask, observe = kernels.legal_mask, kernels.observe
     random_action: Any = kernels.random_action
-    hidden, resample = kernels.resample is not None, kernels.resample or _hide_nothing
+    own_sight: Any = kernels.sight
+    playout: Any = kernels.playout
+    resample = kernels.resample or _hide_nothing
 
     @kernel.pasted
     def deal(work: Work, root: Bytes, tables: Bytes, seat: int, seed: U64) -> None:
@@ -87,14 +90,15 @@ def senses_of(kernels: Kernels) -> Senses:
         resample(work.state, tables, seat, seed)
 
     @kernel.pasted
-    def sight(work: Work, tables: Bytes, seat: int) -> U64:
-        digest = u64(0)
-        if hidden:
-            legal_mask(work.state, tables, seat, work.mask)
-            observe(work.state, tables, seat, work.seen)
-            for index in range(len(work.words)):
-                digest += mix(work.words[index], index)
-        return digest
+    def hash_observation(work: Work, tables: Bytes, seat: int) -> U64:
+        legal_mask(work.state, tables, seat, work.mask)
+        observe(work.state, tables, seat, work.seen)
+        return _digest(work.words)
+
+    @kernel.pasted
+    def ask_for_sight(work: Work, tables: Bytes, seat: int) -> U64:
+        legal_mask(work.state, tables, seat, work.mask)
+        return mix(_digest(work.words), own_sight(work.state, tables, seat))
 
     @kernel.pasted
     def pick_from_mask(work: Work, tables: Bytes, seat: int, bits: U64) -> int:
@@ -106,7 +110,26 @@ def senses_of(kernels: Kernels) -> Senses:
         action: int = random_action(work.state, tables, seat, bits)
         return action
 
-    return Senses(deal, sight, pick_directly if random_action else pick_from_mask, _rewards_decide)
+    @kernel.pasted
+    def play_out(work: Work, tables: Bytes, tree: Bytes, seat: int, most_ticks: int) -> int:
+        ticks: int = playout(work.state, tables, draw(tree), most_ticks, work.totals)
+        return ticks
+
+    return Senses(
+        deal,
+        ask_for_sight if own_sight else hash_observation if kernels.resample else _see_nothing,
+        pick_directly if random_action else pick_from_mask,
+        play_out if playout else _no_playout,
+        score,
+    )
+
+
+@kernel.inline
+def _digest(words: NDArray[np.uint64]) -> U64:
+    digest = u64(0)
+    for index in range(len(words)):
+        digest += mix(words[index], index)
+    return digest
 
 
 @kernel.inline
@@ -127,15 +150,31 @@ def _hide_nothing(state: Bytes, tables: Bytes, seat: int, seed: U64) -> None:
     pass
 
 
+@kernel.pasted
+def _see_nothing(work: Work, tables: Bytes, seat: int) -> U64:
+    return u64(0)
+
+
+@kernel.pasted
+def _no_playout(work: Work, tables: Bytes, tree: Bytes, seat: int, most_ticks: int) -> int:
+    return NO_PLAYOUT
+
+
 @kernel.inline
-def _rewards_decide(work: Work, totals: NDArray[np.float64]) -> None:
+def _keep_rewards(state: Bytes, tables: Bytes, totals: NDArray[np.float64]) -> None:
     pass
 
 
 def _plain_deal(work: Work, root: Slot, first: Game, seat: int, seed: int) -> None:
-    work.state.game = game = root.game.resample(seat, seed)
-    if isinstance(game, PlainSimulation):  # no seat can see the dice before they fall
-        game.rng = Rng(derive_seed(seed, 0))
+    """No seat can see the dice before they fall, not even through a `resample` that throws them."""
+    _new_dice(root.game, derive_seed(seed, 1))
+    work.state.game = root.game.resample(seat, seed)
+    _new_dice(work.state.game, derive_seed(seed, 0))
+
+
+def _new_dice(game: Any, seed: int) -> None:
+    if isinstance(getattr(game, "rng", None), Rng):
+        game.rng = Rng(seed)
 
 
 def _plain_sight(work: Work, first: Game, seat: int) -> int:
@@ -149,6 +188,19 @@ def _plain_pick(work: Work, first: Game, seat: int, bits: int) -> int:
     return legal[(bits >> 32) * len(legal) >> 32] if len(legal) else IDLE
 
 
-def _plain_judge(work: Work, totals: NDArray[np.float64]) -> None:
-    if len(totals) > 1:  # its rewards leave out the points that were scored before the root
-        totals[:] = work.state.game.scores()
+def _plain_play_out(work: Work, first: Game, tree: Bytes, seat: int, most_ticks: int) -> int:
+    """The driver's rollout, draw for draw, at a fraction of what its NumPy scalars would cost."""
+    game, seats, totals = work.state.game, first.seats, work.totals.tolist()
+    order, ticks = [*range(seat, seats), *range(seat)], 0
+    while ticks < most_ticks and (acting := game.to_act()):
+        moves: list[int | None] = [None] * seats
+        for mover in acting if len(acting) == 1 else (s for s in order if s in acting):
+            if (action := _plain_pick(work, first, mover, draw(tree))) == IDLE:
+                return STUCK
+            moves[mover] = action
+        game._play(moves)
+        if seats == 1:  # among several, the scores decide
+            totals[0] += game.rewards()[0]
+        ticks += 1
+    work.totals[:] = totals
+    return ticks

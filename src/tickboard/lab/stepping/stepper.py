@@ -1,16 +1,20 @@
 """Calling a batch's driver, on one thread or several."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba import typeof
 
 from tickboard.core.crew import Crew
 from tickboard.core.memory import CACHE_LINE
-from tickboard.lab.rows import Driver, Pace, Rows, Scratch, Task
-from tickboard.lab.shares import NO_STOP, Counter
-from tickboard.lab.traffic import draft_of_row, is_worth_streaming
+from tickboard.lab.rows import NO_STOP, Pace, Rows
+from tickboard.lab.stepping.driver import Driver, Scratch, Task
+from tickboard.lab.stepping.shares import Counter
+from tickboard.lab.stepping.traffic import draft_of_row, is_worth_streaming
+from tickboard.lab.stepping.undo import Undo
+from tickboard.play.rules import Rules
 
 _CHECK, _OBEY, _BROKEN = Task.CHECK.value, Task.OBEY.value, Counter.BROKEN.value
 _SHARES_A_THREAD = 16
@@ -20,21 +24,24 @@ _SHARES_A_THREAD = 16
 class Stepper:
     """Helpers hold on to the arrays that they came with, so new arrays need a new stepper."""
 
-    def __init__(self, driver: Driver, rows: Rows, tables: Any, pace: Pace, threads: int) -> None:
-        self._rows, self._threads = rows, threads
-        self._streams = hasattr(driver, "compile") and is_worth_streaming(rows.observations)
+    def __init__(
+        self, driver: Driver, rules: Rules, rows: Rows, undo: Undo, pace: Pace, threads: int
+    ) -> None:
+        seen, final = map(rules.for_kernels, (rows.observations, rows.final_observations))
+        self._rows = rows._replace(observations=seen, final_observations=final)
+        undo = undo._replace(final_observations=rules.for_kernels(undo.final_observations))
+        self._rules, self._threads = rules, threads
+        self._streams = is_worth_streaming(rows.observations)
         self._shares = 1 if threads == 1 else threads * _SHARES_A_THREAD
-        self._scratch = self._new_scratch()
+        self._tables, self._scratch = rules.take_tables(), self._new_scratch()
         self._hire()
-        if hasattr(driver, "compile"):  # working out so many types at each call takes microseconds
-            arguments = rows, tables, pace, self._scratch, self._counters, 0, 0, 0, 0
-            driver = driver.compile(tuple(map(typeof, arguments)))
-        self._drive = partial(driver, rows, tables, pace)
+        # Working out so many types at each call would take microseconds.
+        arguments = self._rows, undo, pace, self._tables, self._scratch, self._counters, 0, 0, 0, 0
+        compiled = cast(Any, driver).compile(tuple(map(typeof, arguments)))
+        self._drive: Callable[..., int] = partial(compiled, self._rows, undo, pace)
 
-    def first_refused(self, size: int) -> int | None:
-        """The flat index of the first action that can't be played."""
-        index = self._do(_CHECK, 0, size)
-        return None if index == NO_STOP else index
+    def first_refused(self, size: int) -> int:
+        return self._do(_CHECK, 0, size) if size else NO_STOP
 
     def obey(self, first: int, stop: int) -> bool:
         """Obey the orders of these rows. False if some are left, for lack of room."""
@@ -45,7 +52,9 @@ class Stepper:
         if shares > 1:
             self._crew.muster(self._help)
         try:
-            return self._drive(self._scratch, self._counters, task, first, stop, shares)
+            return self._drive(
+                self._tables, self._scratch, self._counters, task, first, stop, shares
+            )
         except BaseException:
             self._counters[_BROKEN] = True
             raise
@@ -65,12 +74,14 @@ class Stepper:
             self._hire()
 
     def _help(self) -> None:
-        counters = self._counters
+        counters, tables = self._counters, self._rules.take_tables()
         try:
-            self._drive(self._new_scratch(), counters, 0, 0, 0, 0)
+            self._drive(tables, self._new_scratch(), counters, 0, 0, 0, 0)
         except BaseException:
             counters[_BROKEN] = True
             raise
+        finally:
+            self._rules.give_back(tables)
 
     def _new_scratch(self) -> Scratch:
         # Padded, as two threads that write to one cache line slow each other down.

@@ -15,11 +15,11 @@ from tickboard.core import crew
 from tickboard.core.intrinsics import atomic_add, atomic_load, atomic_min, atomic_swap
 from tickboard.core.kernel import kernel
 from tickboard.core.records import i64
+from tickboard.lab.rows import NO_STOP
 
 Counters: TypeAlias = NDArray[np.int64]
 
 NO_SHARE = -1
-NO_STOP = 2**62
 
 _give_way = types.ExternalFunction(crew.GIVE_WAY, types.int32())
 

@@ -1,0 +1,190 @@
+"""Rows whose rules are Python.
+
+`_obey` is the twin of the compiled driver's, on lists: that one, run as Python, spends several
+times as long on NumPy's scalars as most games do on their rules. A test holds the two together.
+
+Copying a game costs more than a tick, so a step that is cut short is taken back by going to a copy
+that is made now and then, and doing again what has been done since.
+"""
+
+import time
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tickboard.core.compiled import IDLE
+from tickboard.core.errors import TickboardError
+from tickboard.core.records import Bytes
+from tickboard.lab.rows import NOBODY, Order, Rows, first_refused, next_seed, take_rows
+from tickboard.lab.stepping.keeper import Keeper, insist
+from tickboard.play.interpreted import Slot
+
+_START, _RESTART, _WAIT, _PLAY = map(int, (Order.START, Order.RESTART, Order.WAIT, Order.PLAY))
+_SECONDS_TO_REDO = 0.3
+_WORK_PER_COPY = 10
+"""Where copies are slow, they are so much rarer that they take a tenth of the time."""
+
+
+class _Journal(NamedTuple):
+    copy: Rows | None
+    """None for a game whose state can't be copied."""
+    since: list[Callable[[], None]]
+
+
+class _Shown(NamedTuple):
+    """Flat lists, on their way into the arrays."""
+
+    steps: list[int]
+    to_act: list[int]
+    rewards: list[float]
+    legal: list[int]
+    ends: list[int]
+    """Where each view's actions stop in `legal`."""
+
+
+class PlainKeeper(Keeper):
+    _journal = _Journal(None, [])
+    _seconds_left = 0.0
+    _waiting: list[list[int]] | None = None
+    """The seats yet to act in each row, as a user's `to_act` can cost as much as a tick."""
+
+    @cached_property
+    def _seen(self) -> NDArray[Any]:
+        """The observations by view, in the shape that the game gives them."""
+        return self.rows.observations.reshape(-1, *self.rules.first.observation(0).shape)
+
+    def first_refused(self) -> int:
+        rows, how = self.rows, (self.together, self.pace.turn_based)
+        asked = rows.actions, rows.legal_mask, rows.to_act, rows.live
+        return first_refused(*asked, *how, 0, len(rows.seeds))
+
+    def obey(self) -> None:
+        self._do(partial(self._obey, self.rows.orders.copy(), self.rows.actions.copy()))
+
+    def put(self, chosen: NDArray[np.intp], states: NDArray[Any], steps: NDArray[np.int64]) -> None:
+        def place() -> None:
+            self.rows.states[chosen] = self.rules.take(states, np.arange(len(states)))
+            self.rows.steps[chosen], orders = steps, np.zeros_like(self.rows.orders)
+            orders[chosen] = Order.LOOK.value
+            self._obey(orders, self.rows.actions)
+
+        self._do(place)
+
+    def _do(self, change: Callable[[], None]) -> None:
+        if self._seconds_left <= 0:
+            self._copy()
+        since, began = self._journal.since, time.perf_counter()
+        done = len(since)
+        try:
+            change()
+            since.append(change)
+        except BaseException:
+            insist(partial(self._redo, done))
+            raise
+        self._seconds_left -= time.perf_counter() - began
+
+    def _copy(self) -> None:
+        began = time.perf_counter()
+        try:
+            self._journal = _Journal(self._copy_of(self.rows), [])
+        except TickboardError:
+            self._journal = _Journal(None, [])
+        self._seconds_left = max(_SECONDS_TO_REDO, _WORK_PER_COPY * (time.perf_counter() - began))
+
+    def _copy_of(self, rows: Rows) -> Rows:
+        return take_rows(rows, self.rules, np.arange(len(rows.seeds)))
+
+    def _redo(self, done: int) -> None:
+        (copy, since), self._waiting = self._journal, None
+        del since[done:]
+        if copy is not None:
+            for array, kept in zip(self.rows, self._copy_of(copy), strict=True):
+                array[:] = kept
+            for change in since:
+                change()
+
+    def _obey(self, orders: Bytes, actions: NDArray[np.int64]) -> None:
+        rows, first, together = self.rows, self.rules.first, self.together
+        max_steps, autoreset, seats = self.pace.max_steps, self.pace.autoreset, first.seats
+        slots: list[Slot] = rows.states.tolist()
+        waiting = self._waiting = self._waiting or [slot.waiting() for slot in slots]
+        seen = self._seen
+        chosen = np.flatnonzero(orders)
+        given = (array[chosen].tolist() for array in (orders, actions, rows.steps, rows.live))
+        shown = all_steps, all_seats, rewards, legal, ends = _Shown([], [], [], [], [])
+        nothing, every_seat = [0.0] * seats, range(seats)
+        rows.terminated[chosen] = rows.truncated[chosen] = False
+        for row, order, asked, steps, live in zip(chosen.tolist(), *given, strict=True):
+            slot, acting, gained = slots[row], waiting[row], nothing
+            game = slot.game
+            if order >= _WAIT:
+                actor = acting[0] if acting else 0
+                if live and order == _PLAY:
+                    if together or len(acting) > 1 or slot.chosen:
+                        gained = self._play_together(slot, acting, asked)
+                        acting = slot.waiting()
+                    else:
+                        moves: list[int | None] = [None] * seats
+                        moves[actor] = asked[0]
+                        game._play(moves)
+                        gained, acting = game.rewards(), [*game.to_act()]
+                steps += live
+                if not acting or steps >= max_steps:
+                    (rows.truncated if acting else rows.terminated)[row] = True
+                    if live or autoreset:
+                        for view, seat in enumerate(every_seat if together else [actor]):
+                            rows.final_observations[row, view] = game.observation(seat).reshape(-1)
+                    order = _RESTART if autoreset else order
+            elif order < _START:
+                acting = slot.waiting()
+            if _START <= order <= _RESTART:
+                seed = asked[0] % 2**64 if order == _START else next_seed(rows.seeds[row])
+                game = slot.game = first.restarted(seed)
+                rows.seeds[row], slot.chosen, steps, acting = seed, {}, 0, [*game.to_act()]
+            if together:
+                for seat in every_seat:
+                    seen[row * seats + seat] = game.observation(seat)
+                    legal += game.legal_actions(seat) if seat in acting else ()
+                    ends.append(len(legal))
+                    all_seats.append(seat in acting)
+            else:
+                seen[row] = game.observation(acting[0] if acting else 0)
+                legal += game.legal_actions(acting[0]) if acting else ()
+                ends.append(len(legal))
+                all_seats.append(acting[0] if acting else NOBODY)
+            waiting[row] = acting
+            all_steps.append(steps)
+            rewards += gained
+        self._show(chosen, shown)
+
+    def _play_together(self, slot: Slot, acting: list[int], asked: list[int]) -> list[float]:
+        game = slot.game
+        seats = range(game.seats)
+        slot.chosen |= {s: asked[s] for s in acting} if self.together else {acting[0]: asked[0]}
+        if not self.together and len(acting) > 1:
+            return [0.0] * len(seats)
+        chosen, slot.chosen = slot.chosen, {}
+        moves = [None if chosen.get(seat, IDLE) == IDLE else chosen[seat] for seat in seats]
+        (game._play if self.pace.turn_based else game.tick)(moves)
+        totals = game.rewards()
+        for _ in range(self.pace.ticks_per_step - 1):
+            if not game.to_act():
+                break
+            game._play([None] * len(seats))
+            totals = [old + new for old, new in zip(totals, game.rewards(), strict=True)]
+        return totals
+
+    def _show(self, chosen: NDArray[np.intp], shown: _Shown) -> None:
+        rows, (steps, seats, rewards, legal, ends) = self.rows, shown
+        views = rows.to_act.shape[1]
+        rows.steps[chosen], rows.to_act[chosen] = steps, np.reshape(seats, (-1, views))
+        rows.rewards[chosen] = np.array(rewards, np.float32).reshape(-1, rows.rewards.shape[1])
+        acts = rows.to_act[chosen].any(axis=1) if self.together else rows.to_act[chosen, 0] >= 0
+        rows.live[chosen] = acts & (rows.steps[chosen] < self.pace.max_steps)
+        masks = np.zeros((len(ends), rows.legal_mask.shape[2]), np.bool_)
+        counts = np.diff(np.array([0, *ends]))
+        masks[np.repeat(np.arange(len(ends)), counts), np.array(legal, np.intp)] = True
+        rows.legal_mask[chosen] = masks.reshape(-1, *rows.legal_mask.shape[1:])

@@ -1,0 +1,144 @@
+"""Batches of every kind of rules agree, and a step happens in all rows or in none."""
+
+import copy
+import pickle
+import sys
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+import pytest
+from lab.games import Corridor, Higher, LedHigher, Noughts, Uncompiled, random_actions
+from lab.machines import native
+from lab.test_batch import ARRAYS, CASES, contents, each_case, make, play
+
+import tickboard
+from tickboard import InvalidArgument, lab
+
+
+class Brittle(Noughts):
+    def step(self, actions):
+        super().step(actions)
+        if self.ticks == 4 and 8 in actions:
+            raise ZeroDivisionError
+
+
+NATIVE = {game: native(game) for game in (Noughts, Corridor, Higher, LedHigher, Brittle)}
+
+
+@pytest.mark.parametrize("autoreset", [True, False])
+@pytest.mark.parametrize("case", ["othello", "sokoban", "beach puzzle"])
+def test_the_python_driver_is_the_compiled_one(case, autoreset):
+    name, options, settings = CASES[case]
+    game = tickboard.new(name, **options)
+    ours, twin = (
+        lab.Batch(g, 3, autoreset=autoreset, **settings) for g in (game, Uncompiled(game))
+    )
+    for seed in range(70):
+        assert contents(play(ours, 1, seed)) == contents(play(twin, 1, seed))
+        if seed == 65:
+            ours.reset(rows=[1])
+            twin.reset(rows=[1])
+
+
+@pytest.mark.parametrize("game", [Noughts, Corridor, Higher, LedHigher])
+def test_machine_code_steps_as_python_does(game):
+    ours, twin = (lab.Batch(each, 5, max_steps=8) for each in (NATIVE[game], game))
+    for seed in range(20):
+        assert contents(play(ours, 1, seed)) == contents(play(twin, 1, seed))
+        ours = pickle.loads(pickle.dumps(ours))
+
+
+@pytest.mark.parametrize("game", [Brittle, NATIVE[Brittle]])
+def test_a_rule_that_raises_changes_no_row(game):
+    batch = lab.Batch(game, 4)
+    for action in (0, 3, 1, 4):
+        batch.step([action] * 4)
+    before = contents(batch)
+    with pytest.raises(ZeroDivisionError):
+        batch.step([2, 6, 8, 6])  # the first row ends
+    assert contents(batch) == before
+    batch.step([2, 6, 7, 6])
+    assert [each.ticks for each in batch] == [0, 5, 5, 5]
+
+
+def interrupted(work, line):
+    """Whether Ctrl-C, at so many lines into the lab or a step, came before the work was done."""
+
+    def trace(frame, event, _):
+        nonlocal line
+        if event == "line" and (line := line - 1) == 0:
+            raise KeyboardInterrupt
+        is_ours = frame.f_globals["__name__"].startswith("tickboard.lab")
+        return trace if is_ours or frame.f_code.co_name == "step" else None
+
+    with suppress(KeyboardInterrupt):
+        sys.settrace(trace)
+        try:
+            work()
+        finally:
+            sys.settrace(None)
+        return False
+    return True
+
+
+@pytest.mark.parametrize("case", ["othello", "beach", "plain", "plain at once"])
+def test_ctrl_c_at_any_line_leaves_all_rows_stepped_or_none(case, monkeypatch):
+    monkeypatch.setattr("tickboard.lab.stepping.compiled._TICKS_PER_CALL", 1)
+    first = play(make(case, 3, max_steps=3), 1)
+    actions = random_actions(play(copy.copy(first), 1).legal_mask, np.random.default_rng(0))
+    for work in (lambda b: b.step(actions), lambda b: b.reset(5, rows=[0, 2])):
+        batch = play(copy.copy(first), 1)
+        before = contents(batch)
+        work(batch)
+        after, line = contents(batch), 1
+        while (batch := play(copy.copy(first), 1)) and interrupted(partial(work, batch), line):
+            if contents(batch) == before:
+                work(batch)
+            assert contents(batch) == after, line
+            line += 1
+        assert line > 10
+
+
+@pytest.mark.parametrize("case", ["othello", "plain"])
+def test_no_change_to_an_array_reaches_the_rules(case):
+    batch, twin = make(case), make(case)
+    for name in ARRAYS.split():
+        array = getattr(batch, name)
+        with suppress(ValueError):
+            array.flags.writeable = True
+            array.fill(1)
+        array.__setstate__(np.zeros(1, np.uint8).__reduce__()[2])
+    for seed in range(9):
+        batch.step(random_actions(twin.legal_mask, np.random.default_rng(seed)))
+        play(twin, 1, seed)
+    assert contents(batch[:])["hashes"] == contents(twin)["hashes"]
+    assert np.array_equal(batch[:].rewards, twin.rewards)
+
+
+@each_case
+@pytest.mark.parametrize(
+    "rows", [slice(1, None, 2), [4, -1, 0], np.arange(6) % 3 == 0, np.zeros(6, bool)], ids=str
+)
+def test_many_rows_go_out_and_in_as_one_does(case, rows):
+    source, numbers = play(make(case, 6, seed=9), 1), np.arange(6)[rows]
+    singly, by_batch, by_list = (make(case, 6) for _ in range(3))
+    for row in numbers:
+        singly[row] = source[row]
+    by_batch[rows], by_list[rows] = source[rows], list(source[rows])
+    assert contents(play(by_batch, 3)) == contents(play(by_list, 3)) == contents(play(singly, 3))
+    assert contents(source) == contents(play(make(case, 6, seed=9), 1))
+    assert np.array_equal(source[rows].observations, source.observations[rows])
+
+
+def test_one_game_fills_many_rows_and_misfits_are_refused():
+    batch, game = lab.Batch(Noughts, 4), play(lab.Batch(Noughts, 1), 2)[0]
+    batch[1:] = game
+    batch.step(batch.legal_mask.argmax(1))
+    assert [each.ticks for each in batch] == [1, 3, 3, 3]
+    for wrong in (batch[:3], lab.Batch("othello", 2), [game, None]):
+        with pytest.raises(InvalidArgument):
+            batch[:2] = wrong
+    for rows in (np.uint64(2**63 + 1), [2**64], [0.5], [True], "a", [[0], []], slice("a")):
+        with pytest.raises(InvalidArgument, match="rows must index 4 games"):
+            batch.reset(rows=rows)
