@@ -259,6 +259,14 @@ AWKWARD = [
     "'a'",
     "-",
     "*",
+    "by Ann",
+    "; Author: x",
+    "Name: x",
+    "Solution: R",
+    "> #####",
+    "Level 2",
+    "===",
+    "Ann wrote:",
 ]
 line = st.sampled_from(AWKWARD) | st.text("ab#@ :;(2é", min_size=1, max_size=6).map(str.strip)
 notes = st.lists(line, max_size=4).map(lambda lines: "\n".join(lines).strip())

@@ -3,6 +3,8 @@
 import re
 from enum import Enum, auto
 from functools import cache
+from itertools import groupby
+from typing import NamedTuple
 
 from tickboard.core.checks import quoted
 from tickboard.core.errors import FormatError
@@ -13,11 +15,24 @@ from tickboard.sokoban.model.tessellation import Tessellation
 COMMENT_START = re.compile(r"\s*comment\s*:", re.IGNORECASE)
 COMMENT_END = re.compile(r"\s*comment[-_ ]end\s*:?", re.IGNORECASE)
 
+QUOTED_NAME = re.compile(r"[;\s]*+(['\"]).*\1")
+
 _KEY = re.compile(
-    r"\s*(collection|title|author|solver|game|boxorder|goalorder|date created|date of last change)"
-    r"\s*[:=](.*)",
+    r"[;\s]*+(collection|title|author|solver|game|boxorder|goalorder|date created"
+    r"|date of last change)\s*+[:=](.*)",
     re.IGNORECASE,
 )
+_NAME = re.compile(r"[;\s]*+(?:set|(?:(?:level|puzzle|set) ?)?name)\s*+[:=](.+)", re.IGNORECASE)
+_CREDIT = re.compile(
+    r"[-;/(\s]*+(?:(?:levels?|puzzles?|made|created|designed)\s++)?by(?::\s*+|\s++)"
+    r"([^\s()]++(?:\s++[^\s()]++){0,5}+)\s*+(?:\)|\([^()]*+\))?",
+    re.IGNORECASE,
+)
+_SOLUTION = re.compile(
+    r"[;\s]*+((?:\w++ )?(?:solution|lurd|moves)\b[^:=]{0,40}+)[:=]\s*+(.+)", re.IGNORECASE
+)
+_ATTRIBUTION = re.compile(r"\b(wrote|writes|schrieb|a écrit)\b.{0,80}:$")
+_MAIL_QUOTE = re.compile(r"(?: {0,3}>)++")
 _NOT_IN_A_ROW = re.compile(f"[^{re.escape(TILE_CHARACTERS)}0-9()|]")
 _LETTER = re.compile("[A-Za-z]")
 _DIGIT = re.compile("[0-9]")
@@ -40,6 +55,11 @@ class Kind(Enum):
     QUOTED = auto()
     """Inside a `Comment:` block, so never more than a note."""
     HIDDEN = auto()
+
+
+class Line(NamedTuple):
+    text: str
+    kind: Kind
 
 
 def trimmed(line: str) -> str:
@@ -93,6 +113,45 @@ def key_of(line: str) -> tuple[str, str] | None:
     """A known key, in lower case, and its value."""
     found = _KEY.fullmatch(line)
     return (found[1].lower(), found[2].strip()) if found else None
+
+
+def name_in(line: str) -> str:
+    """The value of a key that some files have in place of `Title:`."""
+    found = _NAME.fullmatch(line)
+    return found[1].strip() if found else ""
+
+
+def credit_in(line: str) -> str:
+    """The name in "by Ann"."""
+    found = _CREDIT.fullmatch(line)
+    return found[1] if found else ""
+
+
+def solution_in(line: str, tessellation: Tessellation) -> tuple[str, str] | None:
+    """The title and the moves in "Solution: rrU"."""
+    found = _SOLUTION.fullmatch(line)
+    return (found[1].strip(), found[2]) if found and starts_moves(found[2], tessellation) else None
+
+
+def unquoted(lines: list[str], kinds: list[Kind]) -> list[str]:
+    """Where e-mail quotes a board: without its marks, or the "Ann wrote:" above them."""
+
+    def depth(pair: tuple[str, Kind]) -> int:
+        found = pair[1] is not Kind.QUOTED and _MAIL_QUOTE.match(pair[0])
+        return found[0].count(">") if found else 0
+
+    result: list[str] = []
+    for marks, run in groupby(zip(lines, kinds, strict=True), depth):
+        texts = [line for line, _ in run]
+        if marks:
+            inner = [_MAIL_QUOTE.sub("", line, 1) for line in texts]
+            gap = all(line[:1] in " \N{NO-BREAK SPACE}" for line in inner)
+            inner = [trimmed(line[gap:]) for line in inner]
+            if any(kind_of(line) is Kind.ROW and "#" in line for line in inner):
+                result[-2:] = ["" if _ATTRIBUTION.search(line) else line for line in result[-2:]]
+                texts = inner
+        result += texts
+    return result
 
 
 def continues_moves(line: str, tessellation: Tessellation) -> bool:

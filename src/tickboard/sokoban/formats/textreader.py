@@ -1,15 +1,15 @@
 """Reading text collections: .sok, .xsb, .txt, .hsb, .tsb and .osb."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
-from typing import NamedTuple
+from itertools import chain, groupby
 
 from tickboard.core.errors import FormatError, reading
 from tickboard.core.files import split_lines
 from tickboard.sokoban.formats import textlines
-from tickboard.sokoban.formats.textlines import Kind
+from tickboard.sokoban.formats.captions import take_captions
+from tickboard.sokoban.formats.textlines import Kind, Line
 from tickboard.sokoban.level import (
     Collection,
     Level,
@@ -27,12 +27,8 @@ _LEVEL_KEYS = {key: key for key in ("title", "author", "game", "boxorder", "goal
 _GAME_KEYS = {"title": "title", "solver": "solver", "author": "solver"}
 _TESSELLATIONS = {tiling.value: tiling for tiling in Tessellation}
 _FLOOR_ONLY = re.compile(f"[{re.escape(boardtext.FLOORS)}0-9()|]*")
-_QUOTED_NAME = re.compile(r"\s*(['\"]).*\1")
-
-
-class _Line(NamedTuple):
-    text: str
-    kind: Kind
+_CREDITED_NOTES = 2
+"""Further down, a line that starts with "by" is likelier prose."""
 
 
 @dataclass
@@ -43,13 +39,14 @@ class _Section:
     body: list[str] = field(default_factory=list)
     first_line: int = 0
     heading: str = ""
-    text: list[_Line] = field(default_factory=list)
+    text: list[Line] = field(default_factory=list)
     games: list["_Section"] = field(default_factory=list)
 
     def details(self) -> tuple[dict[str, str], tuple[str, ...]]:
         """The values of known keys, and the other lines. A repeated key stays a note."""
         values: dict[str, str] = {}
         notes: list[str] = []
+        loose: list[str] = []
         for text, kind in self.text:
             key, value = (kind is not Kind.QUOTED and textlines.key_of(text)) or ("", "")
             name = self.keys.get(key)
@@ -57,8 +54,12 @@ class _Section:
                 values[name] = value
             elif text or (notes and notes[-1]) or kind is Kind.QUOTED:
                 notes.append(text)
+                loose += [text] * (bool(text) and kind is not Kind.QUOTED)
+        if "author" in self.keys.values() and not values.get("author"):
+            values["author"] = _first(map(textlines.credit_in, loose[:_CREDITED_NOTES]))
         if not values.get("title"):
-            values["title"] = self.heading
+            names = map(textlines.name_in, [self.heading] if self.heading else loose)
+            values["title"] = _first(names) or self.heading
         elif self.heading and self.heading != values["title"]:
             notes.insert(0, self.heading)
         used = [index for index, note in enumerate(notes) if note]
@@ -71,13 +72,24 @@ class _Section:
             text.pop()
         if not text or text[-1].kind is Kind.QUOTED or textlines.key_of(text[-1].text):
             return ""
-        named = len(text) > 1 and text[-2].text[:1] == ";" and _QUOTED_NAME.fullmatch(text[-1].text)
+        named = (
+            len(text) > 1
+            and text[-2].text[:1] == ";"
+            and textlines.QUOTED_NAME.fullmatch(text[-1].text)
+        )
         start = len(text) - (2 if named else 1)
         title = " ".join(line.text.strip() for line in text[start:]).lstrip("; \t")
-        if (start and text[start - 1].text) or not title.strip("-_= "):
+        is_credit = (
+            not start and textlines.credit_in(title) and self.body
+        )  # of the board it touches
+        if (start and text[start - 1].text) or not title.strip("-_= ") or is_credit:
             return ""
         del text[start:]
         return title
+
+
+def _first(texts: Iterable[str]) -> str:
+    return next(filter(None, texts), "")
 
 
 def parse_text(text: str, hint: Tessellation) -> Collection:
@@ -98,23 +110,45 @@ def _sections(text: str, hint: Tessellation) -> tuple[_Section, list[_Section], 
     text = text.replace("\r\r\n", "\n")  # CRLF that was converted twice
     lines = list(map(textlines.trimmed, split_lines(text)))
     kinds = _kinds(lines)
-    header = _Section(_HEADER_KEYS)
-    boards: list[_Section] = []
-    done = cells = 0
-    for start, stop in [*_board_spans(lines, kinds), (len(lines), len(lines))]:
-        gap = [_Line(*line) for line in zip(lines[done:start], kinds[done:start], strict=True)]
-        gap = [line for line in gap if line.kind is not Kind.HIDDEN]
-        if boards:
-            last = _read_gap(boards[-1], gap, hint)
-        else:
-            last = header
-            header.text = [t for t in gap if t.kind is Kind.QUOTED or not t.text.startswith("::")]
-            hint = _TESSELLATIONS.get(header.details()[0].get("game", "").lower(), hint)
-        if start < stop:
-            boards.append(_Section(_LEVEL_KEYS, lines[start:stop], start + 1, last.give_up_title()))
-            check_collection_size(cells := cells + _work_to_expand(boards[-1].body))
-        done = stop
+    if (plain := textlines.unquoted(lines, kinds) if ">" in text else lines) != lines:
+        lines, kinds = plain, _kinds(plain)
+    spans = list(_board_spans(lines, kinds))
+    edges = [0, *chain.from_iterable(spans), len(lines)]
+    gaps = [
+        [Line(lines[at], kinds[at]) for at in range(start, stop) if kinds[at] is not Kind.HIDDEN]
+        for start, stop in zip(edges[::2], edges[1::2], strict=True)
+    ]
+    gaps[0] = [t for t in gaps[0] if t.kind is Kind.QUOTED or not t.text.startswith("::")]
+    last = header = _Section(_HEADER_KEYS, text=gaps[0])
+    if not spans:
+        return header, [], hint
+    named = _tessellation_in(header.text, hint)
+    captions = take_captions(gaps, lambda line: textlines.starts_moves(line, named))
+    hint = _tessellation_in(header.text, hint)
+    boards, cells = [], 0
+    for (start, stop), (heading, above), gap in zip(spans, captions, gaps[1:], strict=True):
+        heading = heading or ("" if above else last.give_up_title())
+        boards.append(board := _Section(_LEVEL_KEYS, lines[start:stop], start + 1, heading))
+        check_collection_size(cells := cells + _work_to_expand(board.body))
+        last = _read_gap(board, [*above, Line("", Kind.TEXT), *gap] if above else gap, hint)
+    _share_title(header, boards)
     return header, boards, hint
+
+
+def _tessellation_in(text: list[Line], otherwise: Tessellation) -> Tessellation:
+    game = _Section(_HEADER_KEYS, text=text).details()[0].get("game", "")
+    return _TESSELLATIONS.get(game.lower(), otherwise)
+
+
+def _share_title(header: _Section, boards: list[_Section]) -> None:
+    """Keys above a file's only board speak of both."""
+    keys = [
+        (textlines.key_of(line.text) or ("",))[0] * (line.kind is Kind.TEXT) for line in header.text
+    ]
+    if len(boards) == 1 and "title" in keys and not (own := boards[0].details()[0])["title"]:
+        wanted = {"title"} if own.get("author") else {"title", "author"}
+        shared = {key: line for key, line in zip(keys, header.text, strict=True) if key in wanted}
+        boards[0].text[:0] = shared.values()
 
 
 def _kinds(lines: list[str]) -> list[Kind]:
@@ -161,16 +195,24 @@ def _work_to_expand(body: list[str]) -> int:
     return size if size <= rle.MAX_EXPANDED else 0
 
 
-def _read_gap(board: _Section, gap: list[_Line], tessellation: Tessellation) -> _Section:
+def _read_gap(board: _Section, gap: list[Line], tessellation: Tessellation) -> _Section:
     """Share out the lines after a board among it and its saved games. Returns the last of them."""
     last, index, named = board, 0, False
     while index < len(gap):
         text, kind = gap[index]
-        if kind is Kind.QUOTED or not textlines.starts_moves(text, tessellation):
-            key = last is board and kind is Kind.TEXT and not named and textlines.key_of(text)
-            if key and key[0] == "game" and key[1].lower() in _TESSELLATIONS:
+        keyed = kind is not Kind.QUOTED and textlines.solution_in(text, tessellation)
+        if kind is Kind.QUOTED or not (keyed or textlines.starts_moves(text, tessellation)):
+            key = (kind is Kind.TEXT and textlines.key_of(text)) or ("", "")
+            if (
+                last is board
+                and not named
+                and key[0] == "game"
+                and key[1].lower() in _TESSELLATIONS
+            ):
                 tessellation, named = _TESSELLATIONS[key[1].lower()], True
-            last.text.append(gap[index])
+            (board.games[-1] if key[0] == "solver" and board.games else last).text.append(
+                gap[index]
+            )
             index += 1
             continue
         stop = index + 1
@@ -178,13 +220,15 @@ def _read_gap(board: _Section, gap: list[_Line], tessellation: Tessellation) -> 
             stop += 1
         if gap[stop - 1].text.strip().isdigit():  # no count, as nothing follows: the next title
             stop -= 1
-        moves = [line.text for line in gap[index:stop]]
-        last, index = _Section(_GAME_KEYS, moves, heading=last.give_up_title()), stop
-        board.games.append(last)
+        moves, index = [line.text for line in gap[index:stop]], stop
+        if keyed:  # one key among others, so those that follow are not the game's
+            board.games.append(_Section(_GAME_KEYS, [keyed[1], *moves[1:]], heading=keyed[0]))
+        else:
+            board.games.append(last := _Section(_GAME_KEYS, moves, heading=last.give_up_title()))
     return last
 
 
-def _continues(line: _Line, tessellation: Tessellation) -> bool:
+def _continues(line: Line, tessellation: Tessellation) -> bool:
     return line.kind is not Kind.QUOTED and textlines.continues_moves(line.text, tessellation)
 
 

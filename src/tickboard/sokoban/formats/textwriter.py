@@ -105,7 +105,10 @@ def _is_plain(line: str) -> bool:
         textlines.kind_of(line) is not textlines.Kind.TEXT
         or textlines.starts_moves(line, Tessellation.OCTOBAN)  # which has every letter
         or textlines.key_of(line)
-        or line.startswith("::")
+        or textlines.name_in(line)
+        or textlines.credit_in(line)
+        or textlines.solution_in(line, Tessellation.OCTOBAN)
+        or line.lstrip().startswith(("::", ">"))
         or _is_marker(line)
     )
 
