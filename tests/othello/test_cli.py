@@ -100,7 +100,7 @@ def test_analyse(cli, tmp_path):
         ("games FILE --names nowhere", "doesn't exist"),
         ("convert FILE", "name an output"),
         ("convert FILE -o a.wtb", ".pgn"),
-        ("convert FILE --to sgf", "choose from"),
+        ("convert FILE --to wthor", "choose from"),
         ("analyse f5a1", "a1 is illegal"),
         ("analyse g1.txt", "can't read it"),
         ("analyse f5 -o plot.svg", ".png"),

@@ -18,7 +18,7 @@ GGF = (
     "B[F5]W[F6]B[D3]W[G5]B[H5]W[H4]B[G7]W[H6]B[PA];)"
 )
 PGN = '[Black "A"]\n[White "B"]\n[Result "64-0"]\n1. F5 F6\n2. D3 E3\n3. F3 F4\n4. F7 C3\n5. B2\n'
-SUFFIXES = {"transcript": "txt", "obf": "obf", "ggf": "ggf", "pgn": "pgn"}
+SUFFIXES = {"transcript": "txt", "obf": "obf", "ggf": "ggf", "pgn": "pgn", "sgf": "sgf"}
 
 
 def sample_games():
@@ -49,7 +49,7 @@ def wthor_game(moves, black=1, white=2):
     return struct.pack("<HHHBB60s", 0, black, white, 64, 50, codes)
 
 
-@pytest.mark.parametrize("format", ["ggf", "pgn"])
+@pytest.mark.parametrize("format", ["ggf", "pgn", "sgf"])
 def test_what_is_written_reads_back(format):
     games = [
         *sample_games(),
@@ -64,11 +64,11 @@ def test_what_is_written_reads_back(format):
 
 def test_files_written_by_version_1_still_open():
     games = sample_games()
-    pgn, ggf, transcripts, positions = (
+    pgn, ggf, sgf, transcripts, positions = (
         othello.read_games(FIXTURES / "v1" / f"othello.{end}")
-        for end in ("pgn", "ggf", "txt", "obf")
+        for end in ("pgn", "ggf", "sgf", "txt", "obf")
     )
-    assert essence(pgn) == essence(ggf) == essence(games)
+    assert essence(pgn) == essence(ggf) == essence(sgf) == essence(games)
     assert [game.moves for game in transcripts] == [game.moves for game in games]
     assert [game.start.board() for game in positions] == [game.end().board() for game in games]
 
@@ -83,7 +83,7 @@ def test_what_each_format_writes():
         othello.format_games([GameRecord("d6", GameRecord("f5").end())], "transcript")
 
 
-@pytest.mark.parametrize("format", ["ggf", "pgn"])
+@pytest.mark.parametrize("format", ["ggf", "pgn", "sgf"])
 @given(name=st.text('[]();"\\{}%BW5f\n ', max_size=12))
 def test_a_name_stays_a_name(format, name):
     games = [GameRecord(WIPE_OUT, black=name, white="(;B[f5];)")] * 2

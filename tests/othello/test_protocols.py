@@ -199,3 +199,42 @@ def test_nboard_ping_stops_a_search_over_pipes():
         while run.stdout.readline().strip() != b"pong 1":
             assert run.poll() is None
         run.stdin.write(b"quit\n")
+
+
+def test_nboard_analyzes_from_blacks_side():
+    replies = nboard_replies(set_game(othello.GameRecord(WIPE_OUT)), "analyze")
+    assert replies[0] == "analysis 9 64.00"
+    ending = random_record(1, empties=8)
+    start = ending.end()
+    line = othello.Engine(1).solve(start)
+    replies = nboard_replies(set_game(othello.GameRecord(line.line[:4], start)), "analyze")
+    margin = line.score * (1 if start.current_turn is othello.Stone.BLACK else -1)
+    assert margin
+    assert len(replies) > 2
+    assert [float(reply.split()[2]) for reply in replies] == [margin] * (len(line.line[:4]) + 1)
+
+
+@pytest.mark.parametrize(
+    ("clock", "more", "left"),
+    [
+        ("", [], math.inf),
+        ("TI[00:00]", [], math.inf),
+        ("TI[0:05]", [], 5 - 2),
+        ("TI[1:00:00//02:00]", [], 3600 - 2),
+        ("TI[5:00]TB[0:10]TW[9:00]", [], 10 - 2),
+        ("TI[0:01//0:30]", [], 30 - 1),
+        ("TI[0:01]", [], 0),
+        ("TI[1:00]", ["move D3/0.5/20", "move C5 0 9"], 60 - 22),
+    ],
+)
+def test_nboard_keeps_to_the_games_clock(clock, more, left, monkeypatch):
+    allowed, rank = [], othello.Engine.rank
+
+    def noting(engine, game, count, **limits):
+        allowed.append(limits["time_limit"])
+        return rank(engine, game, count, **limits)
+
+    monkeypatch.setattr(othello.Engine, "rank", noting)
+    nboard_replies(f"set game (;GM[Othello]{clock}B[F5//2]W[F6/1/50];)", *more, "go")
+    moves_to_go = (58 - len(more)) / 2 - 7
+    assert allowed == [pytest.approx(max(0.001, 0.9 * left / moves_to_go))]

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 group = common.command_group("Solve, convert and analyse Othello, or serve its engine.")
 
 GamesFile = Annotated[
-    Path, typer.Argument(metavar="FILE", help="Transcripts, OBF, WTHOR, GGF or PGN.")
+    Path,
+    typer.Argument(metavar="FILE", help="Moves, positions, WTHOR, GGF, PGN, SGF, CSV or JSON."),
 ]
 Names = Annotated[
     Path | None, typer.Option(help="The folder of WTHOR's name files, if not beside the games.")
@@ -146,7 +147,7 @@ def convert(
     target: common.Target = None,
     output: common.Output = None,
     to: Annotated[
-        str | None, typer.Option(help="transcript, obf, ggf or pgn; else by the output's ending.")
+        str | None, typer.Option(help="transcript, obf, ggf, pgn or sgf; else by -o's ending.")
     ] = None,
     empties: Annotated[
         int | None, typer.Option(help="Stop each game at so many empty squares.")

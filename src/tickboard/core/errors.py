@@ -49,6 +49,8 @@ def located(reason: str, file: FilePath | None, line: int | None) -> str:
 @contextmanager
 def reading(file: FilePath | None = None, line: int | None = None) -> Iterator[None]:
     """Say where a fault lies. A bad value that was read from input is a `FormatError`."""
+    if not isinstance(file, str | PathLike):
+        file = None  # then that is the fault, which whatever opens it will name
     try:
         yield
     except (InvalidArgument, IllegalAction) as error:

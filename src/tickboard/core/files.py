@@ -24,7 +24,7 @@ def check_size(size: int, limit: int) -> None:
 def read_bytes(path: FilePath, limit: int) -> bytes:
     """A file's contents, refused unread if they pass `limit` bytes."""
     try:
-        with _as_path(path).open("rb") as stream, reading(path):
+        with check_path(path).open("rb") as stream, reading(path):
             status = os.fstat(stream.fileno())
             check_size(status.st_size, limit)
             # A pipe has no size to check beforehand.
@@ -67,7 +67,7 @@ def split_lines(text: str) -> list[str]:
 def write_file(path: FilePath, contents: bytes | str) -> None:
     """Replace a file whole or not at all. Text is written as UTF-8."""
     data = contents.encode() if isinstance(contents, str) else contents
-    target = _as_path(path)
+    target = check_path(path)
     try:
         if target.exists() and not target.is_file():
             target.write_bytes(data)  # a pipe or device must not be replaced by a file
@@ -79,7 +79,7 @@ def write_file(path: FilePath, contents: bytes | str) -> None:
 
 def make_folder(path: FilePath) -> Path:
     try:
-        (folder := _as_path(path)).mkdir(parents=True, exist_ok=True)
+        (folder := check_path(path)).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise TickboardError(f"can't make the folder: {error.strerror}", file=path) from error
     return folder
@@ -104,7 +104,8 @@ def _replace(target: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _as_path(path: FilePath) -> Path:
-    if not isinstance(path, str | os.PathLike):
+def check_path(path: FilePath) -> Path:
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(text, str) or "\0" in text:
         raise InvalidArgument(f"a file must be given as a path, not {quoted(path)}")
-    return Path(path)
+    return Path(text)

@@ -26,7 +26,7 @@ from tickboard.othello.formats.files import (
 from tickboard.othello.formats.record import GameRecord
 from tickboard.othello.formats.wthor import read_names
 from tickboard.othello.game import Game, Status
-from tickboard.othello.notation import format_position, parse_position
+from tickboard.othello.positions import format_position, parse_position
 from tickboard.othello.registered import OthelloGame
 from tickboard.othello.rules import PASS
 from tickboard.othello.search.engine import Engine, Evaluation, solve

@@ -2,27 +2,25 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from tickboard.core.checks import check_type, quoted
 from tickboard.core.errors import FormatError
-from tickboard.othello.bitboard import SQUARE_NAMES, STONES, Stone
-from tickboard.othello.board import Board
+from tickboard.othello.bitboard import SQUARE_NAMES, Stone
 from tickboard.othello.errors import CutShort, IllegalMove
 from tickboard.othello.game import Game
-from tickboard.othello.rules import PASS, SQUARES
+from tickboard.othello.rules import PASS
 from tickboard.othello.state import act
 
 ACTION_NAMES = (*SQUARE_NAMES, "pass")
 ACTIONS = {name: action for action, name in enumerate(ACTION_NAMES)}
-ACTIONS |= {"pa": PASS, "ps": PASS, "--": PASS}
+ACTIONS |= {"pa": PASS, "ps": PASS, "--": PASS, "@@": PASS, "@@@@": PASS}
 
 _MOVE_TOKEN = re.compile(
-    r"(?P<move>[a-h][1-8]|pass|pa|ps|(?<!\S)--(?!\S))"
-    r"|\d{1,3} ?[.):]+|(?<!\S)\d{1,3}(?= [a-h][1-8])|[\s,;.\"'-]|(?P<other>\S+)",
+    r"(?P<move>[a-h][1-8]|pass|pa|ps|(?<![^\s.])(?:--|@@|@@@@)(?!\S))|P?@(?=[a-h][1-8])"
+    r"|\d{1,3} ?[.):]+|(?<!\S)\d{1,3}(?= [a-h][1-8])|[\s,;.\"'\u2013\u2192-]|(?P<other>\S+)",
     re.IGNORECASE | re.ASCII,
 )
-_BLACK_MARKS, _WHITE_MARKS, _EMPTY_MARKS = "X*B", "OW0", "-._"
-_MARKS = _BLACK_MARKS + _WHITE_MARKS + _EMPTY_MARKS
 
 
 def parse_move(text: str) -> int:
@@ -36,7 +34,8 @@ def parse_move(text: str) -> int:
 def parse_moves(text: str) -> list[int]:
     """The actions in a transcript. Spaces, commas and move numbers may stand between them."""
     actions = []
-    text = " ".join(check_type("a transcript", text, str).split())
+    # Japanese players type full-width letters and digits.
+    text = " ".join(normalize("NFKC", check_type("a transcript", text, str)).split())
     for token in _MOVE_TOKEN.finditer(text):
         if move := token["move"]:
             actions.append(ACTIONS[move.lower()])
@@ -98,36 +97,3 @@ def why_illegal(game: Game, action: int) -> str:
     choices = " ".join(map(str, game.moves())) or "only a pass"
     name, objection = ACTION_NAMES[action], game._objection(action)
     return f"{name} is illegal for {game.current_turn}, who has {choices}: {objection}"
-
-
-def parse_position(text: str) -> Game:
-    """A position from 64 squares, a1 to h8, and then the side to move. Spaces don't count."""
-    marks = "".join(check_type("a position", text, str).upper().split()).removesuffix(";")
-    marks = marks.replace("BLACK", "X").replace("WHITE", "O")
-    if stray := next((mark for mark in marks if mark not in _MARKS), None):
-        raise FormatError(f"a position is made of X, O and -, not {quoted(stray)}")
-    if len(marks) != SQUARES + 1:
-        raise FormatError(
-            f"a position has 64 squares and then the side to move, but this has {len(marks)} marks"
-        )
-    cells, mover = marks[:SQUARES], marks[SQUARES]
-    if mover in _EMPTY_MARKS:
-        raise FormatError(f"the side to move must be X or O, not {quoted(mover)}")
-    black, white = (
-        int("".join("01"[cell in colour] for cell in cells), 2)
-        for colour in (_BLACK_MARKS, _WHITE_MARKS)
-    )
-    return Game.from_state(Board(black, white), STONES[mover in _WHITE_MARKS])
-
-
-def format_cells(game: Game) -> str:
-    """The squares from a1 to h8: X for Black, O for White and - for empty."""
-    black, white = (f"{discs:064b}" for discs in game._fields().discs)
-    return "".join(
-        "X" if b == "1" else "O" if w == "1" else "-" for b, w in zip(black, white, strict=True)
-    )
-
-
-def format_position(game: Game) -> str:
-    """A position as OBF has it."""
-    return f"{format_cells(game)} {'X' if game.current_turn is Stone.BLACK else 'O'}"

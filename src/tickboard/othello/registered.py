@@ -14,7 +14,7 @@ from tickboard.core.compiled import CompiledGame
 from tickboard.core.errors import FilePath, FormatError, IllegalAction, InvalidArgument
 from tickboard.core.interfaces import Bot, GameInfo, Snapshot, snapshot_data
 from tickboard.core.records import Bytes
-from tickboard.othello import notation
+from tickboard.othello import notation, positions
 from tickboard.othello.bitboard import POSITIONS, squares_in, squares_in_bytes
 from tickboard.othello.errors import IllegalMove
 from tickboard.othello.formats.files import read_game
@@ -79,7 +79,7 @@ class OthelloGame(CompiledGame, Seated):
     @property
     def options(self) -> dict[str, Any]:
         opening = Game._holding(self._tables)
-        return {} if opening == Game() else {"position": notation.format_position(opening)}
+        return {} if opening == Game() else {"position": positions.format_position(opening)}
 
     def position(self) -> Game:
         """A copy of the board and turn, for the engine and the bitboard API."""
@@ -156,7 +156,7 @@ class OthelloGame(CompiledGame, Seated):
         state, winner = self._game._fields(), self._game.status().winner
         return {
             "ticks": state.ticks,
-            "board": notation.format_cells(self._game),
+            "board": positions.format_cells(self._game),
             "turn": None if state.over else state.turn,
             "legal": [] if state.over else squares_in(state.legal) or [PASS],
             "last": None if state.last == NO_MOVE else state.last,
@@ -235,4 +235,4 @@ def _opening(position: str | None, file: FilePath | None, level: int | None) -> 
             f"level {quoted(level)} picks a game from a file, but no file was given; "
             "for the engine's strength, choose a bot"
         )
-    return Game() if position is None else notation.parse_position(position)
+    return Game() if position is None else positions.parse_position(position)

@@ -1,1 +1,1 @@
-"""Players' files. Each format splits its text into games, parses one, and writes one."""
+"""Players' files. Each format splits its text into games, parses one, and perhaps writes one."""

@@ -2,12 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tickboard.core.checks import quoted
 from tickboard.core.errors import FormatError
-from tickboard.othello import notation
+from tickboard.othello import notation, positions
 from tickboard.othello.errors import CutShort
-from tickboard.othello.formats.record import Chunk, GameRecord, one_line
+from tickboard.othello.formats.record import (
+    SCORE,
+    Chunk,
+    GameRecord,
+    check_variant,
+    margin_of,
+    one_line,
+)
 from tickboard.othello.game import Game
 from tickboard.othello.rules import SQUARES
 
@@ -26,75 +34,140 @@ _TAG_NAME = re.compile(r"\s*+\[ *+([\w-]*+)")
 _REMARK = re.compile(r"\{[^{}]*+\}|[;%][^\n]*+|\$\d+|[!?]+")
 _VARIATION = re.compile(r"\([^()]*+\)")
 _MOST_NESTED_VARIATIONS = 16
-_SCORE = re.compile(r"(\d\d?) ?[-:\u2013] ?(\d\d?)")
-_RESULT_AT_END = re.compile(rf"(?<!\S)({_SCORE.pattern}|1/2-1/2|½-½|\*)\s*+\Z")
+_RESULT = rf"{SCORE.pattern}|1/2-1/2|½-½|\*"
+_RESULT_AT_END = re.compile(rf"(?<!\S)({_RESULT})\s*+\Z")
+WHOLE_END = re.compile(rf"{_RESULT_AT_END.pattern}|\n[ \t]*\n\Z")
 _NUMBER_AT_END = re.compile(r"(?<!\S)\d{1,3}\.*\s*+\Z")
 _FIRST_MOVE = re.compile(r"\s*+1 ?\.\s*+[a-h][1-8]", re.IGNORECASE)
-_ANY_MOVE = re.compile(r"\s*+(\d{1,3} ?\.*+\s*+)?[a-h][1-8]", re.IGNORECASE)
+_ANY_MOVE = re.compile(
+    r"\s*+(\{[^{}]*+\}\s*+)?(\d{1,3} ?[.\s]*+)?((pass|pa|--|@++)\s++)?(P?@)?[a-h][1-8]",
+    re.IGNORECASE,
+)
+_ONLY_A_RESULT = re.compile(rf"\s*+({_RESULT})\s*+")
 _PROSE = re.compile(r"[\s#=*-]*+(?!pass\b)[^\W\d_]{3}|\s*+[=_*]{3}", re.IGNORECASE)
+_PLAYERS = {"black", "white"}
+
+
+class _Text:
+    """The lines of one game, as they come."""
+
+    def __init__(self, line: int) -> None:
+        self.line, self.has_moves = line, False
+        self.lines: list[str] = []
+        self.tags: dict[str, int] = {}
+        """By name, the first line of each."""
+        self.last_tag = ""
+        self.seam = 0
+        """Where among the tags another game's could begin: after an empty line, say."""
+
+    def add(self, line: str, tag: str) -> None:
+        if tag:
+            self.seam = self._seam_with(tag)
+            self.tags.setdefault(tag, len(self.lines))
+            self.last_tag = tag
+        self.lines.append(line)
+
+    def _seam_with(self, tag: str) -> int:
+        after_gap = self.lines and not self.lines[-1].strip()
+        starts_over = self.tags.get(tag) == 0 and not self.seam
+        return len(self.lines) if after_gap or starts_over else self.seam
+
+    def next_game_at(self, tag: str) -> int | None:
+        """Where the next game's lines begin, if this tag can't be this game's.
+
+        Programs do repeat a tag, so only more than that ends a game that has no moves.
+        """
+        seam = self._seam_with(tag)
+        if self.has_moves:
+            return len(self.lines)
+        if tag not in self.tags or (tag == self.last_tag and len(self.tags) > 1):
+            return None
+        if self.tags[tag] < seam and not self.lines[seam - 1].strip():
+            return seam
+        if tag in _PLAYERS <= self.tags.keys():
+            return seam if self.tags[tag] < seam else len(self.lines)
+        return None
 
 
 def split(lines: list[str]) -> list[Chunk]:
-    """A game begins at a tag that follows moves or that repeats, or at a second first move."""
-    games: list[tuple[int, list[str]]] = []
-    names: set[str] = set()
-    has_moves = in_remark = False
+    """A game begins at a tag that follows moves, or at a second first move."""
+    games: list[_Text] = []
+    in_remark = False
     for number, line in enumerate(lines, 1):
-        tag = None if in_remark and not _QUOTED_TAG.match(line) else _TAG_NAME.match(line)
-        moves = not in_remark and _ANY_MOVE.match(line)
-        if has_moves and not in_remark and not games[-1][1][-1].strip() and _PROSE.match(line):
+        tag = _tag_name(line) if not in_remark or _QUOTED_TAG.match(line) else ""
+        moves, game = not in_remark and _ANY_MOVE.match(line), games[-1] if games else None
+        if game is None:
+            if not (tag or moves):
+                continue
+            games.append(game := _Text(number))
+        elif game.has_moves and not in_remark and not game.lines[-1].strip() and _PROSE.match(line):
             continue  # a caption or footer, after a blank line
-        if tag:
-            begins = not games or has_moves or tag[1].lower() in names
-        else:
-            begins = bool(moves and (not games or (has_moves and _FIRST_MOVE.match(line))))
-        if begins:
-            games.append((number, []))
-            names, has_moves, in_remark = set(), False, False
-        if games:
-            games[-1][1].append(line)
-        if tag:
-            names.add(tag[1].lower())
-        elif "{" in line or "}" in line:
+        elif tag and (at := game.next_game_at(tag)) is not None:
+            moved, game.lines[at:], in_remark = game.lines[at:], [], False
+            games.append(game := _Text(number - len(moved)))
+            for earlier in moved:
+                game.add(earlier, _tag_name(earlier))
+        elif moves and game.has_moves and _FIRST_MOVE.match(line):
+            games.append(game := _Text(number))
+        game.add(line, tag)
+        after_tags = line.rpartition("]")[2] if tag else line
+        game.has_moves |= bool(
+            not in_remark and (_ANY_MOVE.match(after_tags) or _ONLY_A_RESULT.fullmatch(after_tags))
+        )
+        if not tag and ("{" in line or "}" in line):
             in_remark = line.rfind("{") > line.rfind("}")
-        has_moves |= bool(moves)
-    return [Chunk(number, "\n".join(text)) for number, text in games]
+            game.has_moves |= bool(_ANY_MOVE.match(line.rpartition("}")[2]) and not in_remark)
+    return [
+        Chunk(each.line, partial(parse, "\n".join(each.lines), each is games[-1])) for each in games
+    ]
 
 
-def parse(text: str) -> GameRecord:
-    found = {name.lower(): (name, value) for name, value in _tags(text)}
+def _tag_name(line: str) -> str:
+    found = _TAG_NAME.match(line)
+    return (found[1].lower() or "?") if found else ""
+
+
+def parse(text: str, is_last: bool) -> GameRecord:
+    found: dict[str, tuple[str, str]] = {}
+    for name, value in _tags(text):  # of a repeated tag, the first that says something
+        if name.lower() not in found or not found[name.lower()][1].strip("?*. "):
+            found[name.lower()] = name, value
     tags = {key: re.sub(r'\\(["\\])', r"\1", value) for key, (_, value) in found.items()}
+    check_variant(tags.get("variant", ""))
     moves, closing = _move_text(_TAG.sub(" ", text))
-    position = tags.pop("position", None) or tags.pop("fen", None)
-    score = _SCORE.fullmatch(tags.pop("result", closing).strip())
+    dangling = _NUMBER_AT_END.search(moves)
+    actions = notation.parse_moves(moves[: dangling.start()] if dangling else moves)
+    position = next(filter(None, [tags.pop(name, "") for name in ("position", "fen")]), None)
+    start, doubt = Game(), ""
+    if position:
+        start, doubt = positions.read_position(position, actions[0] if actions else None)
+    score = SCORE.fullmatch(tags.pop("result", closing).strip())
     record = GameRecord(
-        moves,
-        None if position is None else notation.parse_position(position),
+        actions,
+        start,
         black=tags.pop("black", None),
         white=tags.pop("white", None),
         event=tags.pop("event", None),
         date=tags.pop("date", None),
-        recorded_margin=_margin(score),
+        recorded_margin=margin_of(score),
         tags={found[key][0]: value for key, value in tags.items()},
     )
-    if not (record.finished or closing or text.endswith("\n\n")):
+    if dangling and not (record.finished or closing):
+        raise CutShort("it stops after a move's number")
+    if is_last and not (record.finished or closing or text.endswith("\n\n")):
         if not record.actions and position is None:
             raise CutShort("it stops before its moves")
-        if score and not text.endswith("\n"):
+        if score and not text.endswith("\n") and record.actions:
             raise CutShort("it has a result, but its moves stop before the end")
-    return record
+        if record.recorded_margin is not None:  # as an abandoned game also looks
+            doubt = "the file may be truncated: this game has a result, but is unfinished"
+    return record._doubted(doubt)
 
 
 def _tags(text: str) -> Iterator[tuple[str, str]]:
     for name, value, bare_name, bare_value in _TAG.findall(text):
         if name or bare_name:
             yield name or bare_name, value or bare_value.strip().strip("'")
-
-
-def may_be_truncated(text: str, record: GameRecord) -> bool:
-    """Whether a file's last game looks cut off at a line's end, as an abandoned one also does."""
-    closed = record.finished or text.endswith("\n\n") or _RESULT_AT_END.search(text)
-    return record.recorded_margin is not None and not closed
 
 
 def _move_text(text: str) -> tuple[str, str]:
@@ -107,15 +180,7 @@ def _move_text(text: str) -> tuple[str, str]:
         raise fault(f"{quoted(unclosed[0])} is not a whole tag, remark or variation")
     if closing := _RESULT_AT_END.search(text):
         return text[: closing.start()], closing[1]
-    if _NUMBER_AT_END.search(text):
-        raise CutShort("it stops after a move's number")
     return text, ""
-
-
-def _margin(score: re.Match[str] | None) -> int | None:
-    """Nothing for chess's 1-0 and 0-1, which count no discs."""
-    black, white = map(int, score.groups()) if score else (0, 0)
-    return black - white if 1 < black + white <= SQUARES else None
 
 
 def write(record: GameRecord) -> str:
@@ -126,7 +191,7 @@ def write(record: GameRecord) -> str:
         "Black": record.black,
         "White": record.white,
         "Result": "*" if black is None else f"{black}-{SQUARES - black}",
-        "Position": None if record.start == Game() else notation.format_position(record.start),
+        "Position": None if record.start == Game() else positions.format_position(record.start),
         **(record.tags if record.format == "pgn" else {}),
     }
     lines = [f'[{name} "{_escaped(value)}"]' for name, value in tags.items() if value is not None]

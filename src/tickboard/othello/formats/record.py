@@ -1,20 +1,30 @@
 """One game or position from a file, whatever the format."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import NamedTuple
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple, NoReturn, Self
 
-from tickboard.core.checks import check_int, check_type
+from tickboard.core.checks import check_int, check_type, quoted
+from tickboard.core.errors import FormatError
 from tickboard.othello import notation
+from tickboard.othello.bitboard import Stone
+from tickboard.othello.errors import IllegalMove
 from tickboard.othello.game import Game
 from tickboard.othello.rules import PASS, SQUARES
 
+SCORE = re.compile(r"(\d\d?) ?[-:\u2013] ?(\d\d?)")
+_MISERE = re.compile(r"\banti|mis[eè]re|revolution", re.IGNORECASE)
+
 
 class Chunk(NamedTuple):
-    """The text of one game, and the line on which it starts."""
+    """One game of a file: the line on which it starts, and how to read it."""
 
-    line: int
-    text: str
+    line: int | None
+    parse: Callable[[], "GameRecord"]
+    noun: str = "game"
 
 
 @dataclass(init=False)
@@ -34,7 +44,8 @@ class GameRecord:
     tags: dict[str, str]
     """The file's other fields, under its own names."""
     notes: dict[int, str]
-    """By action: GGF's "evaluation/seconds" of a move played, or OBF's score of one possible."""
+    """By action: GGF's "evaluation/seconds" or SGF's comment on a move played, or OBF's score of
+    one possible."""
     format: str | None = field(compare=False)
     """Where it came from. Tags and notes are written back only to the same format."""
     number: int = field(compare=False)
@@ -66,6 +77,12 @@ class GameRecord:
         self.black, self.white, self.event, self.date = black, white, event, date
         self.recorded_margin, self.format, self.number = recorded_margin, format, number
         self.tags, self.notes = dict(tags or {}), dict(notes or {})
+        self._doubt = ""
+
+    def _doubted(self, doubt: str) -> Self:
+        """Itself, with a warning for whoever reads its file."""
+        self._doubt = doubt
+        return self
 
     @property
     def moves(self) -> str:
@@ -103,3 +120,40 @@ class GameRecord:
 
 def one_line(text: object) -> str:
     return " ".join(str(text).split())
+
+
+def chunks_at(text: str, starts: list[int], parse: Callable[[str], GameRecord]) -> list[Chunk]:
+    """Each game's text runs up to the next one's."""
+    chunks, line, counted = [], 1, 0
+    for start, end in pairwise([*starts, len(text)]):
+        line, counted = line + text.count("\n", counted, start), start
+        chunks.append(Chunk(line, partial(parse, text[start:end])))
+    return chunks
+
+
+def fault(error: FormatError) -> NoReturn:
+    """The `parse` of a chunk that is known to be bad."""
+    raise error
+
+
+def play_turns(start: Game, turns: Iterable[tuple[Stone, int]]) -> list[int]:
+    """The actions of a record that says whose each move is."""
+    game, actions = start.clone(), []
+    for number, (stone, action) in enumerate(turns, 1):
+        try:
+            actions += notation.play_for(game, stone, action)
+        except IllegalMove as error:
+            raise IllegalMove(f"move {number}: {error.reason}") from None
+    return actions
+
+
+def check_variant(name: str) -> None:
+    """Its moves would be legal, but we would name the wrong winner."""
+    if _MISERE.search(name):
+        raise FormatError(f"{quoted(name)}, in which the fewer discs win, is unsupported")
+
+
+def margin_of(score: re.Match[str] | None) -> int | None:
+    """From a `SCORE`. Nothing for chess's 1-0 and 0-1, which count no discs."""
+    black, white = map(int, score.groups()) if score else (0, 0)
+    return black - white if 1 < black + white <= SQUARES else None

@@ -39,6 +39,10 @@ def looks_like(data: bytes) -> bool:
 
 
 def _header(data: bytes) -> _Header:
+    if data[:1].strip(b"\0") and not looks_like(data):
+        raise FormatError("it does not begin with a WTHOR header")
+    if not data:
+        raise FormatError("it is empty")
     if len(data) < _HEADER.size:
         raise FormatError(f"the file is truncated: {len(data)} bytes are no whole WTHOR header")
     header = _Header._make(_HEADER.unpack_from(data))

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import tickboard
@@ -14,45 +13,16 @@ from tickboard.othello import notation
 from tickboard.othello.bitboard import STONES, Stone
 from tickboard.othello.errors import IllegalMove
 from tickboard.othello.game import Game
+from tickboard.othello.protocols.clock import Clock
 
 Player: TypeAlias = Callable[[Game, float], int | None]
 """Chooses an action, in at most so many seconds."""
 
 _COLOURS = {"b": Stone.BLACK, "black": Stone.BLACK, "w": Stone.WHITE, "white": Stone.WHITE}
-_SHARE_OF_CLOCK = 0.9
-_LEAST_SECONDS = 0.001
 
 
 class _Refusal(TickboardError):
     """A command failed, for a reason in the protocol's own words."""
-
-
-@dataclass
-class _Clock:
-    """Main time, then periods of so many seconds for so many moves."""
-
-    seconds: float = math.inf
-    moves: int = 0
-    """The moves due in the time left; 0 during main time."""
-    period_seconds: float = 0
-    period_moves: int = 0
-
-    def allowance(self, empties: int) -> float:
-        if self.moves:
-            share = self.seconds / self.moves
-        else:
-            # The last eight moves of a side are solved in no time.
-            share = self.seconds / max(2, empties / 2 - 7)
-            share += self.period_seconds / self.period_moves if self.period_moves else 0
-        return max(_LEAST_SECONDS, _SHARE_OF_CLOCK * share)
-
-    def spend(self, seconds: float) -> None:
-        """Keep time ourselves, for boards that never send `time_left`."""
-        self.seconds -= seconds
-        if self.moves > 1:
-            self.moves -= 1
-        elif self.moves or (self.period_moves and self.seconds <= 0):
-            self.seconds, self.moves = self.period_seconds, self.period_moves
 
 
 def _colour(word: str) -> Stone:
@@ -108,7 +78,7 @@ class _Commands:
 
     def clear_board(self) -> None:
         self._games = [Game()]
-        self._clocks = {stone: _Clock(*self._time_settings) for stone in STONES}
+        self._clocks = {stone: Clock(*self._time_settings) for stone in STONES}
 
     def komi(self, value: str) -> None:
         _number(value)
@@ -163,7 +133,7 @@ class _Commands:
         if period_moves < 1 and (period_seconds > 0 or not seconds):  # ways to say "no limit"
             seconds = math.inf
         self._time_settings = seconds, 0, period_seconds, max(0, int(period_moves))
-        self._clocks = {stone: _Clock(*self._time_settings) for stone in STONES}
+        self._clocks = {stone: Clock(*self._time_settings) for stone in STONES}
 
     def time_left(self, colour: str, seconds: str, moves: str) -> None:
         clock = self._clocks[_colour(colour)]

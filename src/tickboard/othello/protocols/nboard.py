@@ -1,16 +1,20 @@
 """The NBoard protocol, version 2."""
 
+import math
 import queue
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from tickboard.core.checks import check_int, quoted
 from tickboard.core.errors import FormatError, TickboardError
 from tickboard.othello import notation
+from tickboard.othello.bitboard import Stone
 from tickboard.othello.formats import ggf
 from tickboard.othello.formats.record import GameRecord
 from tickboard.othello.game import Game
+from tickboard.othello.protocols.clock import clock_of
 from tickboard.othello.rules import PASS, SQUARES
 from tickboard.othello.search.engine import Engine, Evaluation, Listener
 
@@ -67,6 +71,7 @@ class _Session:
     def __init__(self, say: Callable[[str], None], depth: int, seconds: float | None) -> None:
         self._say, self._depth, self._seconds = say, depth, seconds
         self._engine, self._record = Engine(), GameRecord()
+        self._thought_for = 0.0
 
     def obey(self, words: list[str], stop: threading.Event) -> None:
         match words:
@@ -74,10 +79,9 @@ class _Session:
                 self._depth = _whole("the depth", depth)
                 self._say(f"set myname Tickboard{self._depth}")
             case ["set", "game", *game]:
-                self._record = ggf.parse(" ".join(game))
-            case ["move", move, *_]:
-                action = notation.parse_move(move.partition("/")[0])
-                self._record = GameRecord((*self._record.actions, action), self._record.start)
+                self._record, self._thought_for = ggf.parse(" ".join(game)), 0.0
+            case ["move", *move] if move:
+                self._move(*"/".join(move).split("/", 1))
             case ["go"]:
                 self._go(stop)
             case ["hint", count]:
@@ -89,20 +93,39 @@ class _Session:
             case ["learn"]:
                 self._say("learned")
 
+    def _move(self, name: str, note: str = "") -> None:
+        """If the board doesn't say how long our own move took, we go by our own clock."""
+        action, record = notation.parse_move(name), self._record
+        if not note.partition("/")[2]:
+            note = f"/{self._thought_for:.3f}"
+        notes = record.notes | {action: note}
+        self._record = replace(record, actions=(*record.actions, action), notes=notes)
+        self._thought_for = 0.0
+
     def _search(
-        self, game: Game, count: int, stop: threading.Event, listener: Listener | None = None
+        self,
+        game: Game,
+        count: int,
+        stop: threading.Event,
+        listener: Listener | None = None,
+        allowance: float = math.inf,
     ) -> Evaluation:
         solves = len(game.empty_squares()) <= self._depth + _EXACT_BEYOND_DEPTH
-        depth = SQUARES if solves else self._depth
+        depth, seconds = (
+            SQUARES if solves else self._depth,
+            min(allowance, self._seconds or math.inf),
+        )
         return self._engine.rank(
-            game, count, depth=depth, time_limit=self._seconds, stop=stop, listener=listener
+            game, count, depth=depth, time_limit=seconds, stop=stop, listener=listener
         )[0]
 
     def _go(self, stop: threading.Event) -> None:
-        best = self._search(self._record.end(), 1, stop)
-        move = notation.short_name(PASS if best.action is None else best.action)
+        game = self._record.end()
+        allowance = clock_of(self._record, game.current_turn).allowance(len(game.empty_squares()))
+        best = self._search(game, 1, stop, allowance=allowance)
+        move, self._thought_for = PASS if best.action is None else best.action, best.seconds
         self._say(f"nodestats {best.nodes} {best.seconds:.3f}")
-        self._say(f"=== {move}/{best.score:.2f}/{best.seconds:.3f}")
+        self._say(f"=== {notation.short_name(move)}/{best.score:.2f}/{best.seconds:.3f}")
 
     def _hint(self, moves: list[Evaluation]) -> None:
         for move in moves:
@@ -114,4 +137,5 @@ class _Session:
             score = self._search(game, 1, stop).score
             if stop.is_set():
                 return
-            self._say(f"analysis {plies} {score:.2f}")
+            for_black = score if game.current_turn is Stone.BLACK else 0 - score
+            self._say(f"analysis {plies} {for_black:.2f}")

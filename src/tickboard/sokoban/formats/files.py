@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from importlib import resources
-from pathlib import Path
 
 from tickboard.core.checks import check_type, look_up
 from tickboard.core.errors import FilePath, FormatError, reading
-from tickboard.core.files import MIB, check_size, decode_text, read_bytes, write_file
+from tickboard.core.files import MIB, check_path, check_size, decode_text, read_bytes, write_file
 from tickboard.sokoban.formats.slc import format_slc, parse_slc
 from tickboard.sokoban.formats.textreader import parse_text
 from tickboard.sokoban.formats.textwriter import format_text
@@ -91,7 +90,7 @@ def format_collection(
 
 
 def format_of(path: FilePath) -> str:
-    return Path(path).suffix.lower().removeprefix(".")
+    return check_path(path).suffix.lower().removeprefix(".")
 
 
 @cache
