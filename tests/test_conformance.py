@@ -115,3 +115,11 @@ def test_the_shared_commands(game_name, cli, tmp_path):
     assert cli("render", replay, "--tick", 3, "-o", tmp_path / "a.gif").code == 0
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "a.gif").read_bytes().startswith(b"GIF89a")
+
+
+@pytest.mark.parametrize("wrong", [None, 5, "abcd", [0, 0, 0, 0]])
+def test_what_is_not_bytes_is_no_action_and_no_state(game_name, wrong):
+    game = tickboard.new(game_name)
+    for take in (game.decode_action, game.load_state):
+        with pytest.raises(tickboard.FormatError):
+            take(wrong)

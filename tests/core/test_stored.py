@@ -135,3 +135,20 @@ def test_any_body_under_a_right_checksum_is_refused_or_gets_a_verdict(data):
     except FormatError:
         return
     assert isinstance(replay.verify(), tickboard.Verdict)
+
+
+def test_a_damaged_header_is_called_that(cli, tmp_path):
+    data = recorded()
+    damaged = [data[:at] + bytes([data[at] ^ 0x81]) + data[at + 1 :] for at in range(22)]
+    damaged += [bytes(22) + data[22:], b"\xef\xbf\xbd" + data[1:], data[3:]]
+    for contents in damaged:
+        (path := tmp_path / "pig.replay").write_bytes(contents)
+        done = cli("verify", path, "--game", PIG)
+        assert (done.code, "its header is damaged" in done.err) == (2, True), done.err
+    path.write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(30))
+    assert "not a Tickboard save or replay" in cli("verify", path).err
+
+
+def test_what_is_not_bytes_is_no_action_of_a_plain_game():
+    with pytest.raises(FormatError, match="must be bytes, not None"):
+        Pig().decode_action(None)

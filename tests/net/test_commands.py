@@ -188,3 +188,19 @@ def test_a_game_of_ones_own_is_played_to_its_end_after_refusals(spawn, cli):
     assert (done.code, result["over"]) == (0, True)
     assert result["hash"] in done.out
     assert cli("verify", "pig.replay", "--game", PIG).code == 0
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="needs POSIX's signals")
+@pytest.mark.parametrize("record", [(), ("--record", "named.replay")])
+def test_a_host_whose_terminal_closes_leaves_a_replay(record, spawn, cli):
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # in case the tests run under nohup
+    host = spawn("host", TALLY, "--code", "x", "--tick-rate", 200, *record)
+    signal.signal(signal.SIGHUP, before)
+    join = ("join", host.until("listening")["address"], "--code", "x", "--game", TALLY)
+    guest = spawn(*join, "--record", "guest")
+    host.until("joined", seat=guest.until("welcome")["seat"])
+    host.popen.send_signal(signal.SIGHUP)
+    host.popen.send_signal(signal.SIGHUP)
+    result = host.until("finished")
+    (verdict,) = cli("verify", result["replay"], "--game", TALLY, "--json").rows
+    assert (verdict["ok"], verdict["hash"]) == (True, result["hash"])

@@ -8,7 +8,8 @@ import pytest
 
 import tickboard
 from tickboard import FormatError, InvalidArgument
-from tickboard.world import Grid2, World, chunks_in_use, component, singleton
+from tickboard.core import container
+from tickboard.world import Grid2, Mut, World, chunks_in_use, component, parallel, singleton, system
 
 
 def world_of(cell=int, **settings):
@@ -77,3 +78,45 @@ def test_damage_is_refused_and_changes_nothing(where, changes, message):
     with pytest.raises(FormatError, match=message):
         world.load_state(msgspec.msgpack.encode(saved))
     assert (world.state_hash(), chunks_in_use()) == before
+
+
+def resized(world, size):
+    """Its save, with another size for its grid and a right checksum."""
+    save = container.unpack(container.Kind.SAVE, world.to_bytes(), container.Save)
+    state = msgspec.msgpack.decode(save.state)
+    (grid,) = (grid for table in state["tables"] for grid in table["grids"])
+    grid["size"] = size
+    save = msgspec.structs.replace(save, state=msgspec.msgpack.encode(state))
+    return container.pack(container.Kind.SAVE, save), save.state
+
+
+@pytest.mark.parametrize("name", ["life", "heat", "sand"])
+@pytest.mark.parametrize("side", [0, 65, 65_535, 2**31 - 1])
+def test_a_grid_whose_size_was_changed_is_refused(name, side):
+    world = tickboard.new(name, width=64, height=64)
+    data, state = resized(world, [side, 64])
+    with pytest.raises(FormatError):
+        tickboard.from_bytes(data)
+    if side != 65:  # which is the sound state of a world with other options
+        before = world.state_hash()
+        with pytest.raises(FormatError):
+            world.load_state(state)
+        assert world.state_hash() == before
+
+
+def test_only_a_grid_that_is_looped_over_has_a_largest_size():
+    @singleton
+    class Land:
+        cells: Grid2[int] = Grid2(8, 8)
+
+    @system
+    def rise(land: Mut[Land]):
+        for at in parallel(land.cells):
+            land.cells[at] += 1
+
+    looping, sparse = World([rise]), World(singletons=[Land])
+    with pytest.raises(FormatError, match=r"Land\.cells has become 2147483647 x 8, too large"):
+        looping.load_state(resized(looping, [2**31 - 1, 8])[1])
+    looping.load_state(resized(looping, [4000, 8])[1])
+    sparse.load_state(resized(sparse, [2**31 - 1, 8])[1])
+    assert (looping[Land].cells.size.x, sparse[Land].cells.size.x) == (4000, 2**31 - 1)

@@ -101,11 +101,11 @@ class Board(BoardStorage):
     def signpost_at(self, x: int, y: int) -> Signpost | None:
         index = self.index_of(x, y)
         tile, times = self._fields.tiles[index], self._fields.timings[index]
-        if tile["post"] == Post.NONE:
+        if int(tile["post"]) == Post.NONE:
             return None
         owner, placed, seq = map(int, (tile["post_owner"], times["post_placed"], times["post_seq"]))
         return Signpost(
-            Direction(tile["post_dir"]), owner, bool(tile["post"] == Post.WORN), placed, seq
+            Direction(tile["post_dir"]), owner, int(tile["post"]) == Post.WORN, placed, seq
         )
 
     def signpost_fade(self, post: Signpost) -> float:

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import tickboard
-from tickboard.cli.common import BAD_INPUT, command_group, warn
+from tickboard.cli.common import BAD_INPUT, INTERRUPTED, command_group, warn
 from tickboard.core.usercode import blame_user_code
 
 __all__ = ["main"]
@@ -56,6 +56,8 @@ def main(args: list[str] | None = None) -> None:
         warnings.showwarning = lambda message, *details, **more: warn(str(message))
         try:
             _build()(args, prog_name="tickboard")
+        except KeyboardInterrupt:  # before a command is running, or while it reports
+            sys.exit(INTERRUPTED)
         except Exception as error:
             known = error if isinstance(error, tickboard.TickboardError) else blame_user_code(error)
             if known is None:

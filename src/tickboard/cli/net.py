@@ -14,6 +14,7 @@ import typer
 from tickboard import InvalidArgument
 from tickboard.cli import common
 from tickboard.cli.common import CHECK_FAILED, report
+from tickboard.core import interrupts
 
 if TYPE_CHECKING:
     from tickboard.net import Confirmed, Desync, Guest, Session, SyncResult
@@ -238,24 +239,26 @@ def _play(
     from tickboard.net import Desync, Disconnected
 
     failure: Desync | Disconnected | None = None
-    try:
-        with session, _interrupts() as interrupted:
-            while not session.finished:
-                if interrupted:
-                    session.stop()
-                for confirmed in session.update():
-                    _show_seats(confirmed, as_json)
-                if newcomer and newcomer.game is not None:  # until then it may be refused
-                    _show_welcome(newcomer, as_json)
-                    newcomer = None
-                time.sleep(_POLL_SECONDS)
-    except (Desync, Disconnected) as error:
-        if session.game is None:
-            raise
-        failure = error
-    finally:
-        if record is None and session.game is not None:
-            record = getattr(failure, "replay", None) or _save_replay(session)
+    with _noted_signals() as interrupted:
+        try:
+            with session:
+                while not session.finished:
+                    if interrupted:
+                        session.stop()
+                    for confirmed in session.update():
+                        _show_seats(confirmed, as_json)
+                    if newcomer and newcomer.game is not None:  # until then it may be refused
+                        _show_welcome(newcomer, as_json)
+                        newcomer = None
+                    time.sleep(_POLL_SECONDS)
+        except (Desync, Disconnected) as error:
+            if session.game is None:
+                raise
+            failure = error
+        finally:
+            if record is None and session.game is not None:
+                with interrupts.held():
+                    record = getattr(failure, "replay", None) or _save_replay(session)
     if session.game is not None:
         row = _summary(session) | {"ok": failure is None, "replay": record and str(record)}
         row |= _evidence(failure) if isinstance(failure, Desync) else {}
@@ -309,18 +312,17 @@ def _announce(text: str, as_json: bool, **facts: Any) -> None:
 
 
 @contextmanager
-def _interrupts() -> Iterator[list[int]]:
-    """Notes Ctrl-C and termination, so that a match ends in good order. A second is final."""
+def _noted_signals() -> Iterator[list[int]]:
+    """Notes Ctrl-C, `kill` and a closed terminal, so that a match ends in good order.
+
+    A second Ctrl-C or `kill` is final. A terminal may say twice that it has closed.
+    """
     received: list[int] = []
 
     def note(number: int, frame: object) -> None:
-        if received:
+        if received and number in (signal.SIGINT, signal.SIGTERM):
             raise KeyboardInterrupt
         received.append(number)
 
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    with interrupts.handled(note):
         yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

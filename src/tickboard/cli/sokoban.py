@@ -13,6 +13,7 @@ import typer
 
 from tickboard.cli import common
 from tickboard.cli.common import BAD_INPUT, CHECK_FAILED, report
+from tickboard.core import interrupts
 from tickboard.core.checks import check_int
 from tickboard.core.errors import FormatError, InvalidArgument, reading
 from tickboard.core.files import MIB, image_bytes, read_text, write_file
@@ -109,13 +110,14 @@ def solve(
             report([_solved(number, found[number])], as_json)
 
     try:
-        with common.progress("Solving", len(collection)) as show:
+        with interrupts.handled(), common.progress("Solving", len(collection)) as show:
             run_jobs(solve_one, collection.levels, deliver, threads=threads, cluster=cluster)
     except KeyboardInterrupt:
         common.warn(f"{len(found)} of {len(collection)} levels were finished", "interrupted")
         raise typer.Exit(common.INTERRUPTED) from None
     finally:
-        _keep(collection, found, output)
+        with interrupts.held():
+            _keep(collection, found, output)
         left = [number for number in sorted(found) if not as_json or number in unprinted]
         columns = ["level", "result", "moves", "pushes", "nodes", "seconds", "reason", "solution"]
         rows = (_solved(number, found[number]) for number in left)
@@ -233,11 +235,16 @@ def generate(
     _check_output(output, holds_games=False)
     shape: dict[str, Any] = {"width": width, "height": height, "boxes": boxes}
     levels = []
-    with common.progress("Generating", check_int("--count", count, 1, _MOST_GENERATED)) as show:
-        for done in range(count):
-            levels.append(sokoban.generate((seed or 0) + done, tessellation=tessellation, **shape))
-            show(done + 1)
-    _write(sokoban.Collection(tuple(levels)), output, rle=False)
+    check_int("--count", count, 1, _MOST_GENERATED)
+    try:
+        with interrupts.handled(), common.progress("Generating", count) as show:
+            for number in range(seed or 0, (seed or 0) + count):
+                levels.append(sokoban.generate(number, tessellation=tessellation, **shape))
+                show(len(levels))
+    finally:
+        if levels:
+            with interrupts.held():
+                _write(sokoban.Collection(tuple(levels)), output, rle=False)
 
 
 def _open(file: Path, number: int | None, tessellation: str | None) -> Collection:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ import tickboard
 from tickboard import InvalidArgument, Recorder, Replay, Simulation
 from tickboard.cli import common
 from tickboard.cli.common import CHECK_FAILED, report
-from tickboard.core import container
+from tickboard.core import container, interrupts
 from tickboard.core.checks import check_int, check_seed
 from tickboard.core.errors import reading
 from tickboard.core.files import check_size, decode_text, read_bytes, write_file
@@ -62,14 +63,21 @@ def run(
     game = common.start_game(name, seed, file, level, options, players=len(names))
     seated = [names[seat % len(names)] for seat in range(game.seats)]
     recorder = Recorder(game, seated) if record else None
-    try:
-        with common.progress("Playing", None):
-            tickboard.run(recorder or game, names, seed=seed or 0, ticks=ticks)
-    finally:  # the replay of a game that was interrupted, or that crashed, is worth having
-        if recorder and record and (game.ticks or ticks == 0 or game.is_over()):
-            recorder.replay().save(record)
-    if save:
-        game.save(save)
+    is_whole = False
+    with interrupts.handled() if record or save else nullcontext():
+        try:
+            with common.progress("Playing", None):
+                tickboard.run(recorder or game, names, seed=seed or 0, ticks=ticks)
+            is_whole = True
+        except KeyboardInterrupt:
+            is_whole = game.ticks > 0  # an older file is worth more than a game not yet begun
+            raise
+        finally:  # the replay of a game that crashed is worth having too
+            with interrupts.held():
+                if recorder and record and (is_whole or game.ticks):
+                    recorder.replay().save(record)
+                if save and is_whole:
+                    game.save(save)
     report([{**common.summary(game), "bots": seated}], as_json)
 
 
@@ -181,7 +189,7 @@ def _ticks_per_second(replay: Replay) -> int:
 def _open(file: Path, game: str | None) -> Replay | Simulation:
     data = read_bytes(file, container.MAX_FILE_BYTES)
     with reading(file):
-        if data and not container.is_container(data):
+        if container.is_text(data):
             from tickboard.beach.formats.replay_text import MAX_REPLAY_TEXT_BYTES
             from tickboard.beach.replays import parse_replay
 

@@ -288,6 +288,7 @@ class Game(Simulation):
         return self._check_action(action).to_bytes(_ACTION_BYTES, "little")
 
     def decode_action(self, data: bytes) -> int:
+        data = data if type(data) is bytes else container.as_bytes("an action", data)
         action = int.from_bytes(data, "little")
         if len(data) != _ACTION_BYTES or action >= self.info.num_actions:
             raise FormatError(f"{quoted(data)} is not an action of {self.info.name}")

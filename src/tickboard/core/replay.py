@@ -3,14 +3,16 @@
 import struct
 import time
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
+from functools import partial
 from operator import attrgetter, itemgetter
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import msgspec
 
-from tickboard.core import container
+from tickboard.core import container, interrupts
 from tickboard.core.checks import check_int
 from tickboard.core.errors import FilePath, FormatError, IllegalAction, reading
 from tickboard.core.files import read_bytes, write_file
@@ -23,6 +25,7 @@ MAX_STEPS = 100_000_000
 _HASH = struct.Struct("<Q")
 _BOOKMARKS = 32
 _LEAST_STRIDE = 64
+_SECONDS_BETWEEN_MARKS = 0.25
 _Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_STEPS)]
 
 
@@ -191,6 +194,15 @@ class Replay:
         game.advance(stop - start, actions)
 
 
+class _Mark(NamedTuple):
+    """A recent state of a recorded game, and the actions of each step since."""
+
+    steps: int
+    snapshot: object
+    made: float
+    actions: dict[int, list[Any]]
+
+
 class Recorder:
     """Ticks a game for you and keeps a replay, starting from the state that the game is in now."""
 
@@ -200,10 +212,19 @@ class Recorder:
         self._start = game.clone()
         self._recording = Recording(save_of(game), names=[str(name) for name in names])
         self._hashes = bytearray()
-        self._note_state()
+        self._noted = (0, 0)
+        """The game's ticks and hash after the last step."""
+        self._mend: Callable[[], None] | None = None
+        """What makes the game and the record agree again, should Ctrl-C part them."""
+        self._mark = _Mark(0, game.snapshot(), time.monotonic(), {})
+        self._note_step(0, [])
 
     def tick(self, actions: Sequence[Any] = ()) -> None:
-        """`game.tick(actions)`. A tick that raises is not recorded."""
+        """`game.tick(actions)`. A tick that raises is not recorded.
+
+        After Ctrl-C the game is as it was before or after the tick, and the replay ends there.
+        """
+        self._settle()
         game, step = self.game, self._recording.steps
         check_int("a replay's length", step + 1, 0, MAX_STEPS)
         game._check_actions(actions)
@@ -216,19 +237,20 @@ class Recorder:
         decoded = [None] * len(actions)
         for given in inputs:
             decoded[given.seat] = game.decode_action(given.action)
-        game.tick(decoded)
-        self._recording.inputs += inputs
-        self._recording.steps += 1
-        self._note_state()
+        self._mark.actions[step] = decoded
+        self._record(game.tick, (decoded,), partial(self._note_step, step + 1, inputs))
 
     def seat_changed(self, seat: int, joined: bool) -> None:
         """`game.seat_changed(seat, joined)`. It is part of the next tick's record."""
+        self._settle()
         change = SeatChange(self._recording.steps, self.game._check_seat(seat), bool(joined))
-        self.game.seat_changed(change.seat, change.joined)
-        self._recording.seat_changes.append(change)
+        changes = self._recording.seat_changes
+        note = partial(changes.__setitem__, slice(len(changes), None), [change])
+        self._record(self.game.seat_changed, (change.seat, change.joined), note)
 
     def replay(self) -> Replay:
         """All that has been recorded so far."""
+        self._settle()
         recording = self._recording
         so_far = msgspec.structs.replace(
             recording,
@@ -239,11 +261,59 @@ class Recorder:
         )
         return Replay(so_far, self._start)
 
-    def _note_state(self) -> None:
-        self._hashes += _HASH.pack(self.game.state_hash())
-        changes, scores = self._recording.scores, plain_scores(self.game)
-        if not changes or changes[-1].scores != scores:
-            changes.append(ScoreChange(self._recording.steps, scores))
+    def _record(self, act: Callable[..., None], arguments: Any, note: Callable[[], None]) -> None:
+        """`note` must come to the same if it is cut short and called again."""
+        try:
+            self._mend = self._go_back
+            act(*arguments)
+            self._mend = note
+            note()
+            self._mend = None
+        except KeyboardInterrupt:
+            self._settle()
+            raise
+        except Exception:
+            self._mend = None
+            raise
+
+    def _settle(self) -> None:
+        if self._mend:
+            with interrupts.held():
+                self._mend()
+                self._mend = None
+
+    def _note_step(self, steps: int, inputs: list[Input]) -> None:
+        game, recording = self.game, self._recording
+        state_hash, scores = game.state_hash(), plain_scores(game)
+        self._hashes[steps * _HASH.size :] = _HASH.pack(state_hash)
+        if not recording.scores or recording.scores[-1].scores != scores:
+            recording.scores.append(ScoreChange(steps, scores))
+        if inputs and recording.inputs[-1:] != inputs[-1:]:
+            recording.inputs += inputs
+        recording.steps, self._noted = steps, (game.ticks, state_hash)
+        if time.monotonic() > self._mark.made + _SECONDS_BETWEEN_MARKS:
+            with interrupts.held():  # Python would drop one that came as the old snapshot is freed
+                self._mark = _Mark(steps, game.snapshot(), time.monotonic(), {})
+
+    def _go_back(self) -> None:
+        """A game's own tick may stop half way. A snapshot before each would slow every one."""
+        game, recording, mark = self.game, self._recording, self._mark
+        with suppress(Exception):  # half a state may have no hash
+            if (game.ticks, game.state_hash()) == self._noted and not self._changes_before(
+                recording.steps
+            ):
+                return
+        game.restore(mark.snapshot)
+        for step in range(mark.steps, recording.steps + 1):
+            for change in self._changes_before(step):
+                game.seat_changed(change.seat, change.joined)
+            if step < recording.steps:
+                game.tick(mark.actions[step])
+
+    def _changes_before(self, step: int) -> list[SeatChange]:
+        changes, by_step = self._recording.seat_changes, attrgetter("step")
+        first, last = (bisect_left(changes, at, key=by_step) for at in (step, step + 1))
+        return changes[first:last]
 
 
 class Cursor:

@@ -37,6 +37,9 @@ def open_save(save: container.Save, game: GameSpec | None) -> Simulation:
         opened: Simulation = new(make, **save.options)
         _check_rules(save, opened.info)
         opened.load_state(save.state)
+        # Options may be read off the state, as a grid's size is; a save may spell them otherwise.
+        if save.options != opened.options != new(make, **save.options).options:
+            raise FormatError("it is damaged: its state doesn't fit its options")
     return opened
 
 

@@ -11,6 +11,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, Self, TypeAlias, TypedDict
 
+from tickboard.core import interrupts
 from tickboard.core.checks import check_int, check_seconds, check_seed
 from tickboard.core.errors import FilePath, IllegalAction, InvalidArgument, TickboardError
 from tickboard.core.interfaces import Bot, Game, Simulation
@@ -297,7 +298,8 @@ class Session(ABC):
         if self._match:
             self._match.timeline.rewind(self._match.timeline.confirmed)
             if self._record and getattr(error, "replay", None) is None:
-                self.replay().save(self._record)
+                with interrupts.held():
+                    self.replay().save(self._record)
 
     def _save_evidence(self) -> Path | None:
         """Save the replay of a desync, where it was to go anyway or in the working folder."""

@@ -11,6 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from tickboard.core.checks import check_seed, check_type, quoted
 from tickboard.core.compiled import CompiledGame
+from tickboard.core.container import as_bytes
 from tickboard.core.errors import FilePath, FormatError, IllegalAction, InvalidArgument
 from tickboard.core.interfaces import Bot, GameInfo, Snapshot, snapshot_data
 from tickboard.core.records import Bytes
@@ -203,7 +204,7 @@ class OthelloGame(CompiledGame, Seated):
         return _SAVED.pack(*state.discs, state.turn, state.last, state.ticks)
 
     def load_state(self, data: bytes) -> None:
-        if len(data) != _SAVED.size:
+        if len(data := as_bytes("a state", data)) != _SAVED.size:
             raise FormatError(f"an Othello state has {_SAVED.size} bytes, not {len(data)}")
         black, white, turn, last, ticks = _SAVED.unpack(data)
         if black & white:

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from tickboard.core.checks import check_int, check_seed, check_type, quoted
 from tickboard.core.compiled import CompiledGame
+from tickboard.core.container import as_bytes
 from tickboard.core.errors import (
     FilePath,
     FormatError,
@@ -171,7 +172,7 @@ class SokobanGame(Play, CompiledGame):
         return counters + np.array(pushers + boxes, "<u4").tobytes()
 
     def load_state(self, data: bytes) -> None:
-        if len(data) < _SAVED.size or len(data) % 4:
+        if len(data := as_bytes("a state", data)) < _SAVED.size or len(data) % 4:
             raise FormatError("the state of a sokoban game is cut short")
         counters = _SAVED.unpack_from(data)
         positions = np.frombuffer(data, "<u4", offset=_SAVED.size).tolist()

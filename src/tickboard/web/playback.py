@@ -71,7 +71,7 @@ class Playback(Table):
             options.saved, await chore(services.store.read_replay, options.saved)
         )
         with reading(file.name):
-            if container.is_container(file.data) or not file.data:
+            if not container.is_text(file.data):
                 name = await chore(_game_of, file.data, services.limits.replay_steps)
                 read: Callable[[bytes], Replay] = Replay.from_bytes
             else:

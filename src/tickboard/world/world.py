@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from tickboard.compiler.types import kinds
 from tickboard.compiler.types.kinds import Struct
 from tickboard.core.checks import check_int, check_seed, check_type, quoted
-from tickboard.core.errors import FormatError, InvalidArgument
+from tickboard.core.errors import FormatError, InvalidArgument, reading
 from tickboard.core.interfaces import GameInfo, Simulation, Snapshot, snapshot_data
+from tickboard.core.interrupts import held
 from tickboard.core.rng import Rng
 from tickboard.world.builtin import Owner, PlayerJoined, PlayerLeft, Random, Time
 from tickboard.world.handles import Entity, Player
@@ -114,7 +115,10 @@ class World(Simulation):
         return schedule.text(self._plan)
 
     def tick(self, actions: Sequence[Any] = ()) -> None:
-        """Run every system, then what they queued. An action is an input record or its dict."""
+        """Run every system, then what they queued. An action is an input record or its dict.
+
+        Ctrl-C waits until the tick is whole.
+        """
         self._check_actions(actions)
         records = [None if action is None else self.encode_action(action) for action in actions]
         self._keep_opening()
@@ -256,11 +260,18 @@ class World(Simulation):
         return saves.dump(self._state, self._seats, self._plan.input)
 
     def load_state(self, data: bytes) -> None:
-        self._become(saves.load(data, self._state, self._seats, self._plan.input))
+        frozen = saves.load(data, self._state, self._seats, self._plan.input, self._plan.swept)
+        if self._sets_itself_up:
+            (trial := self.clone())._state.thaw(frozen)
+            if trial.options != self.options:
+                with reading():  # its own save could not be opened
+                    trial.restarted(0)
+        self._become(frozen)
 
     def _become(self, frozen: Frozen) -> None:
-        self._keep_opening()
-        self._state.thaw(frozen)
+        with held():
+            self._keep_opening()
+            self._state.thaw(frozen)
 
     def clone(self) -> Self:
         twin = object.__new__(type(self))

@@ -51,7 +51,7 @@ def read_lattice(rows: Sequence[str], into: Fields, lines: Sequence[int] | None 
         )
     into.tiles["terrain"], into.tiles["detail"] = meanings.T
     into.tiles["walls"] = sum(
-        (marks[places].ravel() == ord(mark)) << side for side, (places, mark) in _SIDES.items()
+        (marks[places].ravel() == ord(mark)) << int(side) for side, (places, mark) in _SIDES.items()
     )
 
 

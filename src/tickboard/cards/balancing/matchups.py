@@ -139,7 +139,7 @@ class Matchup(Struct, frozen=True):
 def _tally(outcomes: Any, names: Sequence[Sequence[str]]) -> Tally:
     tally: Tally = Counter({(total,): int(outcomes[total].sum()) for total in ("turns", "actions")})
     for seat, cards in enumerate(names):
-        has_won = outcomes["result"] == (Result.P1, Result.P2)[seat]
+        has_won = outcomes["result"] == (Result.P1, Result.P2)[seat].value
         for won in (False, True):
             games = outcomes[has_won == won]
             went_first = int(np.count_nonzero(games["starter"] == seat))

@@ -177,7 +177,7 @@ def _load_entities(library: Library, world: Any, stored: _World) -> None:
 def _load_player(library: Library, world: Any, stored: _World, seat: int) -> None:
     player, saved, entities = world["players"][seat], stored.players[seat], world["entities"]
     minions, weapons, secrets = (
-        np.flatnonzero((entities["kind"] == kind) & (entities["side"] == seat)).tolist()
+        np.flatnonzero((entities["kind"] == kind.value) & (entities["side"] == seat)).tolist()
         for kind in (Kind.MINION, Kind.WEAPON, Kind.SECRET)
     )
     _require(sorted(saved.board) == minions, "a board doesn't hold its side's minions")

@@ -135,7 +135,7 @@ class _Arranger:
         for entity, minion in zip(placed, position.minions, strict=True):
             entity["health"] -= minion.damage
         self._run(Op.UPDATE_AURAS)
-        if world["result"] != Result.ONGOING:
+        if int(world["result"]) != Result.ONGOING:
             raise InvalidArgument("the position has more granted triggers than a game can hold")
 
     def _run(self, op: Op, **fields: int) -> None:

@@ -42,6 +42,8 @@ class RuleEffects(Effects):
     queued: list[Struct] = field(default_factory=list)
     """The types in its commands, which name them by their place here."""
     queues: bool = False
+    swept: set[tuple[Struct, str]] = field(default_factory=set)
+    """The grids of its parallel loops, each by its type and field."""
     parallel_loops: set[tuple[int, int]] = field(default_factory=set)
 
 

@@ -87,6 +87,7 @@ def parallel_loop(c: RuleCompiler, node: ast.For) -> None:
     small = step.gains_from_small_cells
     step.run(start, _steps(c, node, grid, block, Mode.SMALL_CELLS) if small else None)
     c.effects.parallel_loops.add((node.lineno, node.col_offset))
+    c.effects.swept.add((grid.owner.kind, grid.slot.name))
 
 
 def _per_axis(grid: GridRef, value: Value, what: str) -> list[Number]:
@@ -238,6 +239,7 @@ def ordered_loop(c: RuleCompiler, node: ast.For, grid: GridRef) -> list[Edge]:
                 c.will_write(grid.owner, f"write to {grid.name}")
                 step.run(lift((0, 0, 0)))
                 c.effects.parallel_loops.add((node.lineno, node.col_offset))
+                c.effects.swept.add((grid.owner.kind, grid.slot.name))
                 return []
         undo()
     names = _position_names(c, node, grid)

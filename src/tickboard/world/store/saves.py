@@ -1,8 +1,9 @@
 """A world's state as bytes, and back. docs/world.md gives the format."""
 
+import math
 import struct
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Container, Iterator
+from typing import Annotated, cast
 
 import msgspec
 import numpy as np
@@ -14,6 +15,7 @@ from tickboard.core import container
 from tickboard.core.checks import quoted
 from tickboard.core.errors import FormatError
 from tickboard.world.builtin import Time
+from tickboard.world.declare import initial
 from tickboard.world.grids import chunks
 from tickboard.world.roles import ON_ENTITIES, GridKind, Role
 from tickboard.world.runtime.loader import memory, quick, read_word, write_word
@@ -21,6 +23,7 @@ from tickboard.world.store.state import ALIVE, ONLY, Frozen, State
 from tickboard.world.store.tables import Rows, Table
 
 FORMAT = 1
+MOST_SWEPT_CHUNKS = 2**22
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 _Side = Annotated[int, msgspec.Meta(ge=0, le=INT.high)]
@@ -72,7 +75,13 @@ def _saved_grid(directory: int, kind: GridKind) -> SavedGrid:
     return SavedGrid(size, places.astype("<i4").tobytes(), b"".join(cells))
 
 
-def load(data: bytes, state: State, seats: int, input_kind: Struct | None) -> Frozen:
+def load(
+    data: bytes,
+    state: State,
+    seats: int,
+    input_kind: Struct | None,
+    swept: Container[tuple[Struct, str]],
+) -> Frozen:
     """What was dumped from a world with the same types as `state`, checked throughout."""
     if (version := container.decode(data, Version).format) != FORMAT:
         raise FormatError(f"its world has format {version}, but this Tickboard reads {FORMAT}")
@@ -89,6 +98,7 @@ def load(data: bytes, state: State, seats: int, input_kind: Struct | None) -> Fr
         kind = _kind_of(table.type, known)
         _require(kind not in tables, f"it holds {kind.name} twice")
         tables[kind] = _rows(table, kind)
+        _check_sweeps(table, state.tables[kind], swept)
     for kind in known.values():
         if kind.role == Role.SINGLETON and kind not in tables:
             raise _other_types(f"it has no {kind.name}")
@@ -154,6 +164,28 @@ def _rows(saved: SavedTable, kind: Struct) -> Rows:
         count, len(kind.opaque) * POINTER_BYTES
     )
     return Rows(kind, saved.entities, rows.tobytes())
+
+
+def _check_sweeps(saved: SavedTable, ours: Table, swept: Container[tuple[Struct, str]]) -> None:
+    """A size is the one number in a save that can make a tick endless at no cost in bytes."""
+    fields = ours.kind.opaque
+    for index, grid in enumerate(saved.grids):
+        field = fields[index % len(fields)]
+        kind = cast(GridKind, field.kind)
+        if (ours.kind, field.name) in swept and _chunks_over(grid.size, kind) > MOST_SWEPT_CHUNKS:
+            sizes = [chunks.size_of(at) for own, _, at in ours.directories() if own is field]
+            sizes.append(getattr(initial(field), "size", ()))
+            _require(
+                tuple(grid.size) in (tuple(size)[: kind.dimensions] for size in sizes),
+                f"{ours.kind.name}.{field.name} has become {' x '.join(map(str, grid.size))}, "
+                "too large for its parallel loop",
+            )
+
+
+def _chunks_over(size: list[int], kind: GridKind) -> int:
+    return math.prod(
+        -(-side // length) or 1 for side, length in zip(size, kind.shape, strict=False)
+    )
 
 
 def _check_values(data: bytes, kind: Plain, size: int) -> None:

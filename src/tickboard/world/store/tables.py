@@ -36,7 +36,7 @@ class Rows:
         return len(self.ids) // array("q").itemsize
 
     def __del__(self) -> None:
-        for field in self.kind.opaque:
+        for field in self.kind.opaque if hasattr(self, "_release") else ():  # or Ctrl-C came first
             self._release(self.data, field.offset, self.kind.size, len(self.data) // self.kind.size)
 
 

@@ -13,6 +13,7 @@ from tickboard.compiler.types.kinds import Struct
 from tickboard.compiler.types.scalars import INT
 from tickboard.core.crew import leaders_lock
 from tickboard.core.errors import TickboardError
+from tickboard.core.interrupts import held
 from tickboard.core.threads import check_threads
 from tickboard.world.builtin import Destroyed, Owner, Spawned, Time
 from tickboard.world.roles import ON_ENTITIES, Role
@@ -85,7 +86,7 @@ class Engine:
             context.least_shared_effort = _LEAST_SHARED_NS if threads is None else 0
 
     def tick(self, inputs: Sequence[bytes | None]) -> None:
-        with self._lock:
+        with self._lock, held():
             state = self._state
             if self._plan.input:
                 self._set_inputs(inputs)
@@ -112,7 +113,7 @@ class Engine:
 
     def apply(self, commands: Sequence[Queued]) -> None:
         """Make an edit between ticks, with all that its handlers then do."""
-        with self._lock:
+        with self._lock, held():
             if self._plan.handlers:
                 self._state.settle()
                 if self._plan.input:

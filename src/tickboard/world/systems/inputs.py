@@ -8,6 +8,7 @@ from typing import Any
 from tickboard.compiler.types.kinds import Plain, Struct
 from tickboard.compiler.types.scalars import Scalar
 from tickboard.core.checks import quoted, unknown_name
+from tickboard.core.container import as_bytes
 from tickboard.core.errors import FormatError, InvalidArgument, reading
 from tickboard.core.rng import Rng
 from tickboard.world.declare import initial
@@ -46,7 +47,7 @@ def _cleaned(kind: Plain, value: Any, default: Any, bounds: Bounds | None) -> by
 
 
 def decode(kind: Struct, data: bytes) -> Any:
-    if len(data) != kind.size:
+    if len(data := as_bytes("an action", data)) != kind.size:
         raise FormatError(f"{quoted(data)} is not a {kind.name}, which takes {kind.size} bytes")
     with reading():
         return kind.unpack(encode(kind, kind.unpack(data)))

@@ -21,6 +21,7 @@ class Plan:
         """For each rule, those that `before` and `after` put ahead of it."""
         ordered = _in_order(rules, self.after)
         self.systems = [rule for rule in ordered if rule.stage is Stage.SYSTEM]
+        self.swept = {grid for rule in self.systems for grid in rule.compiled.effects.swept}
         self.views = [rule for rule in ordered if rule.stage is Stage.VIEW]
         self.handlers: dict[Struct, list[Rule]] = {}
         for rule in ordered:
