@@ -1,6 +1,6 @@
 """Batches and tree search, beside pgx and OpenSpiel (requirements/peers/lab.txt).
 
-With arguments, only those parts: `benchmarks/lab.py batches pgx search threads`.
+With arguments, only those parts: `benchmarks/lab.py batches own_games pgx search threads`.
 """
 
 import copy
@@ -9,6 +9,7 @@ import sys
 import time
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 from harness import SHARED, heading, seconds_per_call, show
@@ -17,6 +18,8 @@ import tickboard
 from tickboard import lab
 
 BOXOBAN = SHARED / "sokoban" / "data" / "sokoban" / "boxoban_unfiltered_test_000.txt"
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+OWN_GAMES = "connect_four.py:ConnectFour", "pig.py:Pig", "leduc.py:Leduc"
 SIZE = 1024
 # Enough steps for whole games; for the beach, see `start`.
 STEPS = {"othello": 180, "sokoban": 240, "beach": 60, "cards": 200}
@@ -120,6 +123,38 @@ def pgx():
     os.sched_setaffinity(0, cores)
 
 
+def own_games():
+    heading("Your own game in a batch: steps a second, with observations and masks")
+    for name in OWN_GAMES:
+        game = tickboard.new(f"{EXAMPLES}/{name}")
+        (compiled,), _ = rates(game, SIZE, 60)
+        (plain,), _ = rates(game._interpreted(), 128, 60)
+        bare = bare_rate(game._interpreted())
+        show(game.info.name, f"{compiled:,.0f}")
+        show("  interpreted", f"{plain:,.0f}", f"{bare / plain:.1f}x the time of a bare loop")
+
+
+def bare_rate(first):
+    """Of the game's own methods alone: who acts, the legal actions, and the step."""
+    rng, games = np.random.default_rng(0), []
+    for seed in range(20):
+        game, turns = first.restarted(seed), []
+        while (acting := game.to_act()) and len(turns) < 60:
+            turns.append([None] * game.seats)
+            turns[-1][acting[0]] = int(rng.choice(game.legal_actions(acting[0])))
+            game.tick(turns[-1])
+        games.append(turns)
+
+    def play():
+        for seed, turns in enumerate(games):
+            game = first.restarted(seed)
+            for actions in turns:
+                game.legal_actions(game.to_act()[0])
+                game.step(actions)
+
+    return sum(map(len, games)) / seconds_per_call(play, repeat=3)
+
+
 def search():
     heading("Tree search: simulations a second from the opening, with random rollouts")
     ours = {}
@@ -140,6 +175,6 @@ def search():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (batches, threads, search, pgx)}
+    parts = {part.__name__: part for part in (batches, own_games, threads, search, pgx)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

@@ -10,7 +10,7 @@ from tickboard.core.errors import (
     TickboardError,
     TickboardWarning,
 )
-from tickboard.core.interfaces import Bot, Game, GameInfo, Simulation
+from tickboard.core.interfaces import Bot, Game, GameInfo, Simulation, Symmetry
 from tickboard.core.most import Most
 from tickboard.core.registry import games, register
 from tickboard.core.replay import Recorder, Replay, Verdict
@@ -44,6 +44,7 @@ __all__ = [
     "Replay",
     "Rng",
     "Simulation",
+    "Symmetry",
     "TickboardError",
     "TickboardWarning",
     "Verdict",

@@ -15,7 +15,7 @@ def slow(game, seat, seed):
 
 
 def moody(game, seat, seed):
-    if seed % 2 and game.ticks > 3:
+    if seed % 2 and game.ticks in (4, 5):
         raise RuntimeError("no more \x1b[31m\ud800")
     return lowest(game, seat, seed)
 
@@ -29,6 +29,12 @@ def meddles(game, seat, seed):
     action = lowest(game, seat, seed)
     game.tick([None] * seat + [action])
     return action
+
+
+def dies(game, seat, seed):
+    if game.ticks == 4:
+        os._exit(9)
+    return lowest(game, seat, seed)
 
 
 def where(game, seat, seed):

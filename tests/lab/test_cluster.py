@@ -7,9 +7,10 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import dask
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from lab.games import LEVELS
 from support import EXAMPLES
 
@@ -123,12 +124,71 @@ def test_an_edited_bot_is_sent_again(cluster, tmp_path, monkeypatch):
         assert all(reason in result.reason for result in results)
 
 
-def test_a_file_that_a_worker_lacks_travels_with_the_work(tmp_path):
-    (file := tmp_path / "travelling_bot.py").write_text("def play(*_):\n    return 19")
-    parcel = shipping.pack(tickboard.bot("othello", f"{file}:play"))
-    file.unlink()
-    del sys.modules["travelling_bot"]
-    assert shipping.unpack(parcel, str(tmp_path))() == 19
+@pytest.mark.parametrize("kept", [True, False], ids=["on a shared disk", "on another machine"])
+def test_what_a_bot_imports_is_never_stale(cluster, tmp_path, monkeypatch, kept):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "lab_parts").mkdir()
+    bot = "def play(*_):\n    import lab_middle\n    raise KeyError(lab_middle.WORD)"
+
+    def pack(work):
+        parcel = real_pack(work)
+        for file in [] if kept else tmp_path.rglob("*.py"):
+            file.write_text("")
+        return parcel
+
+    real_pack = shipping.pack
+    monkeypatch.setattr(shipping, "pack", pack)
+    for word in ("first", "later"):
+        (tmp_path / "lab_importer.py").write_text(bot)
+        (tmp_path / "lab_middle.py").write_text("from lab_parts import WORD")
+        (tmp_path / "lab_parts" / "__init__.py").write_text("from .words import WORD")
+        (tmp_path / "lab_parts" / "words.py").write_text(f"WORD = {word!r}")
+        monkeypatch.delitem(sys.modules, "lab_importer", raising=False)
+        results = lab.match("othello", ["lab_importer:play"], 6, cluster=cluster.address).results
+        assert all(word in result.reason for result in results)
+
+
+def test_a_large_bot_goes_to_each_worker_once(cluster, monkeypatch):
+    weights, sent = bytes(2_000_000), []
+
+    def heavy(game, seat, seed):
+        return game.legal_actions(seat)[weights[0]]
+
+    with Client(cluster.address, set_as_default=False) as client:
+        send = client._send_to_scheduler
+        monkeypatch.setattr(client, "_send_to_scheduler", lambda m: send(sent.append(m) or m))
+        assert len(lab.match("othello", [heavy], 20, cluster=client).results) == 20
+        graphs = [message["expr_ser"] for message in sent if message["op"] == "update-graph"]
+        assert 0 < sum(len(frame) for graph in graphs for frame in graph.frames) < len(weights)
+        plugins = client.run(lambda dask_worker: list(dask_worker.plugins))
+        assert "tickboard" not in str(plugins)
+
+
+def test_a_file_that_a_worker_cannot_open_is_no_forfeit(cluster, tmp_path):
+    weights, results = tmp_path / "weights", tmp_path / "results.jsonl"
+
+    def needy(game, seat, seed):
+        return game.legal_actions(seat)[int(weights.read_text())]
+
+    with pytest.raises(TickboardError, match="the bot needy raised FileNotFoundError"):
+        lab.match("othello", [needy, "random"], 4, output=results, cluster=cluster.address)
+    weights.write_text("0")
+    report = lab.match("othello", [needy, "random"], 4, output=results, cluster=cluster.address)
+    assert not any(result.forfeit for result in report.results)
+
+
+def test_a_bot_that_ends_its_process_forfeits_by_name():
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=1, **local) as own,
+    ):
+        results = lab.match("othello", [f"{OWN}:dies", "random"], 2, cluster=own).results
+        assert own.status.name == "running"
+    assert [(result.forfeit, result.reason) for result in results] == [
+        (f"{OWN}:dies", "it ended its process, with exit status 9"),
+        (None, None),
+    ]
 
 
 def test_a_jobs_error_comes_back(cluster):

@@ -9,6 +9,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from lab.games import LEVELS, Corridor, Higher, Noughts
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, render_test, seed_test
+from pettingzoo.test.state_test import state_test
 from support import SHARED
 
 import tickboard
@@ -104,6 +105,44 @@ def test_the_vector_env_matches_gymnasiums_own(mode, game, options):
                 both = [env.reset(options={"reset_mask": ended}) for env in (ours, theirs)]
                 assert data_equivalence(*both)
     assert endings.all()
+
+
+def test_the_vector_env_matches_at_the_edges():
+    """The first level is solved by one step to the right."""
+    settings = {"levels": LEVELS, "max_episode_steps": 1}
+    ours = gymnasium.make_vec(IDS[0], 2, autoreset_mode="Disabled", **settings)
+    theirs = SyncVectorEnv(
+        [lambda: gymnasium.make(IDS[0], **settings)] * 2, autoreset_mode="Disabled"
+    )
+    right, got = [tickboard.new("sokoban").parse_action("r")] * 2, []
+    for envs in (ours, theirs):
+        with pytest.raises(gymnasium.error.ResetNeeded):
+            envs.step(right)
+        got.append((envs.reset(seed=0), envs.step(right), envs.call("action_masks")))
+        with pytest.raises(AssertionError):
+            envs.step(right)
+        envs.set_attr("tag", ["a", "b"])
+        assert envs.get_attr("tag") == ("a", "b")
+        assert [game.ticks for game in envs.get_attr("game")] == [1, 1]
+        with pytest.raises(AttributeError):
+            envs.get_attr("nothing")
+    assert data_equivalence(*got)
+    *_, terminated, truncated, info = got[0][1]
+    assert (terminated[0], truncated[0], info["level"].tolist()) == (True, True, [1, 2])
+
+
+def test_attributes_that_are_set_reach_the_games():
+    envs = lab.gymnasium_vector_env("sokoban", 2, levels=LEVELS)
+    envs.reset(seed=0)
+    envs.set_attr("wasted_step_reward", [-5, -6])
+    envs.call("reset", seed=0)
+    _, rewards, *_, info = envs.step([envs.batch[0].parse_action("u")] * 2)
+    assert (rewards.tolist(), info["level"].tolist()) == ([-5, -6], [1, 1])
+
+
+def test_pettingzoos_state_is_what_all_seats_see():
+    state_test(lab.pettingzoo_env("beach"), env := lab.pettingzoo_parallel_env("beach"))
+    assert np.array_equal(env.state().reshape(4, -1)[3], env.game.observation(3).ravel())
 
 
 def test_make_vec_gives_the_native_env():

@@ -135,10 +135,11 @@ def test_a_random_opening_is_shared_by_a_pair_and_varies_between_pairs():
 
 
 def test_a_file_cut_at_any_byte_resumes_to_the_same_file(tmp_path):
-    path, calls = tmp_path / "results.jsonl", set()
+    path, calls = tmp_path / "results.jsonl", []
 
     def lowest(game, seat, seed):
-        calls.add((seed, seat))
+        if game.ticks < 2:
+            calls.append(seed)
         return game.legal_actions(seat)[0]
 
     whole = lab.match(Noughts, ["random", lowest], 3, output=path), path.read_bytes()

@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 import typer
@@ -34,7 +34,9 @@ def match(
     ] = 0,
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", help="Append each result here, and resume from it."),
+        typer.Option(
+            "-o", "--output", help="Append each result here, and resume or add bots from it."
+        ),
     ] = None,
     replays: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write replays here.")
@@ -42,6 +44,16 @@ def match(
     replay_games: Annotated[
         str | None,
         typer.Option(metavar="LIST", help="Which: such as 1,5-8,forfeits,draws.  [default: all]"),
+    ] = None,
+    gauntlet: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Play only the games of these bots.")
+    ] = None,
+    anchor: Annotated[str | None, typer.Option(metavar="BOT", help="Its Elo is 0.")] = None,
+    rank_by: Annotated[
+        Literal["elo", "score"], typer.Option(help="Score, where the margin is what counts.")
+    ] = "elo",
+    move_time_limit: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="A bot that takes longer forfeits.")
     ] = None,
     threads: common.Threads = 1,
     cluster: common.Cluster = None,
@@ -70,6 +82,10 @@ def match(
                 output=output,
                 replays=replays,
                 replay_games="all" if replay_games is None else replay_games,
+                gauntlet=() if gauntlet is None else common.bot_names(gauntlet),
+                anchor=anchor,
+                rank_by=rank_by,
+                move_time_limit=move_time_limit,
                 threads=threads,
                 cluster=cluster,
                 progress=show,
@@ -78,8 +94,9 @@ def match(
         advice = "run the same command to go on" if output else "with -o FILE it could be resumed"
         common.warn(advice, "interrupted")
         raise typer.Exit(common.INTERRUPTED) from None
-    common.report(map(msgspec.structs.asdict if as_json else _row, report.standings), as_json)
-    _warn_of_flaws(report)
+    row = msgspec.structs.asdict if as_json else _row_by_score if rank_by == "score" else _row
+    common.report((row(standing) for standing in report.standings), as_json)
+    _warn_of_flaws(report, games)
 
 
 def _row(standing: "Standing") -> dict[str, Any]:
@@ -92,8 +109,15 @@ def _row(standing: "Standing") -> dict[str, Any]:
     }
 
 
-def _warn_of_flaws(report: "MatchReport") -> None:
-    games = len(report.results)
+def _row_by_score(standing: "Standing") -> dict[str, Any]:
+    row, low, high = _row(standing), standing.mean_score_low, standing.mean_score_high
+    if low is not None:
+        row["mean_score"] = f"{standing.mean_score:.4g} ({low:.4g} to {high:.4g})"
+    del row["win_rate"]
+    return row
+
+
+def _warn_of_flaws(report: "MatchReport", games: int) -> None:
     for standing in report.standings:
         if standing.forfeits:
             first = next(result for result in report.results if result.forfeit == standing.bot)

@@ -85,6 +85,10 @@ class CompiledGame(Game):
         """Become a copy of another game. Raises `InvalidArgument` unless it fits the tables."""
         self.restore(other.snapshot())
 
+    def _facts(self, states: Bytes) -> dict[str, NDArray[np.int64]]:
+        """What an environment's `info` tells of each of these states, which are rows."""
+        return {}
+
     def to_act(self) -> list[int]:
         seats = self._kernels.to_act(self._buffer, self._tables)
         return [seat for seat in range(self.seats) if seats >> seat & 1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import msgspec
 
@@ -58,6 +58,15 @@ class GameInfo(msgspec.Struct, frozen=True):
     @property
     def turn_based(self) -> bool:
         return self.tick_rate is None
+
+
+class Symmetry(NamedTuple):
+    """A turn or mirroring of positions that changes nothing in play. None leaves an array be."""
+
+    observation: Callable[[NDArray[Any]], Any] | None = None
+    """It moves the numbers of one observation about, as `np.fliplr` does."""
+    policy: Callable[[NDArray[Any]], Any] | None = None
+    """The same for an array with a number for each action."""
 
 
 class Snapshot(msgspec.Struct, frozen=True, gc=False):
@@ -267,6 +276,10 @@ class Game(Simulation):
         if self.info.hidden_information:
             raise TickboardError(f"{self.info.name} hides information, so it must define resample")
         return self.clone()
+
+    def symmetries(self) -> list[Symmetry]:
+        """All that the game has, starting with the one that changes nothing."""
+        return [Symmetry()]
 
     def action_name(self, action: int) -> str:
         return str(self._check_action(action))

@@ -8,10 +8,13 @@ from tickboard.lab.environments import (
     pettingzoo_parallel_env,
 )
 from tickboard.lab.environments import register_ids as _register_ids
+from tickboard.lab.equilibria import CFR
+from tickboard.lab.symmetry import augment
 from tickboard.lab.tournament import GameResult, MatchReport, Standing, match
 from tickboard.play.search import MCTS, BatchSearchResult, SearchResult
 
 __all__ = [
+    "CFR",
     "MCTS",
     "Batch",
     "BatchSearchResult",
@@ -19,6 +22,7 @@ __all__ = [
     "MatchReport",
     "SearchResult",
     "Standing",
+    "augment",
     "gymnasium_env",
     "gymnasium_vector_env",
     "match",

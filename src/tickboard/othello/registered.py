@@ -13,7 +13,7 @@ from tickboard.core.checks import check_seed, check_type, quoted
 from tickboard.core.compiled import CompiledGame
 from tickboard.core.container import as_bytes
 from tickboard.core.errors import FilePath, FormatError, IllegalAction, InvalidArgument
-from tickboard.core.interfaces import Bot, GameInfo, Snapshot, snapshot_data
+from tickboard.core.interfaces import Bot, GameInfo, Snapshot, Symmetry, snapshot_data
 from tickboard.core.records import Bytes
 from tickboard.othello import notation, positions
 from tickboard.othello.bitboard import POSITIONS, squares_in, squares_in_bytes
@@ -152,6 +152,10 @@ class OthelloGame(CompiledGame, Seated):
         won = np.sign(self._game.margin()) if self.is_over() and self.ticks else 0
         return [float(won), float(-won)]
 
+    def symmetries(self) -> list[Symmetry]:
+        """The board's four turns, and then those of its mirror image."""
+        return [_symmetry(turns, mirrored) for mirrored in (False, True) for turns in range(4)]
+
     def view(self, seat: int | None = None) -> dict[str, Any]:
         self._check_viewer(seat)
         state, winner = self._game._fields(), self._game.status().winner
@@ -224,6 +228,13 @@ class OthelloGame(CompiledGame, Seated):
 
     def __str__(self) -> str:
         return str(self._game)
+
+
+def _symmetry(turns: int, mirrored: bool) -> Symmetry:
+    def turn(planes: Any) -> Any:
+        return np.rot90(planes[..., ::-1] if mirrored else planes, turns, axes=(-2, -1))
+
+    return Symmetry(turn, lambda policy: np.append(turn(policy[:PASS].reshape(8, 8)), policy[PASS]))
 
 
 def _opening(position: str | None, file: FilePath | None, level: int | None) -> Game:

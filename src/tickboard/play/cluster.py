@@ -2,82 +2,140 @@
 
 import logging
 import pickle
+import secrets
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from functools import lru_cache
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from distributed import Client, KilledWorker, as_completed, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed.deploy.cluster import Cluster
 
 from tickboard.core.checks import quoted
 from tickboard.core.errors import InvalidArgument, TickboardError
-from tickboard.play import shipping
+from tickboard.play import isolation, shipping
 
 CONNECT_SECONDS = 10
 
-_TASK_SECONDS = 0.2
-"""Quick items are grouped into tasks of about this length, which outweighs the scheduler's cost."""
+_TASK_SECONDS, _TASK_SECONDS_APART = 0.2, 5.0
+"""Quick items are grouped into tasks of about this length, which outweighs the scheduler's cost,
+or that of a new process."""
 _TASKS_PER_THREAD = 2
 _unpacking = threading.Lock()
+
+
+class _Parcel(WorkerPlugin):
+    """The scheduler hands a plugin once to each worker, to those that join or restart too."""
+
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+        self._work: Callable[[Any], Any] | None = None
+
+    def work(self, scratch: str) -> Callable[[Any], Any]:
+        with _unpacking:
+            if self._work is None:
+                self._work = shipping.unpack(self.packed, scratch)
+            return self._work
 
 
 def run_on_cluster(
     work: Callable[[Any], Any],
     items: Sequence[Any],
     deliver: Callable[[Any, Any], None],
-    address: str,
+    cluster: Any,
 ) -> None:
-    parcel = shipping.pack(work)
-    with _connect(address) as client:
-        if items and not client.nthreads():
+    parcel, name = _Parcel(shipping.pack(work)), f"tickboard-{secrets.token_hex(8)}"
+    with _connected(cluster) as client:
+        if not items:
+            return
+        if not _ask(client.nthreads):
+            address = client.scheduler.address
             logging.getLogger("tickboard").warning("tickboard: waiting for workers at %s", address)
-        running: Any = as_completed(loop=client.loop)
-        groups: dict[Any, Sequence[Any]] = {}
-        sent, group_size = 0, 1
-        while sent < len(items) or groups:
-            room = _TASKS_PER_THREAD * max(1, _ask(lambda: sum(client.nthreads().values())))
-            while sent < len(items) and len(groups) < room:
+        _ask(lambda: client.register_plugin(parcel, name=name))
+        try:
+            waiting = deque(items)
+            try:
+                _run_tasks(client, name, waiting, deliver, apart=False)
+            except KilledWorker:
+                _run_tasks(client, name, waiting, deliver, apart=True)
+        except KilledWorker:
+            raise TickboardError("one job has brought down every worker that tried it") from None
+        finally:
+            with suppress(Exception):  # the scheduler may be gone, and the parcel with it
+                if client.status == "running":
+                    client.unregister_worker_plugin(name)
+
+
+def _run_tasks(
+    client: Any, name: str, waiting: deque[Any], deliver: Callable[[Any, Any], None], apart: bool
+) -> None:
+    """Whatever it raises, the items that are not done are back among the waiting."""
+    running: Any = as_completed(loop=client.loop)
+    groups: dict[Any, list[Any]] = {}
+    group_size, aim = 1, _TASK_SECONDS_APART if apart else _TASK_SECONDS
+    try:
+        while waiting or groups:
+            room = _TASKS_PER_THREAD * max(1, sum(_ask(client.nthreads).values()))
+            while waiting and len(groups) < room:
                 # The last groups shrink, so that the workers finish together.
-                group = items[sent : sent + max(1, min(group_size, (len(items) - sent) // room))]
-                task = client.submit(_run_group, parcel, pickle.dumps(group), pure=False)
-                groups[task], sent = group, sent + len(group)
+                size = max(1, min(group_size, len(waiting) // room))
+                group = [waiting.popleft() for _ in range(size)]
+                task = client.submit(_run_group, name, pickle.dumps(group), apart, pure=False)
+                groups[task] = group
                 running.add(task)
             task = next(running)
             (results, seconds), group = _ask(task.result), groups.pop(task)
             for item, result in zip(group, results, strict=True):
                 deliver(item, result)
-            group_size = int(len(group) * _TASK_SECONDS / max(seconds, _TASK_SECONDS / 4))
+            group_size = int(len(group) * aim / max(seconds, aim / 4))
+    finally:
+        for task, group in reversed(groups.items()):
+            task.release()
+            waiting.extendleft(reversed(group))
 
 
-def _connect(address: str) -> Client:
+@contextmanager
+def _connected(cluster: Any) -> Iterator[Any]:
+    """A client or a cluster of the caller's stays open."""
+    if isinstance(cluster, Client | Cluster) and cluster.asynchronous:
+        raise InvalidArgument("the cluster or client must not be an asynchronous one")
+    if isinstance(cluster, Client):
+        if cluster.status != "running":
+            raise TickboardError(f"the Dask client is {cluster.status}")
+        yield cluster
+        return
+    address = getattr(cluster, "scheduler_address", cluster)
+    if not isinstance(address, str):
+        raise InvalidArgument(
+            f"the cluster must be an address, or Dask's Client or Cluster, not {quoted(cluster)}"
+        )
     if not address.strip():
         raise InvalidArgument("the cluster's address is empty: give one like tcp://HOST:8786")
     try:
-        return Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
+        target = address.strip() if cluster is address else cluster
+        client = Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise TickboardError(
             f"can't reach a Dask scheduler at {quoted(address)}: {error}"
         ) from None
+    with client:
+        yield client
 
 
 def _ask(question: Callable[[], Any]) -> Any:
     try:
         return question()
-    except KilledWorker:
-        raise TickboardError("one job has brought down every worker that tried it") from None
     except (CancelledError, OSError) as error:
         raise TickboardError(f"the cluster was lost: {error}") from error
 
 
-def _run_group(parcel: bytes, group: bytes) -> tuple[list[Any], float]:
-    with _unpacking:
-        work = _unpacked(parcel)
-    began = time.perf_counter()
-    return [work(item) for item in pickle.loads(group)], time.perf_counter() - began
-
-
-@lru_cache(maxsize=4)
-def _unpacked(parcel: bytes) -> Any:
-    return shipping.unpack(parcel, get_worker().local_directory)
+def _run_group(name: str, group: bytes, apart: bool) -> tuple[list[Any], float]:
+    worker: Any = get_worker()
+    parcel, items = worker.plugins[name], pickle.loads(group)
+    if apart:
+        return isolation.run_apart(parcel.packed, items, worker.local_directory)
+    work, began = parcel.work(worker.local_directory), time.perf_counter()
+    return [work(item) for item in items], time.perf_counter() - began

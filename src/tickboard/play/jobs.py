@@ -1,14 +1,19 @@
 """Independent jobs, on local threads or on a cluster, with the same results either way."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from tickboard.core.checks import check_type
 from tickboard.core.errors import TickboardError
 from tickboard.core.threads import check_threads, map_threads
 
+if TYPE_CHECKING:
+    from distributed import Client
+    from distributed.deploy.cluster import Cluster
+
+AnyCluster: TypeAlias = "str | Client | Cluster | None"
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -25,12 +30,12 @@ def run_jobs(
     deliver: Callable[[Item, Result], None],
     *,
     threads: int | None = 1,
-    cluster: str | None = None,
+    cluster: AnyCluster = None,
 ) -> None:
     """`deliver(item, work(item))` for every item: once each, one at a time, as they finish.
 
-    `cluster` is the address of a Dask scheduler. There `work`, the items and the results are
-    pickled, and an item may be worked on twice, so `work` must depend on nothing else.
+    `cluster` is a Dask scheduler's address, a client or a cluster. There `work`, the items and the
+    results are pickled, and an item may be worked on twice, so `work` must depend on nothing else.
     """
     threads = check_threads(threads)
     if cluster is None:
@@ -40,7 +45,17 @@ def run_jobs(
         from tickboard.play.cluster import run_on_cluster
     except ImportError as error:
         raise TickboardError("a cluster needs Dask: install tickboard[cluster]") from error
-    run_on_cluster(work, items, deliver, check_type("the cluster's address", cluster, str))
+    run_on_cluster(work, items, deliver, cluster)
+
+
+@contextmanager
+def cancellable(stop: threading.Event) -> Iterator[None]:
+    """Make the block a job, whose result is no longer wanted once the event is set."""
+    outer = _stop.set(stop)
+    try:
+        yield
+    finally:
+        _stop.reset(outer)
 
 
 def cancellation() -> threading.Event | None:
@@ -67,10 +82,10 @@ def _run_on_threads(
     stop, turn = threading.Event(), threading.Lock()
 
     def run(item: Item) -> None:
-        outer = _stop.set(stop)
         try:
-            stop_if_cancelled()
-            result = work(item)
+            with cancellable(stop):
+                stop_if_cancelled()
+                result = work(item)
             with turn:
                 if not stop.is_set():
                     deliver(item, result)
@@ -79,8 +94,6 @@ def _run_on_threads(
         except BaseException:
             stop.set()
             raise
-        finally:
-            _stop.reset(outer)
 
     try:
         map_threads(run, items, threads)

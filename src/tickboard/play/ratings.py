@@ -20,12 +20,12 @@ class Rating(NamedTuple):
     high: float
 
 
-def elo_ratings(points: NDArray[np.float64]) -> list[Rating]:
+def elo_ratings(points: NDArray[np.float64], anchor: int | None = None) -> list[Rating]:
     """Ratings that average 0, where `points[a, b]` is what a scored against b: a draw is a half.
 
     They are the Bradley-Terry model's likeliest, once each player is given one more drawn game,
     shared among its rivals, which keeps a perfect score finite. The 95% intervals come from the
-    curvature of the likelihood.
+    curvature of the likelihood. With an anchor, both are of the gap to that player.
     """
     count = len(points)
     points = points + (1 - np.eye(count)) / (2 * max(1, count - 1))
@@ -39,6 +39,10 @@ def elo_ratings(points: NDArray[np.float64]) -> list[Rating]:
         strengths += step / max(1, np.abs(step).max())
         if np.abs(step).max() < _CLOSE_ENOUGH:
             break
-    reach = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * np.sqrt(np.diag(covariance).clip(0))
+    variances = np.diag(covariance)
+    if anchor is not None:
+        strengths = strengths - strengths[anchor]
+        variances = variances + variances[anchor] - 2 * covariance[anchor]
+    reach = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * np.sqrt(variances.clip(0))
     table = _ELO_PER_LOGIT * np.stack((strengths, strengths - reach, strengths + reach), axis=1)
     return [Rating(*row) for row in table.tolist()]

@@ -10,7 +10,7 @@ from tickboard.core.checks import check_int, check_seed
 from tickboard.core.errors import InvalidArgument, TickboardWarning
 from tickboard.core.interfaces import Bot, Game, Simulation, check_started
 from tickboard.core.replay import Recorder
-from tickboard.play.bots import bot
+from tickboard.play.bots import bot, freshly_seeded
 
 
 def run(
@@ -62,7 +62,7 @@ def _turns(game: Simulation, players: list[Bot], seed: int, ticks: int) -> Itera
 
 
 def seat_bots(game: Simulation, bots: Sequence[str | Bot] | str) -> list[Bot]:
-    """One bot for each seat."""
+    """One bot for each seat. One seed serves them for a whole game."""
     chosen: Sequence[Any] = bots if isinstance(bots, list | tuple) else [bots]
     if not 1 <= len(chosen) <= max(1, game.seats):
         raise InvalidArgument(
@@ -72,7 +72,7 @@ def seat_bots(game: Simulation, bots: Sequence[str | Bot] | str) -> list[Bot]:
     for player in players:
         if isinstance(player, FunctionType) and not _takes_three_arguments(player):
             raise InvalidArgument(f"the bot {player.__name__} must take (game, seat, seed)")
-    return [players[seat % len(players)] for seat in range(game.seats)]
+    return [freshly_seeded(players[seat % len(players)]) for seat in range(game.seats)]
 
 
 def _takes_three_arguments(function: FunctionType) -> bool:

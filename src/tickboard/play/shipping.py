@@ -1,29 +1,42 @@
-"""A job as bytes for another machine, with those of the user's Python files that it names."""
+"""A job as bytes for another machine, with the user's Python files that it imports."""
 
+import dis
+import importlib.util
 import io
+import linecache
 import pickle
+import secrets
 import site
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
 
 import tickboard
 from tickboard.core.errors import InvalidArgument, TickboardError
-from tickboard.core.files import MIB, read_bytes, write_file
-from tickboard.core.usercode import import_file
+from tickboard.core.files import MIB, make_folder, read_bytes, write_file
 
 _MAX_SOURCE_BYTES = 64 * MIB
+_NEVER_SENT = ("__main__", "__mp_main__", "tickboard")
+_THIS_PROCESS = secrets.token_hex(8)
 
 
 class _Source(NamedTuple):
+    """A top-level module or package."""
+
     module: str
     path: str
-    text: bytes
+    """Its file or folder."""
+    texts: dict[str, bytes]
+    """By path from the folder that holds it."""
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -37,6 +50,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, FunctionType | type | ModuleType):
             name = value.__name__ if isinstance(value, ModuleType) else value.__module__
             self.modules.add((name or "").partition(".")[0])
+        if isinstance(value, FunctionType) and value.__module__ == "__main__":
+            self.modules.update(_imports_in(value.__code__))
         return super().reducer_override(value)
 
 
@@ -46,48 +61,130 @@ def pack(work: object) -> bytes:
         packer.dump(work)
     except (pickle.PicklingError, TypeError) as error:
         raise InvalidArgument(f"the work can't be sent to a cluster: {error}") from error
-    files = {name: path for name in sorted(packer.modules) if (path := _own_file(name))}
-    sources = [
-        tuple(_Source(name, str(path), read_bytes(path, _MAX_SOURCE_BYTES)))
-        for name, path in files.items()
-    ]
-    return pickle.dumps((tickboard.__version__, sources, pickled.getvalue()))
+    sources = [tuple(source) for source in _sources(packer.modules)]
+    return pickle.dumps((tickboard.__version__, _THIS_PROCESS, sources, pickled.getvalue()))
 
 
 def unpack(parcel: bytes, scratch: str) -> Any:
     """What `pack` was given. Files that this machine lacks are written under `scratch`."""
-    version, sources, pickled = pickle.loads(parcel)
+    version, *contents = pickle.loads(parcel)
     if version != tickboard.__version__:
         raise TickboardError(f"a worker has Tickboard {tickboard.__version__}, not {version}")
+    sender, sources, pickled = contents
     try:
-        for source in sources:
-            _install(_Source(*source), scratch)
+        if sender != _THIS_PROCESS:  # whose workers, if they are threads, share its modules
+            _finder().install([_Source(*source) for source in sources], scratch)
         return pickle.loads(pickled)
-    except (ImportError, TickboardError) as error:
-        raise TickboardError(f"a worker can't load the work: {error}") from error
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise TickboardError(f"a worker can't load the work: {cause}") from error
 
 
-def _own_file(module: str) -> Path | None:
-    """The file of a module that is the user's own, rather than an installed one."""
-    file = getattr(sys.modules.get(module), "__file__", None)
-    if module in ("__main__", "tickboard") or not file or not file.endswith(".py"):
+def _sources(names: set[str]) -> Iterator[_Source]:
+    """Those of these modules, and of all that they import, that are the user's own."""
+    waiting, seen = sorted(names), set(names)
+    while waiting:
+        if not (path := _own_path(name := waiting.pop())):
+            continue
+        files = sorted(path.rglob("*.py")) if path.is_dir() else [path]
+        texts = {
+            file.relative_to(path.parent).as_posix(): read_bytes(file, _MAX_SOURCE_BYTES)
+            for file in files
+        }
+        yield _Source(name, str(path), texts)
+        for text in texts.values():
+            with suppress(SyntaxError, ValueError):  # in a file that may never be imported
+                found = set(_imports_in(compile(text, name, "exec", dont_inherit=True))) - seen
+                waiting, seen = waiting + sorted(found), seen | found
+
+
+def _imports_in(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "IMPORT_NAME":
+            yield instruction.argval.partition(".")[0]
+        elif isinstance(instruction.argval, CodeType):
+            yield from _imports_in(instruction.argval)
+
+
+def _own_path(name: str) -> Path | None:
+    """The file or folder of a top-level module that is pure Python, and not an installed one."""
+    try:
+        spec = importlib.util.find_spec(name) if name and name not in _NEVER_SENT else None
+    except (ImportError, ValueError):
         return None
-    path = Path(file).resolve()
+    places = list(spec.submodule_search_locations or [spec.origin or ""]) if spec else [""]
+    path = Path(places[0]).resolve()
+    if not places[0] or any(path.is_relative_to(home) for home in _homes()):
+        return None
+    if path.is_dir():
+        is_compiled = any(file.name.endswith(tuple(EXTENSION_SUFFIXES)) for file in path.rglob("*"))
+        return None if is_compiled else path
+    return path if path.suffix == ".py" else None
+
+
+@cache
+def _homes() -> list[Path]:
     homes = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return None if any(path.is_relative_to(Path(home).resolve()) for home in homes) else path
+    return [Path(home).resolve() for home in homes]
 
 
-def _install(source: _Source, scratch: str) -> None:
+class _FreshLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        """Not from the bytecode cache, which misses an edit within the same second."""
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+
+class _Finder:
+    """On a worker, it finds the modules of the latest work before all others of their names."""
+
+    def __init__(self) -> None:
+        self._paths: dict[str, Path] = {}
+        self._the_workers = set(sys.modules)
+
+    def install(self, sources: list[_Source], scratch: str) -> None:
+        """Forget all of the user's modules that earlier work has loaded: any may have changed."""
+        paths = {source.module: _placed(source, scratch) for source in sources}
+        tops = {name.partition(".")[0] for name in set(sys.modules) - self._the_workers}
+        stale = {*paths, *self._paths, *filter(_own_path, tops - self._the_workers)}
+        for name in list(sys.modules):
+            if name.partition(".")[0] in stale:
+                del sys.modules[name]
+        self._paths = paths
+        for folder in (str(Path(source.path).parent) for source in sources):
+            if folder not in sys.path:  # for imports by a name that is worked out
+                sys.path.append(folder)
+        importlib.invalidate_caches()
+        linecache.clearcache()
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if not (place := self._paths.get(name.partition(".")[0])):
+            return None
+        if "." in name or place.is_dir():
+            spec = PathFinder.find_spec(name, path or [str(place.parent)])
+        else:
+            spec = importlib.util.spec_from_file_location(name, place)
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _FreshLoader(name, spec.loader.path)
+        return spec
+
+
+@cache
+def _finder() -> _Finder:
+    sys.meta_path.insert(0, finder := _Finder())
+    return finder
+
+
+def _placed(source: _Source, scratch: str) -> Path:
+    """Its own place, where it finds the files beside it, if this machine has the same there."""
     path = Path(source.path)
-    if path.name == "__init__.py":  # a package isn't sent, but the disk may be shared
-        if str(path.parent.parent) not in sys.path:
-            sys.path.append(str(path.parent.parent))
-        return
-    # In its own place a file finds its neighbours too.
-    if not path.is_file() or read_bytes(path, _MAX_SOURCE_BYTES) != source.text:
-        path = Path(tempfile.mkdtemp(dir=scratch), path.name)
-        write_file(path, source.text)
-    for name in (source.module, path.stem):  # an earlier run's version of it
-        if name == source.module or _own_file(name) == path:
-            sys.modules.pop(name, None)
-    sys.modules[source.module] = import_file(path)
+    with suppress(TickboardError):
+        here = {name: read_bytes(path.parent / name, _MAX_SOURCE_BYTES) for name in source.texts}
+        if here == source.texts:
+            return path
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    for name, text in source.texts.items():
+        make_folder((folder / name).parent)
+        write_file(folder / name, text)
+    return folder / next(iter(source.texts)).partition("/")[0]

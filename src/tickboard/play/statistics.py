@@ -1,6 +1,7 @@
-"""Rates, and how sure we can be of them."""
+"""Rates and means, and how sure we can be of them."""
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 
 from msgspec import Struct
@@ -28,6 +29,35 @@ def wilson_interval(
     centre = (successes + z * z / 2) / (trials + z * z)
     reach = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
     return centre - reach if successes else 0.0, centre + reach if successes < trials else 1.0
+
+
+def mean_with_interval(
+    groups: Sequence[Sequence[float]],
+) -> tuple[float | None, float | None, float | None]:
+    """The mean of all values, and its 95% interval. Only the groups need be independent."""
+    if not (count := sum(map(len, groups))):
+        return None, None, None
+    mean = math.fsum(value for group in groups for value in group) / count
+    if (freedom := len(groups) - 1) == 0:
+        return mean, None, None
+    squares = math.fsum((math.fsum(group) - mean * len(group)) ** 2 for group in groups)
+    reach = _student(freedom) * math.sqrt(squares * len(groups) / freedom) / count
+    return mean, mean - reach, mean + reach
+
+
+def _student(freedom: int) -> float:
+    """The quantile of Student's t: exact for 1 and 2, and then within 1% by Fisher's series."""
+    if freedom == 1:
+        return math.tan(math.pi * CONFIDENCE / 2)
+    if freedom == 2:
+        return CONFIDENCE * math.sqrt(2 / (1 - CONFIDENCE**2))
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+    )
+    return z + math.fsum(term / freedom**power for power, term in enumerate(terms, 1))
 
 
 class WinRate(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import struct
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +10,7 @@ from typing import Any, Self, TypeAlias
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from tickboard.core.checks import check_int, check_seed, check_type, quoted
@@ -26,14 +28,16 @@ from tickboard.core.errors import (
 from tickboard.core.interfaces import Game, GameInfo, Snapshot, snapshot_data
 from tickboard.core.records import Bytes
 from tickboard.sokoban.formats.files import parse_collection, read_collection, starter_pack
+from tickboard.sokoban.formats.folders import read_folder
 from tickboard.sokoban.level import Collection, Level, check_collection_size
 from tickboard.sokoban.model.layout import Layout
 from tickboard.sokoban.model.pieces import SokobanPlus
 from tickboard.sokoban.model.tessellation import Tessellation
 from tickboard.sokoban.play import Play
-from tickboard.sokoban.rules.board import REWARD_UNIT
+from tickboard.sokoban.rules.board import REWARD_UNIT, STATE
 from tickboard.sokoban.rules.levelset import LevelSet
 from tickboard.sokoban.rules.turns import Plane
+from tickboard.sokoban.stack import Stack
 
 Levels: TypeAlias = str | Level | Iterable[Level | Mapping[str, Any]]
 
@@ -57,8 +61,9 @@ class _StoredLevel(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=Tru
 class SokobanGame(Play, CompiledGame):
     """Sokoban on any tiling, for one seat. It has all the methods of `Play` too.
 
-    Its levels come from `file`, from `levels` (a collection, its text, or `Level`s), or else from
-    the starter pack. `level` picks one, from 1; without it the seed does, modulo their number.
+    Its levels come from `file` (or a folder), from `levels` (a collection, its text, or `Level`s),
+    or else from the starter pack. `level` picks one, from 1; without it the seed does, modulo their
+    number.
     With `allow_blocked`, walking into an obstacle wastes a turn instead of being illegal.
     """
 
@@ -101,8 +106,9 @@ class SokobanGame(Play, CompiledGame):
     @property
     def options(self) -> dict[str, Any]:
         levels = self._levels
+        stored = levels.stack.stored if levels.stack else list(map(_stored, levels.levels))
         return {
-            "levels": [msgspec.to_builtins(_stored(level)) for level in levels.levels],
+            "levels": msgspec.to_builtins(stored),
             "reverse": levels.reverse,
             "allow_blocked": levels.allow_blocked,
         }
@@ -219,11 +225,16 @@ class SokobanGame(Play, CompiledGame):
             return
         ours, theirs = self._levels, other._levels
         if (ours.reverse, ours.allow_blocked) == (theirs.reverse, theirs.allow_blocked):
-            for index, level in enumerate(ours.levels):
-                if level.tiles == other.level.tiles and _alike(level, other.level):
+            for index in ours.places_of(other.level.tiles):
+                if _alike(ours.levels[index], other.level):
                     self.load_state(index.to_bytes(4, "little") + other.dump_state()[4:])
                     return
         raise InvalidArgument("its level is not among this game's, or its rules differ")
+
+    def _facts(self, states: Bytes) -> dict[str, NDArray[np.int64]]:
+        return {
+            "level": self._levels.numbers[states[:, : STATE.itemsize].view(STATE)["level"][:, 0]]
+        }
 
     def _adopt(self, buffer: Bytes) -> None:
         self._state, self._done, self._undone = buffer[: self._levels.state_size], [], []
@@ -231,11 +242,14 @@ class SokobanGame(Play, CompiledGame):
 
 def _collection(
     file: FilePath | None, levels: Levels | None, tessellation: Tessellation | str | None
-) -> Collection:
+) -> Collection | Stack:
     if file is not None:
         if levels is not None:
             raise InvalidArgument("give either a file or levels, not both")
-        return read_collection(file, tessellation)
+        is_folder = isinstance(file, str | os.PathLike) and os.path.isdir(file)
+        return (read_folder if is_folder else read_collection)(file, tessellation)
+    if isinstance(levels, Mapping) and "tiles" in levels:
+        return Stack.restored(levels)
     if isinstance(levels, str):
         return parse_collection(levels, tessellation)
     if levels is None:
@@ -255,18 +269,27 @@ def _collection(
 
 
 def _playable(
-    collection: Collection, number: Any, file: FilePath | None
-) -> list[tuple[Level, Layout]]:
+    collection: Collection | Stack, number: Any, file: FilePath | None
+) -> list[tuple[Level, Layout]] | Stack:
     """The chosen level; or else all that can be played, with a warning for each of the others."""
-    levels = collection.levels if number is None else [collection.level(number)]
-    layouts = [(level, level._layout()) for level in levels]
-    faults = [str(error) for error in collection.errors if number is None]
+    playable: list[tuple[Level, Layout]] | Stack
+    if isinstance(collection, Stack) and number is None:
+        layouts = {i: (collection[i], collection[i]._layout()) for i in collection.doubtful()}
+        faults, broken = [], [index for index, (_, layout) in layouts.items() if layout.problems]
+        playable = collection.without(broken) if broken else collection
+    else:
+        if isinstance(collection, Stack):
+            levels = [collection[check_int("the level", number, 1, len(collection)) - 1]]
+        else:
+            levels = list(collection) if number is None else [collection.level(number)]
+        layouts = dict(enumerate((level, level._layout()) for level in levels))
+        faults = [str(error) for error in getattr(collection, "errors", ()) if number is None]
+        playable = [(level, layout) for level, layout in layouts.values() if not layout.problems]
     faults += [
         located(f"level {level.number} can't be played: {layout.problems[0]}", file, None)
-        for level, layout in layouts
+        for level, layout in layouts.values()
         if layout.problems
     ]
-    playable = [(level, layout) for level, layout in layouts if not layout.problems]
     if not playable:
         raise InvalidArgument(faults[0] if faults else "there are no levels to play")
     for fault in faults:

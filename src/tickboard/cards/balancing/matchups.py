@@ -25,7 +25,7 @@ from tickboard.core.interfaces import Bot
 from tickboard.core.rng import derive_seed
 from tickboard.core.threads import check_threads
 from tickboard.play.bots import bot
-from tickboard.play.jobs import run_jobs
+from tickboard.play.jobs import AnyCluster, run_jobs
 from tickboard.play.running import bot_turns
 from tickboard.play.statistics import WinRate, win_rate
 
@@ -162,12 +162,12 @@ def balance(
     cards: Library | str | None = None,
     seed: int = 0,
     threads: int | None = 1,
-    cluster: str | None = None,
+    cluster: AnyCluster = None,
     progress: Callable[[float], None] | None = None,
 ) -> BalanceReport:
     """Play two decks against each other. Only the report's `seconds` depends on where they run.
 
-    `cluster` is a Dask scheduler's address. `progress` gets the number of games played so far.
+    `cluster` is as for `lab.match`. `progress` gets the number of games played so far.
     """
     matchup, threads = Matchup.of((deck_a, deck_b), bots, cards, seed), check_threads(threads)
     numbers = range(check_int("games", games, 1, MAX_GAMES))

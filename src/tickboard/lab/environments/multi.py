@@ -54,6 +54,9 @@ class _Table:
             )
             for agent in self.agents
         }
+        seen = shared.observation_space(self.game)
+        low, high = (np.tile(bound.reshape(-1), self.game.seats) for bound in (seen.low, seen.high))
+        self.state_space = spaces.Box(low, high, dtype=low.dtype.type)
         self._ticks_per_step = check_ticks_per_step(self.game, ticks_per_step)
         usual = math.ceil(info.default_ticks / self._ticks_per_step)
         self._max_steps = shared.step_limit("max_steps", usual if max_steps is None else max_steps)
@@ -71,6 +74,12 @@ class _Table:
             "observation": self.game.observation(seat),
             "action_mask": shared.action_mask(self.game, seat),
         }
+
+    def state(self) -> NDArray[Any]:
+        """What all the seats see: their observations, flattened and joined."""
+        return np.concatenate(
+            [self.game.observation(seat) for seat in range(self.game.seats)], None
+        )
 
     def render(self) -> Any:
         """The mode "human" prints what "ansi" gives."""

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
+from tickboard.core.compiled import CompiledGame
 from tickboard.core.errors import InvalidArgument
 from tickboard.core.interfaces import Game
 from tickboard.core.registry import GameSpec, new
@@ -48,7 +49,7 @@ class GameEnv(gymnasium.Env[NDArray[Any], Any]):
         self.observation_space = shared.observation_space(self.game)
         self.action_space = gymnasium.spaces.Discrete(self.game.info.num_actions)
         self._max_steps = shared.step_limit("max_episode_steps", max_episode_steps)
-        self._wasted_step_reward = float(wasted_step_reward)
+        self.wasted_step_reward = float(wasted_step_reward)
         self._seeds, self._steps = shared.Seeds(seed), 0
         settings = {"game": game, "seed": seed, "render_mode": render_mode, **options}
         settings |= {"max_episode_steps": max_episode_steps}
@@ -69,13 +70,12 @@ class GameEnv(gymnasium.Env[NDArray[Any], Any]):
         if game.is_over():
             reward = 0.0
         elif game.info.turn_based and action not in game.legal_actions(0):
-            reward = self._wasted_step_reward
+            reward = self.wasted_step_reward
         else:
             game.tick([action])
             reward = float(game.rewards()[0])
         self._steps += 1
-        terminated = bool(game.is_over())
-        truncated = not terminated and self._steps >= self._max_steps
+        terminated, truncated = bool(game.is_over()), self._steps >= self._max_steps
         return game.observation(0), reward, terminated, truncated, self._info()
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -86,4 +86,6 @@ class GameEnv(gymnasium.Env[NDArray[Any], Any]):
         return shared.render(self.game, self.render_mode)
 
     def _info(self) -> dict[str, Any]:
-        return {"action_mask": shared.action_mask(self.game, 0)}
+        game, info = self.game, {"action_mask": shared.action_mask(self.game, 0)}
+        facts = game._facts(game._buffer[None]) if isinstance(game, CompiledGame) else {}
+        return info | {name: int(values[0]) for name, values in facts.items()}

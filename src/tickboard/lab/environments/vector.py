@@ -1,24 +1,31 @@
 """Many games for one as a Gymnasium vector environment, stepped in one compiled call."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import error, spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from tickboard.core.checks import U64_MAX, check_seed, quoted, unknown_name
-from tickboard.core.errors import IllegalAction, InvalidArgument
+from tickboard.core.compiled import CompiledGame
+from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError
 from tickboard.core.registry import GameSpec
 from tickboard.lab.batch import Batch
 from tickboard.lab.environments import shared
-from tickboard.lab.environments.single import solo_game
-from tickboard.lab.rows import Order
+from tickboard.lab.environments.single import GameEnv, solo_game
+from tickboard.lab.rows import Order, next_seed
 
 Info: TypeAlias = dict[str, Any]
 Flags: TypeAlias = NDArray[np.bool_]
+
+
+class ResetNeeded(TickboardError, error.ResetNeeded, AssertionError):
+    """It is both of the errors that `SyncVectorEnv` raises for a game that needs a reset."""
 
 
 class GameVectorEnv(VectorEnv[NDArray[Any], Any, NDArray[Any]]):
@@ -49,7 +56,9 @@ class GameVectorEnv(VectorEnv[NDArray[Any], Any, NDArray[Any]]):
         self.single_action_space = spaces.Discrete(first.info.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._wasted_step_reward = float(wasted_step_reward)
+        self._wasted_step_rewards = np.full(self.num_envs, float(wasted_step_reward))
+        self._needs_reset = np.ones(self.num_envs, np.bool_)
+        self._envs: list[GameEnv] = []
         self._turn_based = first.info.turn_based
         self._first_seed: int | None = shared.Seeds(seed).take(None)
 
@@ -72,26 +81,76 @@ class GameVectorEnv(VectorEnv[NDArray[Any], Any, NDArray[Any]]):
                 self.batch._rows.actions.view(np.uint64)[row, 0] = given
                 orders[row] = Order.START.value
         self.batch._obey(orders)
+        self._needs_reset &= ~chosen
         return self._observations(), self._info(chosen)
 
     def step(self, actions: Any) -> tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Info]:
         batch, everyone = self.batch, np.ones(self.num_envs, np.bool_)
+        if self._needs_reset.any():
+            row = self._needs_reset.argmax()
+            raise ResetNeeded(f"game {row} has not begun, or has ended: call reset before step")
         batch._take_actions(actions if self._turn_based else np.expand_dims(actions, -1))
         chosen = batch._rows.actions[:, 0]
         if chosen.min() < 0 or chosen.max() >= batch.num_actions:
             raise IllegalAction(f"actions go from 0 to {batch.num_actions - 1}: {quoted(chosen)}")
-        playing = ~(batch.terminated | batch.truncated)
+        playing = ~(batch._rows.terminated | batch._rows.truncated)
         wasted = playing & batch._rows.live & ~self._are_legal(chosen)
         orders = np.where(wasted, np.uint8(Order.WAIT), np.uint8(Order.PLAY))
         if self._mode is AutoresetMode.NEXT_STEP:
             orders[~playing] = Order.RESTART
         batch._obey(orders)
-        rewards = np.where(wasted, self._wasted_step_reward, batch.rewards[:, 0].astype(np.float64))
-        terminated, truncated, endings = batch.terminated.copy(), batch.truncated.copy(), {}
+        rewards = np.where(
+            wasted, self._wasted_step_rewards, batch.rewards[:, 0].astype(np.float64)
+        )
+        # Unlike a batch, Gymnasium's TimeLimit truncates a game that its last step has ended too.
+        terminated, truncated = batch.terminated.copy(), batch._rows.steps >= batch.max_steps
+        endings: Info = {}
+        if self._mode is AutoresetMode.DISABLED:
+            self._needs_reset = terminated | truncated
         if self._mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
             endings = self._endings(ended)
             batch._obey(_orders(ended, Order.RESTART))
         return self._observations(), rewards, terminated, truncated, self._info(everyone) | endings
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each game's `GameEnv`'s attribute, called if it is a method."""
+        results = []
+        for row in range(self.num_envs):
+            with self._env_of(row) as env:
+                found = env.get_wrapper_attr(name)
+                results.append(found(*args, **kwargs) if callable(found) else found)
+        return tuple(results)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """A list or tuple has a value for each game, and anything else is for all."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise InvalidArgument(f"{len(values)} values were given for {self.num_envs} games")
+        for row, value in enumerate(values):
+            with self._env_of(row) as env:
+                setattr(env, name, value)
+
+    @contextmanager
+    def _env_of(self, row: int) -> Iterator[GameEnv]:
+        """An environment that stands for a row. What is done to its game is done to the row."""
+        batch = self.batch
+        if not self._envs:
+            first = GameEnv(
+                batch._first, render_mode=self.render_mode, max_episode_steps=batch.max_steps
+            )
+            self._envs = [copy.copy(first) for _ in range(self.num_envs)]
+        env, game, steps = self._envs[row], batch[row], int(batch._rows.steps[row])
+        env.game, env._steps, ticks = game, steps, game.ticks
+        env.wasted_step_reward = float(self._wasted_step_rewards[row])
+        env._seeds = shared.Seeds(next_seed(batch.seeds[row]))
+        yield env
+        self._wasted_step_rewards[row] = env.wasted_step_reward
+        if env.game is not game or (game.ticks, env._steps) != (ticks, steps):
+            batch[row], self._needs_reset[row] = env.game, False
+            batch._rows.steps[row] = min(env._steps, batch.max_steps - 1)
 
     def action_masks(self) -> Flags:
         return self.batch.legal_mask.reshape(self.num_envs, -1).copy()
@@ -119,9 +178,13 @@ class GameVectorEnv(VectorEnv[NDArray[Any], Any, NDArray[Any]]):
         return self.batch.observations.reshape(self.observation_space.shape or ()).copy()
 
     def _info(self, present: Flags) -> Info:
-        masks = self.action_masks().view(np.int8)
-        masks[~present] = 0
-        return {"action_mask": masks, "_action_mask": present.copy()}
+        first = self.batch._first
+        info: Info = {}
+        facts = first._facts(self.batch._rows.states) if isinstance(first, CompiledGame) else {}
+        for name, values in ({"action_mask": self.action_masks().view(np.int8)} | facts).items():
+            values[~present] = 0
+            info |= {name: values, f"_{name}": present.copy()}
+        return info
 
     def _endings(self, ended: Flags) -> Info:
         final, shape = np.full(self.num_envs, None), self.single_observation_space.shape or ()

@@ -1,14 +1,15 @@
 """`match`: a tournament, from its arguments to its report."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from tickboard.core.checks import check_int, check_seed, quoted
+from tickboard.core.checks import check_int, check_seconds, check_seed, look_up, quoted
 from tickboard.core.errors import FilePath, InvalidArgument, TickboardWarning
 from tickboard.core.files import make_folder, write_file
 from tickboard.core.interfaces import Bot, Game
@@ -16,12 +17,13 @@ from tickboard.core.registry import GameSpec, new
 from tickboard.core.replay import MAX_STEPS
 from tickboard.core.threads import check_threads
 from tickboard.lab.tournament.choice import Choice
-from tickboard.lab.tournament.referee import Played, Referee
+from tickboard.lab.tournament.league import League, Pairing
+from tickboard.lab.tournament.referee import Limits, Played, Referee
 from tickboard.lab.tournament.results import GameResult, ResultsFile
 from tickboard.lab.tournament.standings import Standing, standings
 from tickboard.play.bots import bot
 from tickboard.play.interpreted import check_game
-from tickboard.play.jobs import run_jobs
+from tickboard.play.jobs import AnyCluster, run_jobs
 
 MAX_GAMES = 10_000_000
 MAX_BOTS = 256
@@ -31,7 +33,7 @@ Entrants: TypeAlias = Sequence[str | Bot] | Mapping[str, str | Bot]
 
 class MatchReport(msgspec.Struct, frozen=True):
     standings: list[Standing]
-    """The highest rated first."""
+    """The best first."""
     results: list[GameResult]
     """In order of number."""
     round_size: int
@@ -49,9 +51,13 @@ def match(
     random_opening: int = 0,
     output: FilePath | None = None,
     replays: FilePath | None = None,
+    gauntlet: str | Sequence[str] = (),
+    anchor: str | None = None,
+    rank_by: Literal["elo", "score"] = "elo",
+    move_time_limit: float | None = None,
     replay_games: str | Iterable[int] = "all",
     threads: int | None = 1,
-    cluster: str | None = None,
+    cluster: AnyCluster = None,
     progress: Callable[[int], None] | None = None,
     **options: Any,
 ) -> MatchReport:
@@ -60,43 +66,64 @@ def match(
     A game stops after `ticks`, and its first `random_opening` ticks are played at random. Each
     result is appended to `output`, and the games that are there already are not played again.
     The folder `replays` gets the games that `replay_games` names, as in "1,5-8,forfeits,draws".
+
+    Bots may be added to those of `output`. With a `gauntlet`, only the games of the bots that it
+    names are played. The `anchor` has an Elo of 0.
     """
     first = check_game(new(game, **options), "a match")
     games, threads = check_int("the games", games, 1, MAX_GAMES), check_threads(threads)
-    replayed = Choice(() if replays is None else replay_games, games)
-    referee = Referee(
-        first,
-        _entrants(first, bots),
-        check_seed(seed),
+    entrants, seed = _entrants(first, bots), check_seed(seed)
+    challengers = list(gauntlet) if isinstance(gauntlet, list | tuple | set) else [gauntlet]
+    for name in challengers + ([] if anchor is None else [anchor]):
+        look_up("bot", name, entrants)
+    by_score = look_up("ranking", rank_by, {"elo": False, "score": True})
+    seconds = move_time_limit
+    limits = Limits(
         check_int("ticks", first.info.default_ticks if ticks is None else ticks, 1, MAX_STEPS),
         check_int("the random opening", random_opening, 0, MAX_STEPS),
-        replayed,
+        None if seconds is None else check_seconds("the time limit for a move", seconds),
     )
-    record, folder = ResultsFile(output, referee.check), make_folder(replays or Path())
-    numbers = range(1, games + 1)
+    stated = [limit for limit in limits if limit is not None]
+    league = League(first, list(entrants), list(map(str, challengers)), seed, stated)
+    chosen = () if replays is None else replay_games
+    chosen = list(chosen) if isinstance(chosen, Iterator) else chosen
+    Choice(chosen, MAX_GAMES if output else games)  # before a file is made
+    with closing(ResultsFile(output)) as record:
+        record.open(league.survey)
+        pairings = league.pairings(games, record.results)
+        replayed, folder = Choice(chosen, pairings[-1].number), make_folder(replays or Path())
 
-    def is_due(number: int) -> bool:
-        known = record.results.get(number)
-        return not known or (replayed.includes(known) and not _replay_path(folder, known).exists())
+        def is_due(pairing: Pairing) -> bool:
+            known = record.results.get(pairing.number)
+            return not known or (
+                replayed.includes(known) and not _replay_path(folder, known).exists()
+            )
 
-    def deliver(number: int, played: Played) -> None:
-        result, known = played.result, record.results.get(number)
-        if known and known != result:
-            message = f"game {number} went another way when played again, so it has no replay"
-            warnings.warn(message, TickboardWarning, stacklevel=1)
-        elif played.replay is not None:
-            write_file(_replay_path(folder, result), played.replay)
-        if not known:
-            record.add(result)
-        show(next(done))
+        def deliver(pairing: Pairing, played: Played) -> None:
+            _keep(played, record, folder)
+            show(max(0, next(done)))
 
-    due = list(filter(is_due, numbers))
-    done, show = count(games - len(due)), progress or (lambda done: None)
-    show(next(done))
-    run_jobs(referee, due, deliver, threads=threads, cluster=cluster)
-    record.tidy()
-    results, schedule = [record.results[number] for number in numbers], referee.schedule
-    return MatchReport(standings(results, referee.names, schedule), results, schedule.round_size)
+        due = list(filter(is_due, pairings))
+        done, show = count(games - len(due)), progress or (lambda done: None)
+        show(max(0, next(done)))
+        referee = Referee(first, entrants, limits, replayed, cluster is not None)
+        run_jobs(referee, due, deliver, threads=threads, cluster=cluster)
+        record.tidy()
+    results = [record.results[pairing.number] for pairing in pairings]
+    return MatchReport(
+        standings(results, league.names, anchor, by_score), results, league.round_size
+    )
+
+
+def _keep(played: Played, record: ResultsFile, folder: Path) -> None:
+    result = played.result
+    if (known := record.results.get(result.number)) and known != result:
+        message = f"game {result.number} went another way when played again, so it has no replay"
+        warnings.warn(message, TickboardWarning, stacklevel=1)
+    elif played.replay is not None:
+        write_file(_replay_path(folder, result), played.replay)
+    if not known:
+        record.add(result)
 
 
 def _entrants(game: Game, bots: Entrants) -> dict[str, str | Bot]:

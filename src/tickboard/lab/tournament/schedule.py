@@ -1,6 +1,7 @@
 """Who sits where in each game of a match, and with which seed."""
 
 import math
+from collections.abc import Collection
 from itertools import combinations
 from typing import NamedTuple
 
@@ -24,7 +25,8 @@ class Schedule:
     The lineups take turns. A game's place depends only on its number, so a match can be extended.
     """
 
-    def __init__(self, bots: int, seats: int, seed: int) -> None:
+    def __init__(self, bots: int, seats: int, seed: int, challengers: Collection[int] = ()) -> None:
+        """With challengers, only the lineups that have one of them play."""
         self.seats = seats
         self.set_size = bots if seats == 1 else min(bots, seats)
         if math.comb(bots, self.set_size) > MAX_LINEUPS:
@@ -32,17 +34,21 @@ class Schedule:
                 f"{bots} bots at {seats} seats make more than {MAX_LINEUPS:,} lineups; "
                 "choose fewer bots or seats"
             )
-        self.lineups = list(combinations(range(bots), self.set_size))
+        self.lineups = [
+            lineup
+            for lineup in combinations(range(bots), self.set_size)
+            if not challengers or any(bot in challengers for bot in lineup)
+        ]
         Rng(seed).shuffle(self.lineups)  # or a short match would be all about the first bot
-        self._first_seed = derive_seed(seed, 0, 1) >> 64 - _SEED_BITS
+        self.first_seed = derive_seed(seed, 0, 1) >> 64 - _SEED_BITS
 
     @property
     def round_size(self) -> int:
         """The games in which every lineup plays one set."""
         return self.set_size * len(self.lineups)
 
-    def set_of(self, number: int) -> int:
-        return (number - 1) // self.set_size
+    def round_of(self, number: int) -> int:
+        return (number - 1) // self.round_size
 
     def fixture(self, number: int) -> Fixture:
         """Games are numbered from 1."""
@@ -50,4 +56,4 @@ class Schedule:
         lineup = self.lineups[group % len(self.lineups)]
         seated = [lineup[(seat + turn) % self.set_size] for seat in range(self.seats)]
         # Seeds count up, so a game whose seed picks a level goes through all its levels.
-        return Fixture(self._first_seed + group, seated)
+        return Fixture(self.first_seed + group, seated)

@@ -1,18 +1,17 @@
 """From the games of a match to a table of its bots."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, permutations
-from statistics import fmean
+from itertools import permutations
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from tickboard.lab.tournament.results import GameResult
-from tickboard.lab.tournament.schedule import Schedule
 from tickboard.play.ratings import elo_ratings
-from tickboard.play.statistics import win_rate
+from tickboard.play.statistics import mean_with_interval, win_rate
 
 
 class Standing(msgspec.Struct, frozen=True, kw_only=True):
@@ -32,6 +31,9 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     elo_low: float
     elo_high: float
     mean_score: float | None
+    mean_score_low: float | None = None
+    mean_score_high: float | None = None
+    """None until it has played with two seeds."""
 
 
 class Showing(NamedTuple):
@@ -59,13 +61,13 @@ def sole_leader(contest: Mapping[str, Showing]) -> str | None:
 
 
 def standings(
-    results: Sequence[GameResult], names: Sequence[str], schedule: Schedule
+    results: Sequence[GameResult], names: Sequence[str], anchor: str | None, by_score: bool
 ) -> list[Standing]:
-    """The best first. `results` are in order."""
+    """The best first."""
     index = {name: place for place, name in enumerate(names)}
     points = [[0.0] * len(names) for _ in names]
     games, wins, draws = Counter[str](), Counter[str](), Counter[str]()
-    for contest in _contests(results, schedule):
+    for contest in _contests(results):
         winner, top = sole_leader(contest), max(contest.values())
         for name, showing in contest.items():
             games[name] += 1
@@ -77,7 +79,9 @@ def standings(
             points[index[name]][index[rival]] += share / (len(contest) - 1)
     forfeits, scores = Counter(result.forfeit for result in results), _scores_by_bot(results)
     table = []
-    for name, rating in zip(names, elo_ratings(np.array(points)), strict=True):
+    ratings = elo_ratings(np.array(points), None if anchor is None else index[anchor])
+    for name, rating in zip(names, ratings, strict=True):
+        mean, least, most = mean_with_interval(list(scores[name].values()))
         rate = win_rate(wins[name], games[name])
         elo, low, high = (round(figure, 1) + 0.0 for figure in rating)  # and never -0.0
         standing = Standing(
@@ -93,25 +97,37 @@ def standings(
             elo=elo,
             elo_low=low,
             elo_high=high,
-            mean_score=fmean(scores[name]) if scores[name] else None,
+            mean_score=mean,
+            mean_score_low=least,
+            mean_score_high=most,
         )
         table.append(standing)
-    return sorted(table, key=lambda standing: -standing.elo)
+    return sorted(table, key=_place_by_score if by_score else lambda standing: (-standing.elo,))
 
 
-def _contests(results: Iterable[GameResult], schedule: Schedule) -> Iterator[dict[str, Showing]]:
+def _place_by_score(standing: Standing) -> tuple[float, ...]:
+    """A forfeit stops a game before its losses are counted, so it must not pay."""
+    if standing.mean_score is None:
+        return (math.inf,)
+    return standing.forfeits / standing.games, -standing.mean_score
+
+
+def _contests(results: Iterable[GameResult]) -> Iterator[dict[str, Showing]]:
     """The bots to compare: those of one game; or, in a game for one, those that had one seed."""
-    contest_of = schedule.set_of if schedule.seats == 1 else int
-    for _, together in groupby(results, lambda result: contest_of(result.number)):
-        contest: dict[str, Showing] = {}
-        for result in together:
-            contest |= best_by_bot(result.bots, result.scores, result.forfeit)
-        yield contest
+    by_seed: dict[int, dict[str, Showing]] = defaultdict(dict)
+    for result in results:
+        contest = best_by_bot(result.bots, result.scores, result.forfeit)
+        if len(result.bots) > 1:
+            yield contest
+        else:
+            by_seed[result.seed] |= contest
+    yield from by_seed.values()
 
 
-def _scores_by_bot(results: Iterable[GameResult]) -> dict[str, list[float]]:
-    scores = defaultdict(list)
+def _scores_by_bot(results: Iterable[GameResult]) -> dict[str, dict[int, list[float]]]:
+    """And then by seed: games that share one share their luck."""
+    scores: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
         for name, score in zip(result.bots, result.scores, strict=True):
-            scores[name].append(score)
+            scores[name][result.seed].append(score)
     return scores

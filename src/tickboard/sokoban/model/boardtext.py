@@ -43,7 +43,11 @@ def parse_rows(rows: Sequence[str], tessellation: Tessellation) -> tuple[Size2D,
         size = check_size((width, len(rows)))
     except InvalidArgument as error:
         raise BoardSyntaxError(error.reason) from None
-    return size, "".join([row.ljust(width) for row in rows]).encode("latin-1").translate(_READ)
+    return size, tiles_of("".join([row.ljust(width) for row in rows]).encode("latin-1"))
+
+
+def tiles_of(characters: bytes) -> bytes:
+    return characters.translate(_READ)
 
 
 def _unstaggered(rows: list[str], longest: int) -> tuple[int, list[str]]:
