@@ -2,6 +2,7 @@ import csv
 import io
 import pickle
 from collections import Counter
+from functools import partial
 
 import pytest
 from cards.engine.test_rules import do, minion, on
@@ -57,8 +58,8 @@ def test_a_seed_gives_one_report_on_any_threads_and_in_any_pieces():
     assert report.first_player.wins == sum(deck.going_first.wins for deck in report.decks)
 
 
-def own_bot(game, seat, seed):
-    return greedy_bot(game, seat, seed)
+# Not one that compiled play knows, yet ours, so it is given the same seeds.
+own_bot = partial(greedy_bot)
 
 
 def test_a_bot_in_python_is_counted_like_a_compiled_one():
