@@ -1,6 +1,7 @@
 """Ctrl-C at every line in turn leaves a whole state, and a replay that verifies."""
 
 import enum
+import gc
 import signal
 import sys
 from contextlib import contextmanager
@@ -53,6 +54,7 @@ def interrupted_at(line, how, work, *arguments):
             how()
         return trace
 
+    gc.disable()  # or other tests' finalisers would be among the lines
     sys.settrace(trace)
     try:
         work(*arguments)
@@ -60,6 +62,7 @@ def interrupted_at(line, how, work, *arguments):
         return True
     finally:
         sys.settrace(None)
+        gc.enable()
     assert next(lines) <= line, "the interrupt was swallowed"
     return False
 
