@@ -1,6 +1,9 @@
 import shlex
+from functools import partial
 
+import numpy as np
 import pytest
+from PIL import Image
 from support import EXAMPLES
 from test_docs import blocks
 
@@ -8,11 +11,14 @@ from tickboard import lab
 from tickboard.core.usercode import import_file
 
 
-@pytest.mark.parametrize("page", ["docs/lab.md", "docs/lab-tournaments.md"])
+@pytest.mark.parametrize(
+    "page", [f"docs/lab{p}.md" for p in ("", "-search", "-equilibria", "-tournaments")]
+)
 def test_the_manuals_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert blocks(page, "python")
     for code in blocks(page, "python"):
+        code = code.replace('"examples/', f'"{EXAMPLES.as_posix()}/')
         exec(compile(code, page, "exec"), {"__name__": __name__})
     for line in "".join(blocks(page, "sh")).splitlines():
         assert cli(*shlex.split(line)[1:]).code == 0
@@ -23,3 +29,25 @@ def test_the_trained_agent_beats_the_random_bot():
     best = lab.match("othello", {"agent": agent, "random": "random"}, 400).standings[0]
     assert best.bot == "agent"
     assert best.win_rate >= 0.8
+
+
+@pytest.mark.parametrize("game", [f"{EXAMPLES / 'pig.py'}:Pig", "sokoban"])
+def test_alphazero_trains_plots_and_goes_on_from_its_checkpoint(game, tmp_path, monkeypatch):
+    example = import_file(EXAMPLES / "alphazero.py")
+    assert len((EXAMPLES / "alphazero.py").read_text().splitlines()) < 120
+    for name, value in {
+        "GAMES": 8,
+        "STEPS": 4,
+        "HIDDEN": 16,
+        "STAGES": 2,
+        "RIVAL": "random",
+    }.items():
+        monkeypatch.setattr(example, name, value)
+    monkeypatch.setattr(lab, "match", partial(lab.match, ticks=3))
+    weights = []
+    for _ in range(2):
+        assert example.train(game, 0, tmp_path, games=2).forfeits == 0
+        weights.append(np.load(next(tmp_path.glob("*.npz")))["arr_2"])
+    assert np.isfinite(weights).all()
+    assert not np.array_equal(*weights)
+    assert Image.open(next(tmp_path.glob("*.png"))).size == (640, 400)

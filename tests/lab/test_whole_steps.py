@@ -1,10 +1,13 @@
 """Batches of every kind of rules agree, and a step happens in all rows or in none."""
 
 import copy
+import enum
 import pickle
 import sys
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pytest
@@ -13,7 +16,8 @@ from lab.machines import native
 from lab.test_batch import ARRAYS, CASES, contents, each_case, make, play
 
 import tickboard
-from tickboard import InvalidArgument, lab
+from tickboard import InvalidArgument, Most, lab
+from tickboard.play.plain.flattening import flattener
 
 
 class Brittle(Noughts):
@@ -47,6 +51,45 @@ def test_machine_code_steps_as_python_does(game):
     for seed in range(20):
         assert contents(play(ours, 1, seed)) == contents(play(twin, 1, seed))
         ours = pickle.loads(pickle.dumps(ours))
+
+
+class Colour(enum.Enum):
+    RED = "red"
+
+
+class Point(NamedTuple):
+    x: int
+    y: float
+
+
+@dataclass
+class Loose:
+    points: list[Point]
+    names: dict[str, tuple[bool, ...]]
+    colour: Colour
+    last: Point | None
+    either: int | str
+
+
+@dataclass
+class Bounded:
+    parts: Annotated[list[Annotated[list[Point], Most(2)] | None], Most(3)]
+    loose: Loose
+
+
+@pytest.mark.parametrize("state", [Loose, Bounded])
+def test_a_batchs_default_observations_are_the_games(state):
+    class Odd(tickboard.PlainGame[state]):
+        info = tickboard.GameInfo("odd", num_actions=1)
+        step = to_act = legal_actions = scores = lambda *_: []
+
+        def start(self):
+            loose = Loose([Point(1, np.inf)], {"a": (True, False)}, Colour.RED, None, "x")
+            return loose if state is Loose else Bounded([None, [Point(2, 0.1)]], loose)
+
+    expected = Odd().observation(0).tolist()
+    assert np.float32(flattener(Odd())(Odd().state)).tolist() == expected
+    assert lab.Batch(Odd, 2).observations.tolist() == [expected] * 2
 
 
 @pytest.mark.parametrize("game", [Brittle, NATIVE[Brittle]])

@@ -7,10 +7,11 @@ Copying a game costs more than a tick, so a step that is cut short is taken back
 that is made now and then, and doing again what has been done since.
 """
 
+import struct
 import time
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ from tickboard.core.records import Bytes
 from tickboard.lab.rows import NOBODY, Order, Rows, first_refused, next_seed, take_rows
 from tickboard.lab.stepping.keeper import Keeper, insist
 from tickboard.play.interpreted import Slot
+from tickboard.play.plain.flattening import flattener
 
 _START, _RESTART, _WAIT, _PLAY = map(int, (Order.START, Order.RESTART, Order.WAIT, Order.PLAY))
 _SECONDS_TO_REDO = 0.3
@@ -52,9 +54,26 @@ class PlainKeeper(Keeper):
     """The seats yet to act in each row, as a user's `to_act` can cost as much as a tick."""
 
     @cached_property
-    def _seen(self) -> NDArray[Any]:
-        """The observations by view, in the shape that the game gives them."""
-        return self.rows.observations.reshape(-1, *self.rules.first.observation(0).shape)
+    def _observe(self) -> Callable[[Any, int, int], None]:
+        """`(game, seat, view)`, where the views of all rows are counted together."""
+        first = self.rules.first
+        seen = self.rows.observations.reshape(-1, *first.observation(0).shape)
+
+        def observe(game: Any, seat: int, view: int) -> None:
+            seen[view] = game.observation(seat)
+
+        if not (flatten := flattener(first)):
+            return observe
+        pack_into, memory = struct.Struct(f"{seen.shape[1]}f").pack_into, seen.data
+        size = seen.shape[1] * seen.itemsize
+
+        def observe_default(game: Any, seat: int, view: int) -> None:
+            try:
+                pack_into(memory, view * size, *flatten(game.state))
+            except Exception:  # a state that doesn't fit its types, which the game can explain
+                observe(game, seat, view)
+
+        return observe_default
 
     def first_refused(self) -> int:
         rows, how = self.rows, (self.together, self.pace.turn_based)
@@ -102,7 +121,7 @@ class PlainKeeper(Keeper):
         del since[done:]
         if copy is not None:
             for array, kept in zip(self.rows, self._copy_of(copy), strict=True):
-                array[:] = kept
+                np.copyto(cast(Any, array), cast(Any, kept))
             for change in since:
                 change()
 
@@ -111,7 +130,7 @@ class PlainKeeper(Keeper):
         max_steps, autoreset, seats = self.pace.max_steps, self.pace.autoreset, first.seats
         slots: list[Slot] = rows.states.tolist()
         waiting = self._waiting = self._waiting or [slot.waiting() for slot in slots]
-        seen = self._seen
+        observe = self._observe
         chosen = np.flatnonzero(orders)
         given = (array[chosen].tolist() for array in (orders, actions, rows.steps, rows.live))
         shown = all_steps, all_seats, rewards, legal, ends = _Shown([], [], [], [], [])
@@ -146,12 +165,12 @@ class PlainKeeper(Keeper):
                 rows.seeds[row], slot.chosen, steps, acting = seed, {}, 0, [*game.to_act()]
             if together:
                 for seat in every_seat:
-                    seen[row * seats + seat] = game.observation(seat)
+                    observe(game, seat, row * seats + seat)
                     legal += game.legal_actions(seat) if seat in acting else ()
                     ends.append(len(legal))
                     all_seats.append(seat in acting)
             else:
-                seen[row] = game.observation(acting[0] if acting else 0)
+                observe(game, acting[0] if acting else 0, row)
                 legal += game.legal_actions(acting[0]) if acting else ()
                 ends.append(len(legal))
                 all_seats.append(acting[0] if acting else NOBODY)
