@@ -26,7 +26,7 @@ from tickboard.lab.rows import (
     take_rows,
 )
 from tickboard.lab.stepping.compiled import CompiledKeeper
-from tickboard.lab.stepping.keeper import Keeper
+from tickboard.lab.stepping.keeper import Chosen, Keeper
 from tickboard.lab.stepping.plain import PlainKeeper
 from tickboard.play.interpreted import INTERPRETED, Slot, check_game
 from tickboard.play.rules import Rules, rules_of
@@ -38,6 +38,7 @@ Several: TypeAlias = slice | Sequence[int] | NDArray[Any]
 MAX_TICKS_PER_STEP = 100_000
 NO_LIMIT = 2**62
 
+_SEVERAL = slice, list, tuple, range
 _PLAY = Order.PLAY.value
 _SETTINGS = ("_first", "_pace", "_threads", "_together")
 
@@ -124,7 +125,9 @@ class Batch:
 
     def set_game(self, row: SupportsIndex, game: Game) -> None:
         """Put a copy of a game with the batch's options in a row. So does `batch[row] = game`."""
-        self._put(np.array([self._check_row(row)]), *self._states_of([game]))
+        row, twin = self._check_row(row), self._own_copy(game)
+        steps = min(twin.ticks // self._pace.ticks_per_step, self.max_steps - 1)
+        self._put(slice(row, row + 1), self._keeper.rules.pack([Slot(twin)]), steps)
 
     @property
     def size(self) -> int:
@@ -178,7 +181,8 @@ class Batch:
         if len(states) != len(chosen):
             raise InvalidArgument(f"{len(states)} games were given for {len(chosen)} rows")
         if len(chosen):
-            self._put(chosen, states, ticks)
+            steps = np.minimum(ticks // self._pace.ticks_per_step, self.max_steps - 1)
+            self._put(chosen, states, steps)
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.game, range(self.size))
@@ -275,8 +279,7 @@ class Batch:
             ) from None
         return twin
 
-    def _put(self, chosen: NDArray[np.intp], states: Any, ticks: NDArray[np.int64]) -> None:
-        steps = np.minimum(ticks // self._pace.ticks_per_step, self.max_steps - 1)
+    def _put(self, chosen: Chosen, states: Any, steps: Any) -> None:
         with self._lock:
             if self._earlier:
                 self._earlier.forget(chosen)
@@ -354,7 +357,7 @@ def check_ticks_per_step(game: Game, ticks: int) -> int:
 
 
 def _are_several(rows: Any) -> bool:
-    return isinstance(rows, slice | list | tuple | range) or getattr(rows, "ndim", 0) > 0
+    return isinstance(rows, _SEVERAL) or getattr(rows, "ndim", 0) > 0
 
 
 def _lent(array: NDArray[Any], writable: bool = True) -> NDArray[Any]:

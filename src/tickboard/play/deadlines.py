@@ -1,7 +1,9 @@
 """Calls that may take only so long."""
 
 import ctypes
+import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -34,8 +36,9 @@ def call_within(seconds: float, work: Callable[[], Any]) -> Any:
     thread = threading.Thread(target=run, name="tickboard", daemon=True)
     thread.start()
     try:
-        if not done.wait(min(seconds, threading.TIMEOUT_MAX)):
-            raise OutOfTime
+        while not done.wait(min(seconds, threading.TIMEOUT_MAX)):
+            if not _is_compiling(thread):
+                raise OutOfTime
     finally:
         stop.set()  # our own searches look at this, as they can't be stopped anywhere
         if not done.wait(_SECONDS_TO_STOP):
@@ -45,3 +48,10 @@ def call_within(seconds: float, work: Callable[[], Any]) -> Any:
     if raised:
         raise raised
     return result
+
+
+def _is_compiling(thread: threading.Thread) -> bool:
+    """Our compiling is no fault of the work's, and must not be cut short."""
+    top = sys._current_frames().get(thread.ident or 0)
+    frames = [frame for frame, _ in traceback.walk_stack(top)] if top else []
+    return any(frame.f_globals.get("__name__") == "tickboard.core.kernel" for frame in frames)

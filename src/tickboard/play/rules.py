@@ -73,6 +73,8 @@ class _KernelRules(Rules):
 
     def pack(self, slots: Sequence[Slot]) -> Bytes:
         buffers = list(map(self._bytes_of, slots))
+        if len(buffers) == 1 and not len(buffers[0]) % WORD_BYTES:
+            return buffers[0][None].copy()
         states = np.zeros((len(slots), padded(max(map(len, buffers), default=0))), np.uint8)
         for state, buffer in zip(states, buffers, strict=True):
             state[: len(buffer)] = buffer

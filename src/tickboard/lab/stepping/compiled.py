@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from tickboard.core.errors import TickboardError
 from tickboard.lab.rows import MAX_BYTES, Order
 from tickboard.lab.stepping.driver import driver
-from tickboard.lab.stepping.keeper import Keeper, insist
+from tickboard.lab.stepping.keeper import Chosen, Keeper, insist
 from tickboard.lab.stepping.stepper import Stepper
 from tickboard.lab.stepping.undo import Undo, new_undo, put_back
 
+_LEAVE, _LOOK = Order.LEAVE.value, Order.LOOK.value
 _TICKS_PER_CALL = 2**18
 """So that Ctrl-C is heard."""
 _MOST_TICKS_TO_FINISH = 16
@@ -39,28 +40,31 @@ class CompiledKeeper(Keeper):
         return self._stepper.first_refused(len(self.rows.seeds))
 
     def obey(self) -> None:
-        self._undo.marks.fill(0)
-        size = len(self.rows.seeds)
+        size, marks = len(self.rows.seeds), self._undo.marks
+        marks.fill(0)
         try:
             self._run(0, size)
         except BaseException as error:
-            if len(self._undo.marks):
+            if len(marks):
                 insist(self._take_back)
             elif not isinstance(error, Exception):
                 insist(lambda: self._run(0, size))
             raise
 
-    def put(self, chosen: NDArray[np.intp], states: NDArray[Any], steps: NDArray[np.int64]) -> None:
+    def put(self, chosen: Chosen, states: NDArray[Any], steps: Any) -> None:
         while self.rows.states.shape[1] < states.shape[1]:
             self._grow()
         if spare := self.rows.states.shape[1] - states.shape[1]:
             states = np.pad(states, ((0, 0), (0, spare)))
+        first, stop = (
+            (chosen.start, chosen.stop) if isinstance(chosen, slice) else (0, len(self.rows.seeds))
+        )
 
         def place() -> None:
             self.rows.states[chosen], self.rows.steps[chosen] = states, steps
-            self.rows.orders.fill(Order.LEAVE.value)
-            self.rows.orders[chosen] = Order.LOOK.value
-            self._run(int(chosen.min()), int(chosen.max()) + 1)
+            self.rows.orders[first:stop] = _LEAVE
+            self.rows.orders[chosen] = _LOOK
+            self._run(first, stop)
 
         try:
             place()
@@ -84,7 +88,7 @@ class CompiledKeeper(Keeper):
     def _take_back(self) -> None:
         kept = put_back(self.rows, self._undo)
         if kept.any():
-            self.rows.orders[:] = np.where(kept, Order.LOOK.value, Order.LEAVE.value)
+            self.rows.orders[:] = np.where(kept, _LOOK, _LEAVE)
             self._run(0, len(kept))
             put_back(self.rows, self._undo)  # looking has cleared the rewards and flags
 

@@ -3,13 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tickboard.lab.rows import Pace, Rows
 from tickboard.play.rules import Rules
+
+Chosen: TypeAlias = NDArray[np.intp] | slice
+"""Rows. One alone comes as a slice, which NumPy handles several times as fast."""
 
 
 class Keeper(ABC):
@@ -26,7 +29,7 @@ class Keeper(ABC):
         """Carry out every row's order, or none, whatever is raised meanwhile."""
 
     @abstractmethod
-    def put(self, chosen: NDArray[np.intp], states: NDArray[Any], steps: NDArray[np.int64]) -> None:
+    def put(self, chosen: Chosen, states: NDArray[Any], steps: Any) -> None:
         """Take over these states, and show them."""
 
 

@@ -20,7 +20,7 @@ from tickboard.core.compiled import IDLE
 from tickboard.core.errors import TickboardError
 from tickboard.core.records import Bytes
 from tickboard.lab.rows import NOBODY, Order, Rows, first_refused, next_seed, take_rows
-from tickboard.lab.stepping.keeper import Keeper, insist
+from tickboard.lab.stepping.keeper import Chosen, Keeper, insist
 from tickboard.play.interpreted import Slot
 from tickboard.play.plain.flattening import flattener
 
@@ -83,7 +83,7 @@ class PlainKeeper(Keeper):
     def obey(self) -> None:
         self._do(partial(self._obey, self.rows.orders.copy(), self.rows.actions.copy()))
 
-    def put(self, chosen: NDArray[np.intp], states: NDArray[Any], steps: NDArray[np.int64]) -> None:
+    def put(self, chosen: Chosen, states: NDArray[Any], steps: Any) -> None:
         def place() -> None:
             self.rows.states[chosen] = self.rules.take(states, np.arange(len(states)))
             self.rows.steps[chosen], orders = steps, np.zeros_like(self.rows.orders)

@@ -211,5 +211,5 @@ class Forest:
             np.zeros(self._count, np.float32),
             np.full(shape, np.nan),
         )
-        harvest(self.trees, found)
+        harvest(self.trees, tuple(found))
         return found

@@ -35,5 +35,5 @@ class Earlier:
     def follow(self, actions: NDArray[np.int64]) -> None:
         self.actions = np.where(self.actions == _UNMOVED, actions, _LOST)
 
-    def forget(self, rows: NDArray[Any]) -> None:
+    def forget(self, rows: NDArray[Any] | slice) -> None:
         self.actions[rows] = _LOST

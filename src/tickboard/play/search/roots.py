@@ -1,7 +1,7 @@
 """The two ends of a search: a root's noise and inheritance, and what is read off it."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,7 +108,9 @@ def _copy_nodes(new: Tree, old: Tree, queue: NDArray[np.int64]) -> None:
 
 
 @kernel
-def harvest(forest: Bytes, out: Harvest) -> None:
+def harvest(forest: Bytes, arrays: tuple[Any, ...]) -> None:
+    """Fill a `Harvest`, given as a plain tuple, whose type Numba works out far sooner."""
+    out = Harvest(*arrays)
     for index in range(len(forest)):
         tree = open_tree(forest[index])
         root = tree.nodes[tree.head.root]
