@@ -84,22 +84,23 @@ def plot(elos: list[float], path: Path) -> None:
     image.save(path)
 
 
-def train(name: str, minutes: float, folder: Path, games: int = 30) -> lab.Standing:
+def train(name: str, minutes: float, folder: Path, games: int = 20) -> lab.Standing:
     """It goes on from the folder's checkpoint, if there is one."""
-    began, game, rng = time.monotonic(), tickboard.new(name), np.random.default_rng(0)
+    game, rng = tickboard.new(name), np.random.default_rng(0)
     network, checkpoint = Network(game, rng), folder / f"{game.info.name}.npz"
     if checkpoint.exists():
         network.weights = list(np.load(checkpoint).values())
     batch, totals, memory, elos = lab.Batch(game, GAMES), np.zeros((GAMES, game.seats)), [], []
     bots = {"network": lab.MCTS(200, evaluate=network), RIVAL: RIVAL}
     for stage in track(range(1, STAGES + 1), "Training"):
-        while not memory or time.monotonic() < began + 56 * minutes * stage / STAGES:
+        stop = time.monotonic() + 45 * minutes / STAGES  # the rest is for the matches
+        while not memory or time.monotonic() < stop:
             memory = [*memory[1 - MEMORY :], self_play(batch, network, totals, rng.integers(2**32))]
             examples = [np.concatenate(part) for part in zip(*memory, strict=True)]
             for chosen in rng.integers(len(examples[0]), size=(4 * STEPS, GAMES)):
                 network.learn(*(part[chosen] for part in examples))
         np.savez(checkpoint, *network.weights)
-        report = lab.match(game, bots, games * (4 if stage == STAGES else 1), anchor=RIVAL)
+        report = lab.match(game, bots, games * (5 if stage == STAGES else 1), anchor=RIVAL)
         (standing,) = (each for each in report.standings if each.bot == "network")
         plot(elos := [*elos, standing.elo], checkpoint.with_suffix(".png"))
     return standing

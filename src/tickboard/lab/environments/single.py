@@ -56,6 +56,10 @@ class GameEnv(gymnasium.Env[NDArray[Any], Any]):
         settings |= {"wasted_step_reward": wasted_step_reward}
         self.spec = EnvSpec("tickboard/Game-v0", f"{__name__}:GameEnv", kwargs=settings)
 
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        """Version 0.1.0 pickled the reward under another name."""
+        vars(self).update({"wasted_step_reward": stored.get("_wasted_step_reward")} | stored)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:

@@ -62,6 +62,13 @@ class GameVectorEnv(VectorEnv[NDArray[Any], Any, NDArray[Any]]):
         self._turn_based = first.info.turn_based
         self._first_seed: int | None = shared.Seeds(seed).take(None)
 
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        """Version 0.1.0 pickled one reward for all games, and nothing of resets."""
+        size = stored["num_envs"]
+        rewards = np.full(size, stored.get("_wasted_step_reward", 0.0))
+        vars(self).update(_wasted_step_rewards=rewards, _needs_reset=np.zeros(size, bool), _envs=[])
+        vars(self).update(stored)
+
     def reset(
         self,
         *,
