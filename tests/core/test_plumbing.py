@@ -3,7 +3,8 @@ from collections import Counter
 
 import pytest
 
-from tickboard import Rng, TickboardError
+import tickboard
+from tickboard import Rng, TickboardError, othello, sokoban
 from tickboard.core.files import decode_text, read_bytes, write_file
 from tickboard.core.threads import map_threads
 
@@ -63,3 +64,19 @@ def test_shuffles_are_even():
         orders[tuple(items)] += 1
     assert len(orders) == 6
     assert all(900 < count < 1100 for count in orders.values())
+
+
+@pytest.mark.parametrize("path", [-1, None, b"x", [1], "a\0b", "\ud800"])
+def test_what_is_no_path_is_refused_by_every_reader_and_writer(path):
+    for use in (
+        tickboard.load,
+        tickboard.Replay.load,
+        othello.read_game,
+        othello.read_games,
+        othello.read_names,
+        sokoban.read_collection,
+        lambda path: othello.write_games(path, []),
+        lambda path: sokoban.write_collection(path, []),
+    ):
+        with pytest.raises(tickboard.InvalidArgument, match="must be given as a path"):
+            use(path)

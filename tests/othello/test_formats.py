@@ -323,7 +323,9 @@ def test_damaged_text_gives_legal_games_or_a_format_error(text, data):
     assert all(GameRecord(game.moves, game.start).moves == game.moves for game in games)
 
 
-@pytest.mark.parametrize("start", ["", "f5f5", "(;GM[Go]BO", '[Event "x"]\n'])
+@pytest.mark.parametrize(
+    "start", ["", "f5f5", f"{START} X; a1a1a1 ", "(;GM[2]B", '{"a":', "(;GM[Go]BO", '[Event "x"]\n']
+)
 def test_long_runs_of_one_mark_are_refused(start):
     """A pattern that backtracked would take minutes here."""
     longer = ["(;", '[a "', "pa ", "f5", "a[", "1 ", ";) ", "a1a", "] ", "[date ", "GM["]

@@ -321,3 +321,12 @@ def test_only_the_game_that_is_asked_for_warns(tmp_path):
         assert othello.read_game(path, 2).start == AFTER_TWO
     with pytest.warns(TickboardWarning, match=r"two\.obf, line 1: position 1"):
         othello.read_game(path, 1)
+
+
+@pytest.mark.parametrize("format", ["pgn", "ggf", "sgf"])
+def test_games_without_moves_read_back(format):
+    games = [GameRecord(black="A"), GameRecord("d3", AFTER_TWO), GameRecord(), GameRecord()]
+    again = othello.parse_games(othello.format_games(games, format))
+    assert [(g.start, g.moves, g.black) for g in again] == [
+        (g.start, g.moves, g.black) for g in games
+    ]

@@ -4,6 +4,7 @@ import io
 import os
 import secrets
 import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -105,7 +106,7 @@ def _replace(target: Path, data: bytes) -> None:
 
 
 def check_path(path: FilePath) -> Path:
-    text = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(text, str) or "\0" in text:
-        raise InvalidArgument(f"a file must be given as a path, not {quoted(path)}")
-    return Path(text)
+    with suppress(TypeError, UnicodeError):
+        if b"\0" not in os.fsencode(checked := Path(path)):
+            return checked
+    raise InvalidArgument(f"a file must be given as a path, not {quoted(path)}")

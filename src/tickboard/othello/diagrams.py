@@ -10,6 +10,7 @@ from tickboard.othello.board import Board
 
 _SPELLINGS = {"X": "XB*●⚫黒", "O": "OW0○◯⚪白", "-": "-._+·・□🟩"}
 _PLAIN = str.maketrans({mark: plain for plain, marks in _SPELLINGS.items() for mark in marks})
+_BLACK_BITS, _WHITE_BITS = str.maketrans("XO-", "100"), str.maketrans("XO-", "010")
 MARK = f"[{re.escape(''.join(_SPELLINGS.values()))}]"
 CELLS = rf"(?:{MARK}[ \t/]{{0,2}}+){{63}}{MARK}"
 
@@ -45,7 +46,7 @@ def plain_marks(text: str) -> str:
 
 
 def board_of(cells: str) -> Board:
-    return Board(*(int("".join("01"[cell == disc] for cell in cells), 2) for disc in "XO"))
+    return Board(int(cells.translate(_BLACK_BITS), 2), int(cells.translate(_WHITE_BITS), 2))
 
 
 def side_in(line: str) -> str:
@@ -56,7 +57,7 @@ def side_in(line: str) -> str:
 
 def fold_diagrams(lines: list[str]) -> list[str] | None:
     """The lines, with each diagram as a position in place of its first row; or None if none is."""
-    diagrams = list(_diagrams(lines))
+    diagrams = list(_diagrams(lines)) if len(lines) >= _FEWEST_ROWS else []
     if not diagrams:
         return None
     edges = [0, *(at for rows in diagrams for at in (rows[0].at, rows[-1].at + 1)), len(lines)]

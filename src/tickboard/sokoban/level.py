@@ -72,7 +72,8 @@ class Level:
         **details: Any,
     ) -> Self:
         """One board and nothing else: rows as a list, or on lines, or split by `|`, or in RLE."""
-        whole = text if isinstance(text, str) else "\n".join(text)
+        given = text if isinstance(text, Iterable) and not isinstance(text, str | bytes) else [text]
+        whole = "\n".join(check_type("a board's text", row, str) for row in given)
         lines = [line.strip("\t") for line in split_lines(whole)]
         used = [y for y, line in enumerate(lines) if line.strip()]
         rows = board_rows(lines[used[0] : used[-1] + 1] if used else [])

@@ -82,7 +82,9 @@ def test_everything_in_a_text_file_is_read():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\r\r\n", "  \n", "\t\n\t", "\n  \t"])
+@pytest.mark.parametrize(
+    "ending", ["\n", "\r\n", "\r", "\r\r\n", "  \n", "\t\n\t", "\v\n", "\n  \t"]
+)
 def test_however_it_was_saved(encoding, ending):
     assert parse_collection(SAMPLE.replace("\n", ending).encode(encoding)) == parse_collection(
         SAMPLE

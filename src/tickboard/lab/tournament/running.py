@@ -11,7 +11,7 @@ import msgspec
 
 from tickboard.core.checks import check_int, check_seconds, check_seed, look_up, quoted
 from tickboard.core.errors import FilePath, InvalidArgument, TickboardWarning
-from tickboard.core.files import make_folder, write_file
+from tickboard.core.files import check_path, make_folder, write_file
 from tickboard.core.interfaces import Bot, Game
 from tickboard.core.registry import GameSpec, new
 from tickboard.core.replay import MAX_STEPS
@@ -88,7 +88,7 @@ def match(
     chosen = () if replays is None else replay_games
     chosen = list(chosen) if isinstance(chosen, Iterator) else chosen
     Choice(chosen, MAX_GAMES if output else games)  # before a file is made
-    with closing(ResultsFile(output)) as record:
+    with closing(ResultsFile(None if output is None else check_path(output))) as record:
         record.open(league.survey)
         pairings = league.pairings(games, record.results)
         replayed, folder = Choice(chosen, pairings[-1].number), make_folder(replays or Path())

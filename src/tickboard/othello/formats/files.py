@@ -1,10 +1,10 @@
 """Reading and writing files of games, in any of the formats."""
 
+import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from os import fspath
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -166,7 +166,7 @@ def _sound(
 
 
 def _file_entries(path: FilePath, names: FilePath | None) -> Iterator[_Entry]:
-    if names is not None and not Path(names).is_dir():
+    if names is not None and not os.path.isdir(names):
         raise TickboardError("the folder of name files doesn't exist", file=names)
     data = read_bytes(path, MAX_FILE_BYTES)
     format = _BY_SUFFIX.get(Path(path).suffix.lower())
@@ -224,6 +224,6 @@ def _attempt(chunk: Chunk, format: str, number: int) -> GameRecord | FormatError
 def _with_doubts(entries: Iterable[_Entry], path: FilePath | None) -> Iterator[_Entry]:
     for number, entry in entries:
         if doubt := getattr(entry, "_doubt", ""):
-            message = doubt if path is None else f"{fspath(path)}, {doubt}"
+            message = doubt if path is None else f"{os.fspath(path)}, {doubt}"
             warnings.warn(message, TickboardWarning, stacklevel=2)
         yield number, entry

@@ -22,7 +22,7 @@ _SCORE = re.compile(
     r"\b([a-h][1-8]|pa|ps|pass) ?(?:[:=] ?|(?=[+-]))([+-]?\d{1,2})\b", re.IGNORECASE
 )
 _HALF_A_SCORE = re.compile(r"; [a-h]([1-8](:[+-]?)?)?\Z|;[a-h]([1-8]:[+-]?)?\Z", re.IGNORECASE)
-_TO_MOVE = re.compile(r"\W*+to (move|play)\W*+", re.IGNORECASE)
+_TO_MOVE = re.compile(r"^\W*+to (move|play)\W*+", re.IGNORECASE)
 _WORD = re.compile(r"\b(?!pass\b|p[as]\b)[^\W\d_]{2,}\b", re.IGNORECASE)
 
 

@@ -80,11 +80,12 @@ class _Text:
         seam = self._seam_with(tag)
         if self.has_moves:
             return len(self.lines)
-        if tag not in self.tags or (tag == self.last_tag and len(self.tags) > 1):
+        is_double_spaced = len(self.tags) > 1 and not self.lines[1].strip()
+        if tag not in self.tags or (tag == self.last_tag and is_double_spaced):
             return None
         if self.tags[tag] < seam and not self.lines[seam - 1].strip():
             return seam
-        if tag in _PLAYERS <= self.tags.keys():
+        if tag in _PLAYERS <= self.tags.keys() and tag != self.last_tag:
             return seam if self.tags[tag] < seam else len(self.lines)
         return None
 

@@ -46,7 +46,11 @@ class _Gap:
     """The text before the first board, between two, or after the last."""
 
     def __init__(self, lines: list[Line], is_moves: Callable[[str], bool]) -> None:
-        self.lines, self._is_moves = lines, is_moves
+        self.lines = lines
+        texts = ["?" if kind is Kind.QUOTED else text for text, kind in lines]
+        self._parts = [not text.strip("; \t") or bool(_RULE.fullmatch(text)) for text in texts]
+        self._moves = [bool(text) and is_moves(text) for text in texts]
+        self._keys = [(textlines.key_of(text) or ("",))[0] for text in texts]
         self.end = len(lines)
         while self.end and self.parts(self.end - 1):
             self.end -= 1
@@ -56,13 +60,10 @@ class _Gap:
 
     def parts(self, at: int) -> bool:
         """Whether a line sets paragraphs apart."""
-        text, kind = self.lines[at]
-        is_empty = not text.strip("; \t") or _RULE.fullmatch(text)
-        return kind is not Kind.QUOTED and bool(is_empty)
+        return self._parts[at]
 
     def key(self, at: int) -> str:
-        text, kind = self.lines[at]
-        return ((kind is not Kind.QUOTED and textlines.key_of(text)) or ("",))[0]
+        return self._keys[at]
 
     def is_credit(self, at: int) -> bool:
         return self.key(at) == "author" or bool(textlines.credit_in(self.lines[at].text))
@@ -149,7 +150,7 @@ class _Gap:
         return end
 
     def _has_moves(self, at: int) -> bool:
-        return self.lines[at].kind is not Kind.QUOTED and self._is_moves(self.lines[at].text)
+        return self._moves[at]
 
     def _is_detail(self, at: int) -> bool:
         text, kind = self.lines[at]
@@ -168,6 +169,8 @@ class _Gap:
 
 def take_captions(texts: list[list[Line]], is_moves: Callable[[str], bool]) -> list[Caption]:
     """Each board's caption, if it has one, removed from the texts before and after the boards."""
+    if all(map(_is_usual, texts[:-1])) and not any(line.text for line in texts[-1]):
+        return [Caption()] * (len(texts) - 1)  # as most large files are
     header, *between, last = gaps = [_Gap(lines, is_moves) for lines in texts]
     if _titles_trail(header, between, last):
         return [_trailing_title(gap) for gap in gaps[1:]]
@@ -194,6 +197,12 @@ def take_captions(texts: list[list[Line]], is_moves: Callable[[str], bool]) -> l
         gap.take(block) if block else Caption()
         for gap, block in zip(gaps, [first, *blocks], strict=False)
     ]
+
+
+def _is_usual(lines: list[Line]) -> bool:
+    """Empty, or a number by itself."""
+    texts = [line.text for line in lines if line.text]
+    return len(texts) < 2 and all(map(_NUMBERED.fullmatch, texts))
 
 
 def _is_plain(gap: _Gap) -> bool:

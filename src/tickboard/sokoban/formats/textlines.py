@@ -42,7 +42,7 @@ _HEADING = re.compile(r"#+ *([0-9]+\.?( |$)|[^\W\d_]{4})")
 _ADDRESS = re.compile(r"(?<=\w)@\w")
 _PUSHER_AND_GOAL = re.compile(r"^(?=.*@).*[.*]")
 _LEADING = "\ufeff\x0c"  # files that were joined keep their byte order marks
-_TRAILING = " \t\N{NO-BREAK SPACE}\x0c\x1a"  # the last two end a page and a DOS file
+_TRAILING = " \t\N{NO-BREAK SPACE}\x0b\x0c\x1a"  # the last two end a page and a DOS file
 _MOST_TYPOS = 2
 _LEAST_WALLS = 3
 
