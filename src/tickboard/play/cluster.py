@@ -54,8 +54,8 @@ def run_on_cluster(
         if not _ask(client.nthreads):
             address = client.scheduler.address
             logging.getLogger("tickboard").warning("tickboard: waiting for workers at %s", address)
-        _ask(lambda: client.register_plugin(parcel, name=name))
         try:
+            _hand_out(client, parcel, name)
             waiting = deque(items)
             try:
                 _run_tasks(client, name, waiting, deliver, apart=False)
@@ -67,6 +67,15 @@ def run_on_cluster(
             with suppress(Exception):  # the scheduler may be gone, and the parcel with it
                 if client.status == "running":
                     client.unregister_worker_plugin(name)
+
+
+def _hand_out(client: Any, parcel: _Parcel, name: str) -> None:
+    try:
+        _ask(lambda: client.register_plugin(parcel, name=name))
+    except TickboardError:
+        raise
+    except Exception as error:  # Dask passes on only the text of a worker's
+        raise TickboardError(f"a worker lacks this version of Tickboard: {error}") from error
 
 
 def _run_tasks(
