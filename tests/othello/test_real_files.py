@@ -163,6 +163,9 @@ def test_without_the_side_to_move(text, turn):
         EDAX_PGN.replace("\n", "\n\n"),
         EDAX_PGN.replace("[Result", '[Event "?"]\n[Date "?"]\n[Result'),
         EDAX_PGN.replace("[Black", '[Black "?"]\n[Black'),
+        EDAX_PGN.replace("[Result", '[Black "First"]\n[White "Second"]\n[Result'),
+        EDAX_PGN.replace("[Result", '[Black "1st"]\n[Result'),
+        EDAX_PGN.replace("[Black", '\n[Event "Club"]\n[Black'),
         EDAX_PGN.replace("1. f5", "{a short one} 1. f5"),
     ],
 )
@@ -171,12 +174,15 @@ def test_pgn_with_repeated_tags(pgn):
     assert found == [(n, "Club night", "2020.??.??", "First", WIPE_OUT) for n in (1, 2)]
 
 
-@pytest.mark.parametrize("moveless", ['[Black "A"]\n[White "B"]\n\n', '[Round "1"]\n\n*\n\n'])
+@pytest.mark.parametrize(
+    "moveless",
+    ['[Black "A"]\n[White "B"]\n\n', '[Round "1"]\n\n*\n\n', '[Black "A"]\n[White "B"]\n'],
+)
 def test_a_pgn_game_without_moves_stays_apart(moveless):
-    first, second = othello.parse_games(moveless + EDAX_PGN)
+    first, second = othello.parse_games('[Event "?"]\n' + moveless + EDAX_PGN)
     assert (first.moves, first.event, second.event, second.black) == (
         "",
-        None,
+        "?",
         "Club night",
         "First",
     )
@@ -209,6 +215,9 @@ def test_pgn_from_a_fen(moves):
             }
         ),
         "black,white,moves\nFirst,Second,f5f6d3\n",
+        "| black | white | moves |\n|---|---|:--|\n| First | Second | f5f6d3 |\n",
+        "```csv\r\nblack,white,moves\r\n\x1b[1mFirst\x1b[0m,Second,f5f6d3\r\n```\r\n",
+        f"```\n{json.dumps(QUEST)}\n```",
         'sep=;\nMy games\n\nWhite;Moves;Black;;\n Second ;"F5 F6 D3";First;;\n;;;;\n',
         "blackPlayerId\tblackPlayerName\twhitePlayerName\ttranscript\n4\tFirst\tSecond\tf5f6d3",
         'Black,White,Notes,Zugfolge\nFirst,Second,"two\nlines",f5f6d3\n',

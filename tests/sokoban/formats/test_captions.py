@@ -135,3 +135,8 @@ def test_a_solution_given_as_a_key(key, title):
     assert game == SavedGame(game.moves, title, "Bo")
     assert check(level, game.moves)
     assert (level.title, level.notes) == ("Hall", ("Solution: none yet",))
+
+
+def test_a_level_copied_from_a_chat():
+    (level,) = parse_collection(f"Porch\n```text\n{BOARDS[0]}```\n")
+    assert (level.title, level.notes) == ("Porch", ())

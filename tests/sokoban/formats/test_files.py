@@ -268,6 +268,7 @@ AWKWARD = [
     "> #####",
     "Level 2",
     "===",
+    "```",
     "Ann wrote:",
 ]
 line = st.sampled_from(AWKWARD) | st.text("ab#@ :;(2é", min_size=1, max_size=6).map(str.strip)

@@ -38,7 +38,8 @@ _READERS: dict[str, Any] = {"ggf": ggf, "pgn": pgn, "sgf": sgf, "csv": table, "j
 """Any other text is read as lines of moves and positions."""
 _INVISIBLE = re.compile("[\xa0\u3000\ufeff\x1a]")
 """Spaces from web pages, the marks of files that were joined, and DOS's end of file."""
-_ZERO_WIDTH = re.compile("[\u200b\ufe0f]")
+_DRESSING = re.compile(r"[\u200b\ufe0f]|\x1b\[[\d;]*+m|(?<![^\r\n])```\w*+(?![^\r\n])")
+"""What has no width, a terminal's colours, and a chat's code fences."""
 _BRACKETED = re.compile(rf"{ggf.SIGN.pattern}|\b(?:GM|BO)\[")
 _DIALECT = re.compile(
     r"(?P<sgf>\b(?:GM|FF|SZ)\s*+\[\d|\][\s(]*+;\s*+[BW]\s*+\[|\b[BW]\[[a-h][a-h]\])"
@@ -179,7 +180,7 @@ def _file_entries(path: FilePath, names: FilePath | None) -> Iterator[_Entry]:
 
 
 def _text_entries(text: str, named_format: str | None) -> Iterator[_Entry]:
-    rows = split_lines(_ZERO_WIDTH.sub("", _INVISIBLE.sub(" ", text)).replace("\r\r\n", "\n"))
+    rows = split_lines(_DRESSING.sub("", _INVISIBLE.sub(" ", text)).replace("\r\r\n", "\n"))
     text = "\n".join(rows)
     format = _format_in(text, rows) or named_format or ""
     reader = _READERS.get(format, lines)

@@ -56,7 +56,8 @@ class _Text:
         self.lines: list[str] = []
         self.tags: dict[str, int] = {}
         """By name, the first line of each."""
-        self.last_tag = ""
+        self.renamed: set[str] = set()
+        self.renamed_at = 0
         self.seam = 0
         """Where among the tags another game's could begin: after an empty line, say."""
 
@@ -64,7 +65,6 @@ class _Text:
         if tag:
             self.seam = self._seam_with(tag)
             self.tags.setdefault(tag, len(self.lines))
-            self.last_tag = tag
         self.lines.append(line)
 
     def _seam_with(self, tag: str) -> int:
@@ -72,21 +72,32 @@ class _Text:
         starts_over = self.tags.get(tag) == 0 and not self.seam
         return len(self.lines) if after_gap or starts_over else self.seam
 
-    def next_game_at(self, tag: str) -> int | None:
+    def next_game_at(self, line: str, tag: str) -> int | None:
         """Where the next game's lines begin, if this tag can't be this game's.
 
-        Programs do repeat a tag, so only more than that ends a game that has no moves.
+        Programs do repeat tags. So a game without moves ends only if they repeat after a whole
+        header and an empty line, or if both players are named anew.
         """
-        seam = self._seam_with(tag)
         if self.has_moves:
             return len(self.lines)
-        is_double_spaced = len(self.tags) > 1 and not self.lines[1].strip()
-        if tag not in self.tags or (tag == self.last_tag and is_double_spaced):
+        if tag not in self.tags:
             return None
-        if self.tags[tag] < seam and not self.lines[seam - 1].strip():
+        seam, is_double_spaced = (
+            self._seam_with(tag),
+            len(self.tags) > 1 and not self.lines[1].strip(),
+        )
+        is_whole = any(self.tags.get(name, seam) < seam for name in (*_PLAYERS, "result"))
+        if (
+            is_whole
+            and self.tags[tag] < seam
+            and not (self.lines[seam - 1].strip() or is_double_spaced)
+        ):
             return seam
-        if tag in _PLAYERS <= self.tags.keys() and tag != self.last_tag:
-            return seam if self.tags[tag] < seam else len(self.lines)
+        if tag not in _PLAYERS or self.lines[self.tags[tag]] == line:
+            return None
+        if "?" not in self.lines[self.tags[tag]] + line and self.renamed - {tag}:
+            return seam if self.tags[tag] < seam else self.renamed_at
+        self.renamed, self.renamed_at = {tag}, len(self.lines)
         return None
 
 
@@ -103,7 +114,7 @@ def split(lines: list[str]) -> list[Chunk]:
             games.append(game := _Text(number))
         elif game.has_moves and not in_remark and not game.lines[-1].strip() and _PROSE.match(line):
             continue  # a caption or footer, after a blank line
-        elif tag and (at := game.next_game_at(tag)) is not None:
+        elif tag and (at := game.next_game_at(line, tag)) is not None:
             moved, game.lines[at:], in_remark = game.lines[at:], [], False
             games.append(game := _Text(number - len(moved)))
             for earlier in moved:
@@ -158,9 +169,10 @@ def parse(text: str, is_last: bool) -> GameRecord:
     if is_last and not (record.finished or closing or text.endswith("\n\n")):
         if not record.actions and position is None:
             raise CutShort("it stops before its moves")
-        if score and not text.endswith("\n") and record.actions:
+        counts_discs, ends_abruptly = record.recorded_margin is not None, not text.endswith("\n")
+        if counts_discs and ends_abruptly and record.actions:
             raise CutShort("it has a result, but its moves stop before the end")
-        if record.recorded_margin is not None:  # as an abandoned game also looks
+        if counts_discs or (score and ends_abruptly):  # as an abandoned game also looks
             doubt = "the file may be truncated: this game has a result, but is unfinished"
     return record._doubted(doubt)
 

@@ -64,7 +64,7 @@ def _rows(
         if swallows or (len(taken) > 1 and sum(text.count('"') for text in taken) % 2):
             yield at, FormatError("its row has a quote that is never closed")
             taken = taken[:1]
-        elif any(cells) and not cells[0].startswith("# "):
+        elif "".join(cells).strip("-:") and not cells[0].startswith("# "):
             yield at, cells
         at += len(taken)
 

@@ -15,6 +15,7 @@ from tickboard.sokoban.model.tessellation import Tessellation
 COMMENT_START = re.compile(r"\s*comment\s*:", re.IGNORECASE)
 COMMENT_END = re.compile(r"\s*comment[-_ ]end\s*:?", re.IGNORECASE)
 
+CODE_FENCE = re.compile(r"```\w*")
 QUOTED_NAME = re.compile(r"[;\s]*+(['\"]).*\1")
 
 _KEY = re.compile(

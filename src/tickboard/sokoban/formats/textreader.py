@@ -157,7 +157,9 @@ def _kinds(lines: list[str]) -> list[Kind]:
     for index, line in enumerate(lines):
         if kinds[index] is not Kind.TEXT:
             continue
-        if textlines.COMMENT_START.fullmatch(line):
+        if textlines.CODE_FENCE.fullmatch(line):
+            kinds[index] = Kind.HIDDEN
+        elif textlines.COMMENT_START.fullmatch(line):
             kinds[index], opened = Kind.HIDDEN, index + 1
         elif textlines.COMMENT_END.fullmatch(line):
             if opened is not None:

@@ -105,6 +105,7 @@ def _is_plain(line: str) -> bool:
         textlines.kind_of(line) is not textlines.Kind.TEXT
         or textlines.starts_moves(line, Tessellation.OCTOBAN)  # which has every letter
         or textlines.key_of(line)
+        or textlines.CODE_FENCE.fullmatch(line)
         or textlines.name_in(line)
         or textlines.credit_in(line)
         or textlines.solution_in(line, Tessellation.OCTOBAN)
