@@ -21,7 +21,7 @@ class Rack:
     winner: int | None = None
 
 
-class ConnectFour(tickboard.PlainGame[Rack]):
+class ConnectFour(tickboard.PlainGame[Rack], compiled=True):
     info = tickboard.GameInfo("connect-four", "Four in a line", num_actions=WIDTH)
 
     def start(self) -> Rack:

@@ -36,7 +36,7 @@ class Goban:
     """The point that may not be taken back at once."""
 
 
-class Go(tickboard.PlainGame[Goban]):
+class Go(tickboard.PlainGame[Goban], compiled=True):
     info = tickboard.GameInfo("go", "Go on 9 x 9", num_actions=POINTS + 1)
 
     def start(self, komi: float = 7.5) -> Goban:

@@ -21,7 +21,7 @@ class Hand:
     moves: Annotated[list[int], Most(3)]
 
 
-class Kuhn(tickboard.PlainGame[Hand]):
+class Kuhn(tickboard.PlainGame[Hand], compiled=True):
     info = tickboard.GameInfo("kuhn", "Kuhn poker", num_actions=2, hidden_information=True)
 
     def start(self) -> Hand:

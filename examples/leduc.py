@@ -27,7 +27,7 @@ class Hand:
     is_over: bool = False
 
 
-class Leduc(tickboard.PlainGame[Hand]):
+class Leduc(tickboard.PlainGame[Hand], compiled=True):
     info = tickboard.GameInfo("leduc", "Leduc poker", num_actions=3, hidden_information=True)
 
     def start(self) -> Hand:

@@ -5,6 +5,7 @@ tickboard verify pig.replay --game examples/pig.py:Pig
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import tickboard
 import tickboard.testing
@@ -14,13 +15,13 @@ ROLL, HOLD = 0, 1
 
 @dataclass
 class Table:
-    banked: list[int]
+    banked: Annotated[list[int], tickboard.Most(6)]
     goal: int
     turn: int = 0
     pot: int = 0
 
 
-class Pig(tickboard.PlainGame[Table]):
+class Pig(tickboard.PlainGame[Table], compiled=True):
     info = tickboard.GameInfo("pig", "Roll or hold", num_actions=2)
     seat_range = (2, 6)
 

@@ -35,7 +35,7 @@ def slid(tiles: list[int]) -> tuple[list[int], int]:
     return line + [0] * (SIZE - len(line)), points
 
 
-class Twenty48(tickboard.PlainGame[Tray]):
+class Twenty48(tickboard.PlainGame[Tray], compiled=True):
     info = tickboard.GameInfo("2048", "Slide and merge", num_actions=4)
     seat_range = (1, 1)
 

@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from tickboard.compiler.errors import RuleError
 from tickboard.core.errors import (
     FormatError,
     IllegalAction,
@@ -43,6 +44,7 @@ __all__ = [
     "Recorder",
     "Replay",
     "Rng",
+    "RuleError",
     "Simulation",
     "Symmetry",
     "TickboardError",

@@ -6,11 +6,15 @@ def test_my_game():
 
 import copy
 import io
+import itertools
 import json
 import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+
+import msgspec
+import numpy as np
 
 from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError, TickboardWarning
 from tickboard.core.interfaces import Game, Simulation, has_picture
@@ -19,12 +23,14 @@ from tickboard.core.replay import Recorder, Replay
 from tickboard.core.rng import Rng
 from tickboard.core.saves import from_bytes
 from tickboard.play.plain.games import PlainSimulation
+from tickboard.play.plain.stored import encode
 from tickboard.play.running import bot_turns
 
 __all__ = ["ConformanceError", "check_game", "playthrough"]
 
 _FORKS = 4
 _ACTIONS_SAMPLED = 16
+_DEALS_TRIED = 32
 
 
 class ConformanceError(TickboardError, AssertionError):
@@ -37,6 +43,7 @@ def check_game(
     """Play a random game for each seed, and raise `ConformanceError` at the first broken promise.
 
     Clones, pickles, saves, snapshots and replays must all give the same hash and the same future.
+    A compiled game must play just as its rules do in Python.
     """
     if not seeds or "seed" in options:
         raise InvalidArgument("check_game takes one or more seeds, as in seeds=[3]")
@@ -115,6 +122,11 @@ class _Trial:
         self.last_view = game.view()
 
     def check(self) -> None:
+        game = self.make()
+        if isinstance(game, PlainSimulation) and game._native is not None:
+            self.check_against_python(game)
+        if isinstance(game, Game) and game.info.hidden_information:
+            self.check_resampling(game.clone())
         game, total = self.make(), len(self.turns)
         forks = {total * index // (_FORKS - 1) for index in range(_FORKS)}
         for done in range(total + 1):
@@ -128,6 +140,41 @@ class _Trial:
         verdict = replay.verify()
         _require(verdict, f"its replay fails at tick {verdict.bad_tick}: {verdict.reason}")
         self.compare(replay.play(), total, "a replay")
+
+    def check_against_python(self, game: PlainSimulation[Any]) -> None:
+        compiled, python = game.restarted(self.seed), game._interpreted()
+        for done, actions in enumerate([None, *self.turns]):
+            if actions is not None:
+                compiled.tick(actions)
+                python.tick(actions)
+            expected = _answers(python)
+            for fact, value in _answers(compiled).items():
+                _require(
+                    value == expected[fact],
+                    f"after step {done}, {fact} is {value!s:.300} when compiled, "
+                    f"but {expected[fact]!s:.300} in Python",
+                )
+
+    def check_resampling(self, game: Game) -> None:
+        """At some point of the game, `resample` must change something besides the dice."""
+        is_clone, shows_secrets = bool(self.turns), self.starts_look_alike(game)
+        for actions in self.turns:
+            for seat, seed in itertools.product(range(game.seats), range(_DEALS_TRIED)):
+                dealt = game.resample(seat, seed)
+                if _position(dealt) != _position(game):
+                    return
+                is_clone &= dealt.state_hash() == game.state_hash()
+            shows_secrets |= any(game.view(seat) != game.view(0) for seat in range(game.seats))
+            game.tick(actions)
+        _require(
+            not (is_clone or (shows_secrets and self.turns)),
+            "resample never changes what a seat can't see, so search would peek at it; "
+            "deal the hidden parts anew, from the seed",
+        )
+
+    def starts_look_alike(self, game: Game) -> bool:
+        others = (game.restarted(seed) for seed in range(_FORKS))
+        return any(o.view(0) == game.view(0) and _position(o) != _position(game) for o in others)
 
     def check_copies(self, game: Simulation, done: int) -> None:
         for kind, twin in self.copies(game):
@@ -194,6 +241,22 @@ def _facts(game: Simulation) -> dict[str, object]:
         "scores": list(game.scores()),
         "is_over": game.is_over(),
     }
+
+
+def _position(game: Game) -> object:
+    """All of a game but its dice."""
+    return encode(game.state) if isinstance(game, PlainSimulation) else game.state_hash()
+
+
+def _answers(game: PlainSimulation[Any]) -> dict[str, object]:
+    found = {"the state": msgspec.msgpack.decode(encode(game.clone().state)), **_facts(game)}
+    found["the state"] = repr(found["the state"])  # so that NaN equals itself
+    if isinstance(game, Game):
+        found |= {"to_act": list(game.to_act()), "rewards": list(game.rewards())}
+        for seat in range(game.seats):
+            found[f"legal_actions({seat})"] = list(game.legal_actions(seat))
+            found[f"observation({seat})"] = repr(np.asarray(game.observation(seat)).tolist())
+    return found
 
 
 def _check_interface(game: Simulation, rng: Rng) -> None:

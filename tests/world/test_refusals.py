@@ -246,17 +246,15 @@ BODIES = {
     "changing a constant": ("TABLE[0] = 1 #!", "constant", "singleton"),
     "a list without bound": ("xs = []\nwhile f.count: #!\n    xs.append(2)", "growing", "room"),
     "a queue": ("xs = [1]\nfor x in xs: #!\n    xs.append(x)", "grows", "while"),
-    "an unknown list method": ("[1].pop() #!", "pop", "append"),
-    "a dict that varies": ("d = {1: f.count} #!", "constants", "tuple"),
+    "an unknown list method": ("[1].shove() #!", "shove", "append"),
     "an iterator": ("g = (n for n in TABLE)\nnext(g) #!", "iterator", "next(x for"),
     "a negative uint64": ("n = np.uint64(f.count) if f.count else -1 #!", "negative", "int64"),
     "try": ("try: #!\n    pass\nfinally:\n    pass", "exceptions", "if"),
     "with": ("with TABLE: #!\n    pass", "can't be compiled", "helper"),
     "a class": ("class A: #!\n    pass", "class", "top level"),
     "a late lambda": ("[lambda: k for k in TABLE] #!", "outlive", "k=k"),
-    "nonlocal": ("n = 0\ndef g():\n    nonlocal n #!", "outside", "singleton"),
     "a closure's list": ("xs = [0]\ndef g():\n    xs.append(1) #!\ng()", "shared", "list"),
-    "NumPy's arrays": ("np.zeros(3) #!", "zeros", "helper"),
+    "NumPy's arrays": ("np.linspace(0, 1) #!", "linspace", "helper"),
     "spawning an event": ("spawn(Ping()) #!", "not a component", "@component"),
     "a result": ("return 3 #!", "nowhere", "store"),
 }
@@ -325,7 +323,6 @@ STEPS = {
     "send": ("send(Ping())", "send", "before or after"),
     "load": ("load_scene(Level())", "load", "before or after"),
     "unload": ("unload_scene(Entity())", "unload", "before or after"),
-    "print": ("print(at)", "outside the state", "plain Python"),
     "a file": ("open('x')", "outside the state", "plain Python"),
 }
 

@@ -38,7 +38,3 @@ def forbidden(reason: str, remedy: str) -> RuleError:
 
 class BadAttribute(InvalidArgument, AttributeError):
     """An attribute that doesn't exist, or can't be assigned."""
-
-
-class FailedAssertion(TickboardError, AssertionError):
-    """An `assert` in a rule did not hold."""

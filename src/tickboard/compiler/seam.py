@@ -17,7 +17,7 @@ from tickboard.compiler.types.kinds import Kind
 from tickboard.compiler.types.scalars import INT, Scalar
 
 if TYPE_CHECKING:
-    from tickboard.compiler.checking.context import Edge
+    from tickboard.compiler.checking.frames import Edge
     from tickboard.compiler.emitting.values import Number, Series, Value
 
 
@@ -29,6 +29,8 @@ class Advice(NamedTuple):
     use_time: str
     do_outside: str
     define_first: str
+    debug: str
+    do_without_heap: str = ""
 
 
 class Dialect:
@@ -37,6 +39,21 @@ class Dialect:
     advice: ClassVar[Advice]
     usual_int: ClassVar[Scalar] = INT
     is_users_code: ClassVar[bool] = True
+    is_strict: ClassVar[bool] = False
+    """Whether code gives Python's result or raises. If not, integers wrap, structs are values, and
+    what is missing reads as zero."""
+    ambient: ClassVar[tuple[str, ...]] = ()
+    """The pointers, besides the heap, that every function of the module takes."""
+
+    @property
+    def has_heap(self) -> bool:
+        """Whether the code at hand may use the pointer `HEAP`."""
+        return self.is_strict
+
+    @property
+    def listens(self) -> bool:
+        """Whether a long loop here should stop on Ctrl-C, for which it needs the heap."""
+        return self.is_strict
 
     def kind_of(self, annotation: Any) -> Kind:
         """The kind that an annotation in a function names."""
@@ -102,6 +119,10 @@ class Special:
     description = "this value"
     python: type = object
     """Its class, to `isinstance`."""
+    is_long = False
+    """Whether it may have more items than can be written out one by one."""
+    is_fixed = False
+    """Whether it means the same in every function of the module."""
 
     def attribute(self, c: Any, name: str) -> Value:
         raise RuleError(f"{self.description} has no {name} that a rule can use", "leave it out")

@@ -20,18 +20,16 @@ class Entries:
 
     start: U64
     """`(seed)`: become the game with this seed. Gives 0. A failure leaves the state as it was."""
-    tick: U64
+    quick_tick: U64
     """`(int32* actions, float32* rewards)`, by seat, with `IDLE` for no action. Gives 0.
 
-    It trusts a turn-based game's actions to be legal, and in real time ignores those that aren't.
-    A failure leaves the state as it was. The drivers only ever pass whole turns.
+    It trusts a turn-based game's actions to be legal and whole, and in real time ignores those that
+    aren't legal. A failure may leave the state half changed.
     """
-    quick_tick: U64
-    """`tick` without the safety copy: a failure may leave the state half changed."""
     to_act: U64
     """`()`: a bit for each seat that may act."""
     legal_mask: U64
-    """`(seat, bool* mask)`: overwrite a bool for every action."""
+    """`(seat, bool* mask)`: overwrite a bool for every action of a seat that may act."""
     observe: U64
     """`(seat, void* out)`: overwrite the flattened observation."""
     resample: U64

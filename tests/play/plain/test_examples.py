@@ -17,7 +17,7 @@ def spec(name):
     return str(EXAMPLES / name.replace(":", ".py:"))
 
 
-@pytest.mark.parametrize("name", [*NAMES, "pig:Pig"])
+@pytest.mark.parametrize("name", [*NAMES, "pig:Pig", "coins:Coins"])
 def test_it_conforms(name):
     check_game(spec(name), seeds=[3], ticks=40)
 

@@ -13,7 +13,11 @@ from tickboard.core.usercode import import_object
 from tickboard.testing import ConformanceError, check_game, playthrough
 
 PIG = f"{EXAMPLES / 'pig.py'}:Pig"
-Pig = import_object(PIG)
+CompiledPig = import_object(PIG)
+
+
+class Pig(CompiledPig, compiled=False):
+    pass
 
 
 @dataclass
@@ -153,7 +157,7 @@ def test_an_installed_package_can_add_a_game(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(registry, "_installed", registry._installed.__wrapped__)
     assert "pig" in tickboard.games()
-    assert isinstance(tickboard.new("pig"), Pig)
+    assert isinstance(tickboard.new("pig"), CompiledPig)
 
 
 def test_replays_keep_joins_and_leaves():
@@ -222,6 +226,8 @@ def test_the_suite_says_when_it_checks_little_or_a_copy_differs():
 
 def test_the_default_observation_keeps_text_and_actions_may_be_an_array():
     class Marked(Pig):
+        info = GameInfo("marked", num_actions=2, hidden_information=True)
+
         def view(self, seat=None):
             return {"cells": ["X", "", None, "king", "queen"]}
 
@@ -244,9 +250,10 @@ def test_the_default_observation_keeps_text_and_actions_may_be_an_array():
         ({"scores": lambda self: [5]}, "one number for each seat"),
     ],
 )
-def test_a_newcomers_slip_is_named(slip, cause):
+@pytest.mark.parametrize("base", [Pig, CompiledPig])
+def test_a_newcomers_slip_is_named(base, slip, cause):
     with pytest.raises(tickboard.TickboardError, match=cause):
-        tickboard.run(type("Slipped", (Pig,), slip)())
+        tickboard.run(type("Slipped", (base,), slip)())
 
 
 def test_legal_actions_may_be_a_set():

@@ -9,8 +9,9 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
-from tickboard.compiler.checking.context import Compiler, Frame
-from tickboard.compiler.emitting.values import Compound, Unusable, Value, present
+from tickboard.compiler.checking.context import Compiler
+from tickboard.compiler.checking.frames import Frame
+from tickboard.compiler.emitting.values import Compound, Origin, Unusable, Value, present
 from tickboard.compiler.errors import forbidden
 from tickboard.compiler.reading.source import Definition, definition_of
 from tickboard.compiler.types.kinds import Struct
@@ -46,7 +47,7 @@ def notes_about(variables: Mapping[str, Value], names: Collection[str]) -> dict[
 # only if the other is not used again.
 
 
-def lists_in(value: Value) -> frozenset[object]:
+def lists_in(value: Value) -> frozenset[Origin]:
     if not isinstance(value, Compound):
         return frozenset()
     return value.identities.union(*map(lists_in, value.items))
@@ -63,7 +64,7 @@ def _shared(*names: str) -> str:
     return " ".join(["#", _SHARED, *sorted(names)])
 
 
-def _note_sharing(frame: Frame, name: str, lists: frozenset[object]) -> None:
+def _note_sharing(frame: Frame, name: str, lists: frozenset[Origin]) -> None:
     for other, value in list(frame.variables.items()) if lists else ():
         if other != name and not other.startswith("#") and lists & lists_in(value):
             frame.variables[_shared(name, other)] = _NOTE
@@ -116,7 +117,9 @@ class Change:
 
 def note_change(c: Compiler, target: ast.expr, by_call: bool = False) -> None:
     frame, root = c.frame, root_of(target)
-    if root is None or root.id in frame.written_back or c.dead_in or not c.in_users_code:
+    if c.is_strict or c.dead_in or not c.in_users_code:
+        return
+    if root is None or root.id in frame.written_back:
         return
     whole = present(frame.variables.get(root.id, _NOTE))
     if not isinstance(whole, Compound):

@@ -3,45 +3,78 @@
 import ast
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
-from tickboard.compiler.checking import copies
-from tickboard.compiler.checking.context import Compiler, Edge, Exits
+from tickboard.compiler.checking import checked, copies, memory, models, passes
+from tickboard.compiler.checking.context import Compiler, DeadEnd
+from tickboard.compiler.checking.frames import Edge, Exits, Slot, Variables, is_ours
+from tickboard.compiler.checking.models import Mismatch, choose, conform, signature
 from tickboard.compiler.emitting import arithmetic
-from tickboard.compiler.emitting.arithmetic import cast, common_kind, held_as, operand_like
+from tickboard.compiler.emitting.arithmetic import common_kind, operand_like
+from tickboard.compiler.emitting.conversions import (
+    held_as,
+    missing,
+    number,
+    operand_of,
+    shaped_like,
+)
 from tickboard.compiler.emitting.ir import Block
-from tickboard.compiler.emitting.shapes import alike, shaped_like, unified
 from tickboard.compiler.emitting.values import (
     FLOAT_LITERAL,
     INT_LITERAL,
+    NONE,
+    UNSET,
     Anchor,
+    Closure,
     Compound,
+    Method,
     Number,
     Pick,
+    Ref,
     Static,
     Table,
     Unusable,
     Value,
+    atoms_in,
     constant,
     describe,
+    flag,
     home_of,
+    is_constant,
+    like,
+    map_atoms,
     map_numbers,
-    numbers_in,
-    unknown,
 )
 from tickboard.compiler.errors import RuleError
-from tickboard.compiler.types.scalars import FLOAT
+from tickboard.compiler.seam import Special
+from tickboard.compiler.types.scalars import FLOAT, INT64
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 RESULT = "#result"
 
 _MOST_GROWTHS = 3
+_SHORT = 4096
+"""A loop with no more passes than this, and none within it, can't keep Ctrl-C waiting."""
 
 
 def leave(c: Compiler) -> list[Edge]:
     """End the current path, to be joined with others later."""
-    edges = [Edge(c.code.block, dict(c.frame.variables))] if c.reachable else []
+    edges = [Edge(c.code.block, dict(c.variables))] if c.reachable else []
     c.reachable = False
     return edges
+
+
+def attempt(c: Compiler, code: Callable[[], T], instead: U) -> T | U:
+    """Compile something that may be a dead end, while other paths are waiting."""
+    try:
+        return code() if c.reachable else instead
+    except DeadEnd:
+        return instead
 
 
 def split(c: Compiler, condition: Number) -> list[Edge]:
@@ -49,31 +82,89 @@ def split(c: Compiler, condition: Number) -> list[Edge]:
     if condition.constant is not None:
         return [] if condition.constant else leave(c)
     c.code.block, otherwise = c.code.fork(condition.text)
-    return [Edge(otherwise, dict(c.frame.variables))]
+    return [Edge(otherwise, dict(c.variables))]
+
+
+def split_on(c: Compiler, test: Callable[[], Number]) -> list[Edge]:
+    return split(c, attempt(c, test, flag(False)))
 
 
 def join(c: Compiler, edges: Sequence[Edge]) -> None:
     """Carry on where all these paths meet."""
+    edges = [edge for edge in edges if not edge.block.is_dropped]
     c.reachable = bool(edges)
     if len(edges) == 1:
-        c.code.block, c.frame.variables = edges[0].block, dict(edges[0].variables)
+        c.code.block, c.variables = edges[0].block, dict(edges[0].variables)
     elif edges:
-        c.code.block = c.code.new_block()
-        for edge in edges:
-            edge.block.end = f"br label {c.code.block.label}"
-        names = dict.fromkeys(name for edge in edges for name in edge.variables)
-        c.frame.variables = {name: _joined_variable(c, name, edges) for name in names}
+        joined, wanted = {}, {}
+        for slot in dict.fromkeys(slot for edge in edges for slot in edge.variables):
+            values = [edge.variables.get(slot, UNSET) for edge in edges]
+            if all(value is values[0] for value in values):
+                joined[slot] = values[0]
+            elif slot[0].left is None:
+                wanted[slot] = _model_of(c, slot, values, picks=True)
+        _meet(c, edges, joined, wanted)
 
 
-def _joined_variable(c: Compiler, name: str, edges: Sequence[Edge]) -> Value:
-    if any(name not in edge.variables for edge in edges):
+def _meet(c: Compiler, edges: Sequence[Edge], joined: Variables, wanted: Variables) -> None:
+    edges = [ready for edge in edges for ready in _conformed(c, edge, wanted)]
+    c.code.block, c.reachable = c.code.new_block(), bool(edges)
+    for edge in edges:
+        edge.block.end = f"br label {c.code.block.label}"
+    for slot, model in wanted.items() if edges else ():
+        values = [edge.variables[slot] for edge in edges]
+        joined[slot] = model if isinstance(model, Unusable) else _joined(c, values, edges)
+    c.code.block.lines.sort(key=lambda line: " = phi " not in line)
+    c.variables = joined
+
+
+def _model_of(c: Compiler, slot: Slot, values: list[Value], picks: bool = False) -> Value:
+    frame, name = slot
+    for value in values:
+        if isinstance(value, Unusable):
+            return value
+    if UNSET in values and not _may_be_unset(c, slot):
         return Unusable(f"{name} may have no value here", f"give {name} a value on every path")
-    values = unified([edge.variables[name] for edge in edges])
-    mismatch = _mismatch(name, values)
-    return _joined(c, values, edges) if mismatch is None else _picked(c, values, edges) or mismatch
+    try:
+        return models.cover(c, values, (c.site, frame.tree, name[0] == "#" or name), picks)
+    except Mismatch as error:
+        subject = "the result" if name.startswith("#") else name
+        reason = f"{subject} may be {error.found}, by the path taken"
+        return Unusable(reason, "give it one type on all paths")
 
 
-def _picked(c: Compiler, values: list[Value], edges: Sequence[Edge]) -> Value | None:
+def _may_be_unset(c: Compiler, slot: Slot) -> bool:
+    return slot[1].isidentifier() and (c.is_strict or is_ours(slot[0].function))
+
+
+def _conformed(c: Compiler, edge: Edge, wanted: Variables) -> list[Edge]:
+    """A path, once its variables have their models' forms."""
+    c.code.block, c.variables, c.reachable = edge.block, dict(edge.variables), True
+    with suppress(DeadEnd):
+        for slot, model in wanted.items():
+            value = edge.variables.get(slot, UNSET)
+            c.variables[slot] = model if type(model) is Unusable else conform(c, value, model)
+    return leave(c)
+
+
+def _joined(c: Compiler, values: list[Value], edges: Sequence[Edge]) -> Value:
+    first = values[0]
+    if all(value is first for value in values):
+        return first
+    if isinstance(first, Compound):
+        compounds = [value for value in values if isinstance(value, Compound)]
+        columns = zip(*(compound.items for compound in compounds), strict=True)
+        return shaped_like(compounds, [_joined(c, list(column), edges) for column in columns])
+    if isinstance(first, Ref):
+        pairs = zip(values, edges, strict=True)
+        sources = ", ".join(f"[{ref.text}, {edge.block.label}]" for ref, edge in pairs)  # type: ignore[union-attr]
+        return Ref(first.shape, c.code.value(f"phi ptr {sources}"))
+    if numbers := [value for value in values if isinstance(value, Number)]:
+        return _phi(c, numbers, edges)
+    return first if all(value == first for value in values) else _picked(c, values, edges)
+
+
+def _picked(c: Compiler, values: list[Value], edges: Sequence[Edge]) -> Value:
     """Whichever of some constants its path gave, as in `SURVIVE if alive else BIRTH`."""
     options: list[Value] = []
 
@@ -87,35 +178,23 @@ def _picked(c: Compiler, values: list[Value], edges: Sequence[Edge]) -> Value | 
     for value, edge in zip(values, edges, strict=True):
         with c.code.inside(edge.block):
             numbers.append(numbered(value))
-    if not all(isinstance(o, Static) or (isinstance(o, Table) and not o.start) for o in options):
-        return None
-    chosen, found = _phi(c, numbers, edges), options[0]
-    for number, option in enumerate(options[1:], 1):
-        found = Pick(arithmetic.compare(c.code, "==", chosen, constant(number)), option, found)
-    return found
+    if not all(map(_is_fixed, options)):
+        found = " or ".join(dict.fromkeys(map(describe, values)))
+        return Unusable(f"a value may be {found}, by the path taken", "use each on its own path")
+    chosen, picked = _phi(c, numbers, edges), options[0]
+    for index, option in enumerate(options[1:], 1):
+        picked = Pick(arithmetic.compare(c.code, "==", chosen, constant(index)), option, picked)
+    return picked
 
 
-def _mismatch(name: str, values: list[Value]) -> Unusable | None:
-    if alike(values):
-        return None
-    for value in values:
-        if isinstance(value, Unusable):
-            return value
-    subject = "the result" if name.startswith("#") else name
-    found = " or ".join(dict.fromkeys(map(describe, values)))
-    return Unusable(f"{subject} may be {found}, by the path taken", "give it one type on all paths")
-
-
-def _joined(c: Compiler, values: list[Value], edges: Sequence[Edge]) -> Value:
-    first = values[0]
-    if all(value is first for value in values):
-        return first
-    if isinstance(first, Compound):
-        compounds = [value for value in values if isinstance(value, Compound)]
-        columns = zip(*(compound.items for compound in compounds), strict=True)
-        return shaped_like(compounds, [_joined(c, list(column), edges) for column in columns])
-    numbers = [value for value in values if isinstance(value, Number)]
-    return _phi(c, numbers, edges) if numbers else first
+def _is_fixed(value: Value) -> bool:
+    if isinstance(value, Method):
+        return _is_fixed(value.receiver)
+    if isinstance(value, Special):
+        return value.is_fixed
+    if isinstance(value, Closure):
+        return value.frame.left is None and all(is_constant(v) for _, v in value.defaults)
+    return isinstance(value, Static) or (isinstance(value, Table) and not value.start)
 
 
 def _phi(c: Compiler, numbers: list[Number], edges: Sequence[Edge]) -> Number:
@@ -123,15 +202,17 @@ def _phi(c: Compiler, numbers: list[Number], edges: Sequence[Edge]) -> Number:
     if first.constant is not None and all(
         repr(n.constant) == repr(first.constant) for n in numbers
     ):
-        return cast(code, first, kind)
+        return arithmetic.cast(code, first, kind)
     converted = []
-    for number, edge in zip(numbers, edges, strict=True):
+    for source, edge in zip(numbers, edges, strict=True):
         with code.inside(edge.block):
-            converted.append(cast(code, number, kind))
+            converted.append(arithmetic.cast(code, source, kind))
     result, sources = arithmetic.hull(kind, converted), []
-    for number, edge in zip(converted, edges, strict=True):
+    if c.is_strict and not kind.is_float and not kind.is_bool:
+        result = replace(result, bits=kind.bits)  # narrow ones only pay in vectors
+    for source, edge in zip(converted, edges, strict=True):
         with code.inside(edge.block):
-            sources.append(f"[{operand_like(code, number, result)}, {edge.block.label}]")
+            sources.append(f"[{operand_like(code, source, result)}, {edge.block.label}]")
     result = replace(result, text=code.value(f"phi {held_as(result)} {', '.join(sources)}"))
     anchors = [number.anchor for number in converted if number.anchor]
     if len(anchors) == len(numbers) and len({anchor.axis for anchor in anchors}) == 1:
@@ -147,14 +228,34 @@ def either(
     if condition.constant is not None:
         return yes() if condition.constant else no()
     name, otherwise = c.hidden_name(), split(c, condition)
-    value = yes()
+    value = attempt(c, yes, NONE)
     c.frame.variables[name] = value
     done = leave(c)
     join(c, otherwise)
-    value = no()
+    value = attempt(c, no, NONE)
     c.frame.variables[name] = value
     join(c, done + leave(c))
-    return usable(c.frame.variables.pop(name))
+    if not c.reachable:
+        c.end_path()
+    if isinstance(value := c.frame.variables.pop(name), Unusable):
+        raise NoOneType(value.reason, value.remedy)
+    return value
+
+
+class NoOneType(RuleError):
+    """The two ways of an expression give values of different types."""
+
+
+def on_each(c: Compiler, value: Value, use: Callable[[Value], Value]) -> Value:
+    """What comes of using a value, which may be a `Pick`. Unless strictly, of None comes zero."""
+    if not isinstance(value, Pick):
+        return use(value)
+    if c.is_strict:
+        ways = [partial(lambda v: on_each(c, c.present(v), use), v) for v in (value.yes, value.no)]
+        return either(c, value.condition, *ways)
+    yes, no = (None if way == NONE else on_each(c, way, use) for way in (value.yes, value.no))
+    blank = missing(yes or no or NONE)
+    return choose(c, value.condition, yes or blank, no or blank)
 
 
 def usable(value: Value) -> Value:
@@ -167,6 +268,8 @@ def settled(c: Compiler, value: Value) -> Value:
     """A value with its literals given the types that variables have."""
 
     def settle(number: Number) -> Number:
+        if c.is_strict:
+            return checked.normal(c.code, number)
         if number.kind is INT_LITERAL:
             return constant(number.constant, home_of(number, c.usual_int))
         # It is rounded where it is used, so that with a float64 it keeps every digit.
@@ -177,26 +280,36 @@ def settled(c: Compiler, value: Value) -> Value:
 
 def rebound_in(nodes: Iterable[ast.AST]) -> set[str]:
     """The variables that code assigns whole."""
-    names = (inner for outer in nodes for inner in ast.walk(outer) if isinstance(inner, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    return set().union(*(_stored_in(node)[0] for node in nodes))
 
 
 def assigned_in(nodes: Iterable[ast.AST]) -> set[str]:
     """The variables that code assigns, whole or in part."""
-    names = set()
-    for node in (inner for outer in nodes for inner in ast.walk(outer)):
-        if isinstance(getattr(node, "ctx", None), ast.Store) and (root := copies.root_of(node)):
-            names.add(root.id)
-    return names
+    return set().union(*(_stored_in(node)[1] for node in nodes))
+
+
+@lru_cache(4096)
+def _stored_in(tree: ast.AST) -> tuple[set[str], set[str]]:
+    targets = [n for n in ast.walk(tree) if isinstance(getattr(n, "ctx", None), ast.Store)]
+    roots = filter(None, map(copies.root_of, targets))
+    return {n.id for n in targets if isinstance(n, ast.Name)}, {root.id for root in roots}
+
+
+def changed_in(c: Compiler, loop: ast.stmt) -> set[str]:
+    """A guess at the variables that a loop changes. One that holds a pointer keeps it."""
+    variables = c.frame.variables
+    partly = assigned_in([loop]) if not c.is_strict else set()
+    return rebound_in([loop]) | {n for n in partly if not isinstance(variables.get(n), Ref)}
 
 
 def one_pass(c: Compiler, body: Callable[[], None]) -> list[Edge]:
     """Compile a loop's body once, up to where `continue` leads. Gives the paths that break."""
-    c.frame.loops.append(exits := Exits())
+    frame = c.frame
+    frame.loops.append(exits := Exits())
     try:
-        body()
+        attempt(c, body, None)
     finally:
-        c.frame.loops.pop()
+        frame.loops.pop()
     join(c, exits.continues + leave(c))
     return exits.breaks
 
@@ -207,132 +320,132 @@ def repeat(
     test: Callable[[], Number],
     body: Callable[[], None],
     advance: Callable[[], None] = lambda: None,
-    metadata: str = "",
+    is_short: bool = False,
 ) -> list[Edge]:
     """`while test(): body(); advance()`. Gives the paths that break, for the caller to join.
 
     `changing` is a guess at the variables that the body changes. If more do, or one widens its
     type, the body is compiled again.
     """
-    code, frame = c.code, c.frame
-    finished = split(c, test())
+    code, finished = c.code, split_on(c, test)
     if not c.reachable:
         join(c, finished)
         return []
-    before, entering = code.block, dict(frame.variables)
-    models = {name: settled(c, entering[name]) for name in sorted(changing) if name in entering}
-    blocks, returns, growths = len(code.blocks), len(frame.returns), Counter[str]()
-    while True:
-        header = code.new_block()
-        code.jump(header)
-        carried = {name: _fresh(c, model) for name, model in models.items()}
-        frame.variables, c.reachable = entering | carried, True
-        code.jump(code.new_block())
-        breaks, last = one_pass(c, body), []
-        if c.reachable:
-            advance()
-            last = split(c, test())
-        if not c.reachable or not _widen(c, models, entering, carried, growths):
-            break
-        del code.blocks[blocks:], frame.returns[returns:]
-        code.block = before
-    edges = [Edge(before, entering), *leave(c)]
-    for edge in edges[1:]:
-        edge.block.end = f"br label {header.label}{metadata}"
-    for name, value in carried.items():
-        if not isinstance(value, Unusable):
-            header.lines += _carry(c, value, [(e.block, e.variables[name]) for e in edges])
+    entering, blocks, growths = leave(c)[0], len(code.blocks), Counter[Any]()
+    guessed = c.changing | {(c.frame, name) for name in changing}
+    wanted = {s: _fresh(c, settled(c, v)) for s, v in entering.variables.items() if s in guessed}
+    c.open_loops.append(c.hidden_name())
+    try:
+        while True:
+            code.block = entering.block
+            code.jump(code.new_block())
+            edges = _conformed(c, Edge(code.block, entering.variables), wanted)
+            code.jump(header := code.new_block())
+            carried = {slot: _fresh(c, model) for slot, model in wanted.items()}
+            c.variables, c.reachable = entering.variables | carried, bool(edges)
+            code.jump(top := code.new_block())
+            code.jump(code.new_block())
+            allocations, repeats = c.allocations, c.repeats
+            breaks = one_pass(c, body)
+            attempt(c, advance, None)
+            last = split_on(c, test)
+            if not c.reachable or not _widen(c, wanted, entering.variables, carried, growths):
+                break
+            code.drop_from(blocks)
+        if c.reachable and c.listens and (c.repeats > repeats or not is_short):
+            passes.listen_at_times(c)
+        keeps_refs = any(map(memory.holds_refs, carried.values()))
+        if c.reachable and c.allocations > allocations and not keeps_refs:
+            passes.give_back(c, top)
+    finally:
+        c.open_loops.pop()
+    c.repeats += 1
+    edges += [ready for edge in leave(c) for ready in _conformed(c, edge, wanted)]
+    for edge in edges:
+        edge.block.end = f"br label {header.label}"
+    for slot, value in carried.items() if edges else ():
+        header.lines += _carry(c, value, [(e.block, e.variables[slot]) for e in edges])
     join(c, finished + last)
     return breaks
 
 
 def _fresh(c: Compiler, model: Value) -> Value:
-    return map_numbers(lambda number: unknown(number.kind, c.code.new_name()), model)
+    def fresh(atom: Number | Ref) -> Value:
+        return like(constant(0, INT64) if getattr(atom, "kind", 0) is INT_LITERAL else atom, name())
+
+    name = c.code.new_name
+    return map_atoms(fresh, model)
 
 
 def _widen(
-    c: Compiler,
-    models: dict[str, Value],
-    entering: dict[str, Value],
-    carried: dict[str, Value],
-    growths: Counter[str],
+    c: Compiler, wanted: Variables, entering: Variables, carried: Variables, growths: Counter[Any]
 ) -> bool:
     """Make the models cover what the variables are after a pass. Tells if any had to change."""
-    notes = copies.notes_about(c.frame.variables, entering)
-    wider = {name: note for name, note in notes.items() if name not in entering | carried}
-    for name, start in (entering | carried).items():
-        end = c.frame.variables.get(name, start)
-        if end is start or isinstance(start, Unusable):
+    known, frame = entering | carried, c.frame
+    own = [name for holder, name in entering if holder is frame]
+    notes = copies.notes_about(frame.variables, own) if not c.is_strict else {}
+    wider = {(frame, name): note for name, note in notes.items() if (frame, name) not in known}
+    late = {s: UNSET for s in c.variables if s not in known and _may_be_unset(c, s)}
+    for slot, start in (known | late).items():
+        end = c.variables.get(slot, start)
+        if end is start or isinstance(start, Unusable) or slot[0].left is not None:
             continue
-        ends = unified([entering[name], start, end])
-        model = _mismatch(name, ends) or _cover(settled(c, ends[0]), *ends[1:])
-        if name not in models or _types(model) != _types(start):
-            wider[name] = model
-            growths[name] += len([*numbers_in(model)]) > len([*numbers_in(start)])
-        if growths[name] > _MOST_GROWTHS:
+        model = _model_of(c, slot, [settled(c, entering.get(slot, UNSET)), start, settled(c, end)])
+        if slot not in wanted or signature(model) != signature(start):
+            wider[slot] = model
+            growths[slot] += len([*atoms_in(model)]) > len([*atoms_in(start)])
+        if growths[slot] > _MOST_GROWTHS + c.is_strict * _MOST_GROWTHS:
+            c.try_memory(*(origin.site for origin in copies.lists_in(end) if origin.site))
             raise RuleError(
                 "a list keeps growing in this loop, so its greatest length is not known",
                 "append in a loop of constant length, or start with room to spare, as in [0] * 64",
             )
-    models |= wider
+    wanted |= wider
     return bool(wider)
-
-
-def _cover(*values: Value) -> Value:
-    if numbers := [value for value in values if isinstance(value, Number)]:
-        return unknown(common_kind(numbers), "")
-    if compounds := [value for value in values if isinstance(value, Compound)]:
-        return shaped_like(compounds, list(map(_cover, *(c.items for c in compounds))))
-    return values[0]
-
-
-def _types(value: Value) -> object:
-    if isinstance(value, Compound):
-        return value.kind, value.is_list, [_types(item) for item in value.items]
-    return value.kind if isinstance(value, Number) else type(value)
 
 
 def _carry(c: Compiler, carried: Value, sources: list[tuple[Block, Value]]) -> list[str]:
     """The phi instructions that give a variable its value at the start of each pass."""
     lines = []
-    columns = zip(*(numbers_in(unified([carried, v])[1]) for _, v in sources), strict=False)
-    for model, column in zip(numbers_in(carried), columns, strict=False):
+    columns = zip(*(atoms_in(value) for _, value in sources), strict=False)
+    for model, column in zip(atoms_in(carried), columns, strict=False):
         incoming = []
-        for (block, _), number in zip(sources, column, strict=True):
+        for (block, _), atom in zip(sources, column, strict=True):
             with c.code.inside(block):
-                text = operand_like(c.code, cast(c.code, number, model.kind), model)
-            incoming.append(f"[{text}, {block.label}]")
+                incoming.append(f"[{operand_of(c.code, atom, model)}, {block.label}]")
         lines.append(f"{model.text} = phi {held_as(model)} {', '.join(incoming)}")
     return lines
 
 
 def count_up(
     c: Compiler,
-    length: Number,
+    length: Number | Callable[[], Number],
     changing: Iterable[str],
     body: Callable[[Number], None],
-    metadata: str = "",
 ) -> list[Edge]:
-    """Run `body` for each index below `length`. Gives the paths that break."""
-    name = c.hidden_name()
-    c.frame.variables[name] = constant(0, arithmetic.promoted(length, constant(0, c.usual_int)))
+    """Run `body` for each index below `length`. Gives the paths that break.
+
+    A length that is a function is a list's, and is read anew for each pass.
+    """
+    frame, name, most = c.frame, c.hidden_name(), length() if callable(length) else length
+    frame.variables[name] = constant(0, arithmetic.promoted(most, constant(0, c.usual_int)))
 
     def index() -> Number:
-        found = c.frame.variables[name]
-        assert isinstance(found, Number)
-        return found
+        return number(frame.variables[name], "an index")
 
     def advance() -> None:
-        c.frame.variables[name] = arithmetic.binary(c.code, "+", index(), constant(1))
+        frame.variables[name] = arithmetic.binary(c.code, "+", index(), constant(1))
 
     def run() -> None:
         # Kept at its full width, so that LLVM still sees a plain counter.
-        body(replace(index(), low=0, high=max(0, length.high - 1)))
+        body(replace(index(), low=0, high=max(0, most.high - 1)))
 
     def test() -> Number:
-        return arithmetic.compare(c.code, "<", index(), length)
+        limit = length() if callable(length) else length
+        return arithmetic.compare(c.code, "<", replace(index(), low=0), limit)
 
-    breaks = repeat(c, [name, *changing], test, run, advance, metadata)
-    for variables in (c.frame.variables, *(edge.variables for edge in breaks)):
-        variables.pop(name, None)
+    is_short = callable(length) or most.high <= _SHORT or is_ours(frame.function)
+    breaks = repeat(c, [name, *changing], test, run, advance, is_short)
+    for variables in (c.variables, *(edge.variables for edge in breaks)):
+        variables.pop((frame, name), None)
     return breaks

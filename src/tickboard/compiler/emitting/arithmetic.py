@@ -35,7 +35,7 @@ from tickboard.compiler.types.scalars import (
     Scalar,
 )
 
-_EXACT: dict[str, Callable[[Any, Any], Any]] = {
+EXACT: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -54,7 +54,7 @@ _EXACT: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_INSTRUCTIONS = {"+": "add", "-": "sub", "*": "mul", "/": "div", "&": "and", "|": "or", "^": "xor"}
+INSTRUCTIONS = {"+": "add", "-": "sub", "*": "mul", "/": "div", "&": "and", "|": "or", "^": "xor"}
 _PREDICATES = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _LONGEST_EXACT_SHIFT = 128
 
@@ -154,6 +154,8 @@ def common_kind(numbers: list[Number]) -> Scalar:
     """The kind of a value that may be any of these numbers."""
     typed = {number.kind for number in numbers if number.kind not in LITERALS}
     kind = promoted(*numbers)
+    if len(typed) == 1 and all(number.kind in typed for number in numbers):
+        return numbers[0].kind
     if len(typed) == 1 and not kind.is_float:
         (only,) = typed
         exact = all(only.low <= n.low and n.high <= only.high for n in numbers)
@@ -211,7 +213,7 @@ def compare(code: Function, symbol: str, left: Number, right: Number) -> Number:
     kind, predicate = promoted(left, right), _PREDICATES[symbol]
     if left.constant is not None and right.constant is not None:
         known = [kind.round(n.constant) if kind.is_float else n.constant for n in (left, right)]
-        return flag(_EXACT[symbol](*known))
+        return flag(EXACT[symbol](*known))
     if kind.is_float:
         test = f"fcmp {'u' if symbol == '!=' else 'o'}{predicate}"
         model = unknown(kind, "")
@@ -252,15 +254,15 @@ def binary(code: Function, symbol: str, left: Number, right: Number) -> Number:
     if symbol in "&|^" and left.kind == right.kind and (left.kind.is_bool or is_flags(left.kind)):
         kind = left.kind
     if left.constant is not None and right.constant is not None:
-        exact = _EXACT[symbol](left.constant, right.constant)
+        exact = EXACT[symbol](left.constant, right.constant)
         return constant(exact if kind is INT_LITERAL else kind.wrap(exact), kind)
     if symbol in ("//", "%"):
         return _divide(code, symbol, left, right, kind)
     if not kind.is_bool:
         left, right = (cast(code, n, kind) if n.constant is not None else n for n in (left, right))
-    result = _fitted(kind, *_interval(symbol, left, right))
+    result = _fitted(kind, *interval(symbol, left, right))
     first, second = typed_operand(code, left, result), operand(code, right, result.bits)
-    text = code.value(f"{_INSTRUCTIONS[symbol]} {first}, {second}")
+    text = code.value(f"{INSTRUCTIONS[symbol]} {first}, {second}")
     return _anchored(code, symbol, left, right, replace(result, text=text))
 
 
@@ -291,11 +293,9 @@ def _fitted(kind: Scalar, low: int, high: int) -> Number:
     return Number(kind, "", low, high, width(low, high))
 
 
-def _interval(symbol: str, left: Number, right: Number) -> tuple[int, int]:
+def interval(symbol: str, left: Number, right: Number) -> tuple[int, int]:
     if symbol in "+-*":
-        ends = [
-            _EXACT[symbol](a, b) for a in (left.low, left.high) for b in (right.low, right.high)
-        ]
+        ends = [EXACT[symbol](a, b) for a in (left.low, left.high) for b in (right.low, right.high)]
         return min(ends), max(ends)
     if symbol == "&" and max(left.low, right.low) >= 0:
         return 0, min(number.high for number in (left, right) if number.low >= 0)
@@ -324,12 +324,12 @@ def _float_binary(code: Function, symbol: str, left: Number, right: Number, kind
     if symbol not in ("+", "-", "*", "/", "//", "%"):
         raise RuleError(f"{symbol} needs whole numbers, not floats", "convert with int(...)")
     if kind in LITERALS and (right.constant or symbol in "+-*"):
-        return constant(float(_EXACT[symbol](left.constant, right.constant)))
+        return constant(float(EXACT[symbol](left.constant, right.constant)))
     kind = FLOAT64 if kind is FLOAT64 else FLOAT
     left, right = cast(code, left, kind), cast(code, right, kind)
     first, second = typed_operand(code, left, left), float_operand(code, right, kind)
-    if symbol in _INSTRUCTIONS:
-        return Number(kind, code.value(f"f{_INSTRUCTIONS[symbol]} {first}, {second}"))
+    if symbol in INSTRUCTIONS:
+        return Number(kind, code.value(f"f{INSTRUCTIONS[symbol]} {first}, {second}"))
     zero = constant(0)
     rest = Number(kind, code.value(f"frem {first}, {second}"))
     signs_differ = binary(code, "^", *(compare(code, "<", n, zero) for n in (rest, right)))
@@ -352,14 +352,14 @@ def float_function(code: Function, name: str, *numbers: Number) -> Number:
 
 def _shift(code: Function, symbol: str, left: Number, right: Number) -> Number:
     if promoted(left, right) is INT_LITERAL and 0 <= right.constant <= _LONGEST_EXACT_SHIFT:
-        return constant(_EXACT[symbol](left.constant, right.constant))
+        return constant(EXACT[symbol](left.constant, right.constant))
     kind = promoted(left)
     if kind is INT_LITERAL:
         kind = home_of(left, INT if right.kind is INT_LITERAL else promoted(right))
     count = binary(code, "&", cast(code, right, INT), constant(kind.bits - 1))
     if left.constant is not None and count.constant is not None:
-        return constant(kind.wrap(_EXACT[symbol](left.constant, count.constant)), kind)
-    ends = [_EXACT[symbol](a, b) for a in (left.low, left.high) for b in (count.low, count.high)]
+        return constant(kind.wrap(EXACT[symbol](left.constant, count.constant)), kind)
+    ends = [EXACT[symbol](a, b) for a in (left.low, left.high) for b in (count.low, count.high)]
     result = _fitted(kind, min(ends), max(ends))
     bits = max(result.bits, width(left.low, left.high), width(0, 1 << count.high))
     instruction = "shl" if symbol == "<<" else "ashr" if left.low < 0 else "lshr"
@@ -406,7 +406,7 @@ def _divide(code: Function, symbol: str, left: Number, right: Number, kind: Scal
 
 def _quotients(left: Number, right: Number) -> tuple[int, int]:
     divisors = {right.low, right.high} | {n for n in (-1, 0, 1) if right.low <= n <= right.high}
-    ends = [_EXACT["//"](a, b) for a in (left.low, left.high) for b in divisors]
+    ends = [EXACT["//"](a, b) for a in (left.low, left.high) for b in divisors]
     return min(ends), max(ends)
 
 

@@ -1,21 +1,18 @@
 """Giving a value the type that its place needs, and moving values to and from memory."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tickboard.compiler.emitting import arithmetic
 from tickboard.compiler.emitting.arithmetic import cast
 from tickboard.compiler.emitting.ir import Function
-from tickboard.compiler.emitting.shapes import one_kind, shaped_like, unified
 from tickboard.compiler.emitting.values import (
     NONE,
-    Closure,
+    RAGGED,
     Compound,
-    Method,
     Number,
     Pick,
-    Static,
-    Table,
+    Ref,
     Value,
     constant,
     describe,
@@ -29,9 +26,7 @@ from tickboard.compiler.emitting.values import (
 from tickboard.compiler.errors import RuleError
 from tickboard.compiler.types import kinds
 from tickboard.compiler.types.kinds import Kind, Opaque, Plain, Struct
-from tickboard.compiler.types.scalars import BOOL, UINT8, Scalar
-
-_PICKED = Static | Table | Method | Closure | Pick
+from tickboard.compiler.types.scalars import BOOL, INT, UINT8, Scalar
 
 
 def number(value: Value, use: str) -> Number:
@@ -146,30 +141,52 @@ def address_of(code: Function, pointer: str, kind: Scalar) -> Number:
     return unknown(kind, code.value(f"ptrtoint ptr {pointer} to i64"))
 
 
-def choose(code: Function, condition: Number, yes: Value, no: Value) -> Value:
-    """One of two values, without a branch."""
-    yes, no = unified([yes, no])
+def selected(code: Function, condition: Number, yes: Value, no: Value) -> Value:
+    """One of two values that are alike, without a branch."""
+    if yes is no and not isinstance(yes, Number):
+        return yes
     if isinstance(yes, Number) and isinstance(no, Number):
         return arithmetic.select(code, condition, yes, no)
-    if isinstance(yes, Compound) and isinstance(no, Compound) and one_kind([yes, no]):
+    if isinstance(yes, Ref) and isinstance(no, Ref):
+        test = arithmetic.operand(code, condition, 1)
+        return Ref(yes.shape, code.value(f"select i1 {test}, ptr {yes.text}, ptr {no.text}"))
+    if isinstance(yes, Compound) and isinstance(no, Compound):
         pairs = zip(yes.items, no.items, strict=True)
-        return shaped_like([yes, no], [choose(code, condition, a, b) for a, b in pairs])
-    if yes is no or yes == no:
-        return yes
-    if isinstance(yes, _PICKED) and isinstance(no, _PICKED):
-        return Pick(condition, yes, no)
-    raise RuleError(
-        f"a value can't be either {describe(yes)} or {describe(no)}", "give all of them one type"
+        return shaped_like([yes, no], [selected(code, condition, a, b) for a, b in pairs])
+    return yes if yes == no else Pick(condition, yes, no)
+
+
+def shaped_like(compounds: Sequence[Compound], items: Iterable[Value]) -> Compound:
+    """The compound of items that came from any of several."""
+    structs = [compound.kind for compound in compounds if compound.kind]
+    floating = [kind for kind in structs if kind.is_vector and kind.dtype.base.kind == "f"]
+    return Compound(
+        next(iter(floating + structs), None),
+        tuple(items),
+        all(compound.is_list for compound in compounds),
+        frozenset().union(*(compound.identities for compound in compounds)),
     )
 
 
-def on_each(code: Function, value: Value, use: Callable[[Value], Value]) -> Value:
-    """What comes of using a value, which may be a `Pick`. Of None comes zero."""
-    if not isinstance(value, Pick):
-        return use(value)
-    yes, no = (None if way == NONE else on_each(code, way, use) for way in (value.yes, value.no))
-    blank = missing(yes or no or NONE)
-    return choose(code, value.condition, yes or blank, no or blank)
+def length_and_slots(sequence: Compound) -> tuple[Number, Compound]:
+    """A sequence's length, and a tuple that holds at least its items."""
+    if sequence.kind is not RAGGED:
+        return constant(len(sequence.items), INT), Compound(None, sequence.items)
+    length, slots = sequence.items
+    assert isinstance(length, Number)
+    assert isinstance(slots, Compound)
+    return length, slots
+
+
+def held_as(atom: Number | Ref) -> str:
+    return "ptr" if isinstance(atom, Ref) else arithmetic.held_as(atom)
+
+
+def operand_of(code: Function, atom: Number | Ref, model: Number | Ref) -> str:
+    """An atom's text, as wide as the model is held."""
+    if isinstance(atom, Ref) or isinstance(model, Ref):
+        return atom.text
+    return arithmetic.operand_like(code, cast(code, atom, model.kind), model)
 
 
 def missing(model: Value) -> Value:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 import enum
-from collections.abc import Callable, Iterable, Iterator
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +18,11 @@ from tickboard.compiler.errors import RuleError
 from tickboard.compiler.seam import Special, Use
 from tickboard.compiler.types import kinds
 from tickboard.compiler.types.kinds import Field, Opaque, Struct
-from tickboard.compiler.types.scalars import BOOL, BY_TYPE, INT64, UINT64, Scalar
+from tickboard.compiler.types.scalars import BOOL, BY_TYPE, INT64, TEXT, UINT64, WRAPPING, Scalar
 from tickboard.core.checks import quoted
 
 if TYPE_CHECKING:
-    from tickboard.compiler.checking.context import Frame
+    from tickboard.compiler.checking.frames import Frame
 
 # A literal takes the type of what it meets, and arithmetic among literals is exact.
 INT_LITERAL = Scalar("int literal", "q")
@@ -50,6 +53,16 @@ class Number:
     anchor: Anchor | None = None
 
 
+@dataclass(eq=False)
+class Origin:
+    """One making of a list. A constant's has no site."""
+
+    site: Hashable = None
+    is_shared: bool = False
+    """Until a variable has held it, nothing could tell it from a copy."""
+    serial: int = dataclasses.field(default_factory=itertools.count().__next__)
+
+
 @dataclass(frozen=True, eq=False)
 class Compound:
     """A struct or vector; or, without a kind, a tuple or list."""
@@ -58,11 +71,52 @@ class Compound:
     items: tuple[Value, ...]
     is_list: bool = False
     """Whether it is a list that may be changed."""
-    identities: frozenset[object] = frozenset()
+    identities: frozenset[Origin] = frozenset()
     """The lists that it may be, which Python would share among all that hold them."""
 
     def with_item(self, index: int, item: Value) -> Compound:
         return replace(self, items=(*self.items[:index], item, *self.items[index + 1 :]))
+
+
+ITEM = "[]"
+"""The one part of a list's shape."""
+
+
+@dataclass(eq=False)
+class Shape:
+    """What is known of the lists or objects that one place may hold. Shapes that meet merge."""
+
+    python: type
+    number: int
+    parts: dict[str, Value] = dataclasses.field(default_factory=dict)
+    """A model of each field, or of the items. One that is missing has never been stored."""
+    is_declared: bool = False
+    """Whether annotations have fixed the parts, so that what is stored must fit them."""
+    has_constants: bool = False
+    is_changed: bool = False
+    merged_into: Shape | None = None
+
+    @property
+    def root(self) -> Shape:
+        return self if self.merged_into is None else self.merged_into.root
+
+    @property
+    def is_sequence(self) -> bool:
+        return self.python in (list, tuple)
+
+
+@dataclass(frozen=True, eq=False)
+class Ref:
+    """A pointer to a list or an object in memory, which any number of places may share."""
+
+    met_as: Shape
+    text: str = ""
+    constant: Any = None
+    """The Python object, if it is one from outside the rule."""
+
+    @property
+    def shape(self) -> Shape:
+        return self.met_as.root
 
 
 @dataclass(frozen=True)
@@ -106,6 +160,8 @@ class Series:
     item: Callable[[Number], Value]
     source: tuple[Value, ...] = ()
     """The values that `item` uses, if they are not constant."""
+    holds: Callable[[Number], Number] | None = None
+    """Whether a whole number is among the items, if that can be told without a loop."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +183,7 @@ class Unusable:
 
 
 Value: TypeAlias = (
-    Number | Compound | Static | Method | Closure | Pick | Special | Series | Table | Unusable
+    Number | Ref | Compound | Static | Method | Closure | Pick | Special | Series | Table | Unusable
 )
 
 NONE = Static(None)
@@ -136,10 +192,46 @@ OPTIONAL = Struct(type("optional", (), {}), ())
 """The kind of what may be None: whether there is a value, and the value, which is zero if not."""
 RAGGED = Struct(type("list", (), {}), ())
 """The kind of a sequence whose length varies: the length, and a tuple that is zero beyond it."""
+UNSURE = Struct(type("unsure", (), {}), ())
+"""The kind of a variable or an attribute that may be `UNSET`. It is laid out as `OPTIONAL` is."""
+TRUTH = Struct(type("value of several types, of which only the truth is known", (), {}), ())
+UNSET = Static(type("unset", (), {}))
 
 
-def new_list(items: Iterable[Value]) -> Compound:
-    return Compound(None, tuple(items), True, frozenset({object()}))
+def new_list(items: Iterable[Value], site: Hashable = None) -> Compound:
+    return Compound(None, tuple(items), True, frozenset({Origin(site)}))
+
+
+def share(value: Value) -> None:
+    if isinstance(value, Compound):
+        for origin in value.identities:
+            origin.is_shared = True
+        for item in value.items:
+            share(item)
+
+
+def sites_of(value: Value) -> list[Hashable]:
+    """Where the lists that a value may be were made."""
+    origins = value.identities if isinstance(value, Compound) else frozenset()
+    return [origin.site for origin in sorted(origins, key=lambda o: o.serial) if origin.site]
+
+
+def kind_is(value: Value, *wanted: Struct | None) -> TypeGuard[Compound]:
+    return isinstance(value, Compound) and value.kind in wanted
+
+
+def is_sequence(value: Value) -> TypeGuard[Ref]:
+    """Whether it is a list or a tuple in memory."""
+    return isinstance(value, Ref) and value.shape.is_sequence
+
+
+@cache
+def loose_struct(python: type, names: tuple[str, ...]) -> Struct:
+    """The kind of an immutable class whose fields hold whatever they are given."""
+    return Struct(python, tuple(Field(name, BOOL, 0) for name in names))
+
+
+SLICE = loose_struct(slice, ("start", "stop", "step"))
 
 
 def present(value: Value) -> Value:
@@ -195,7 +287,7 @@ def lift(thing: Any) -> Value:
             narrow = array.astype(np.float32 if array.dtype.kind == "f" else np.int32)
             exact = array.dtype.kind == "f" or (narrow == array).all()
             return lift(narrow if exact else array)
-        identities = frozenset({object()} if isinstance(thing, list) else ())
+        identities = frozenset({Origin()} if isinstance(thing, list) else ())
         return Compound(None, tuple(map(lift, thing)), identities=identities)
     return Static(thing)
 
@@ -261,12 +353,52 @@ def map_numbers(change: Callable[[Number], Number], value: Value) -> Value:
     return change(value) if isinstance(value, Number) else value
 
 
+def atoms_in(value: Value) -> Iterator[Number | Ref]:
+    """All that takes a register."""
+    if isinstance(value, Number | Ref):
+        yield value
+    elif isinstance(value, Compound):
+        for item in value.items:
+            yield from atoms_in(item)
+
+
+def map_atoms(change: Callable[[Any], Value], value: Value) -> Value:
+    if isinstance(value, Compound):
+        items = tuple(map_atoms(change, item) for item in value.items)
+        return Compound(value.kind, items, value.is_list, value.identities)
+    return change(value) if isinstance(value, Number | Ref) else value
+
+
+def like(model: Number | Ref, text: str) -> Number | Ref:
+    """Any value of the model's type."""
+    return Ref(model.shape, text) if isinstance(model, Ref) else unknown(model.kind, text)
+
+
 def zero_like(value: Value) -> Value:
-    return map_numbers(lambda number: constant(0, number.kind), value)
+    return map_atoms(lambda a: like(a, "null") if type(a) is Ref else constant(0, a.kind), value)
 
 
 def is_constant(value: Value) -> bool:
-    return all(number.constant is not None for number in numbers_in(value))
+    return all(atom.constant is not None for atom in atoms_in(value))
+
+
+def python_type(value: Value) -> type:
+    match value:
+        case Number(kind=kind):
+            plain = float if kind.is_float else bool if kind.is_bool else int
+            wrapping = next((python for python, k in WRAPPING.items() if k is kind), plain)
+            return kind.members or (str if kind is TEXT else wrapping)
+        case Ref():
+            return value.shape.python
+        case Compound(kind=Struct() as kind) if kind is not RAGGED:
+            return kind.python
+        case Compound():
+            return list if value.identities else tuple
+        case Special():
+            return value.python
+        case Series():
+            return range
+    return type(value.object) if isinstance(value, Static) else object
 
 
 def home_of(literal: Number, usual: Scalar) -> Scalar:
@@ -282,10 +414,14 @@ def describe(value: Value) -> str:
     match value:
         case Number(kind=kind):
             return f"a value of type {kind.name.removesuffix(' literal')}"
+        case Ref():
+            return f"a {value.shape.python.__name__}"
         case Compound(kind=None):
             return f"a {'list' if value.is_list else 'tuple'} of {len(value.items)}"
         case Compound() if value.kind is OPTIONAL:
             return f"{describe(present(value))} or None"
+        case Compound() if value.kind is UNSURE:
+            return describe(value.items[1])
         case Compound() if value.kind is RAGGED:
             return "a list whose length varies"
         case Compound(kind=Struct() as struct):

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import itertools
 import math
+import operator
 import typing
 from collections.abc import Callable
 from functools import partial, reduce
@@ -12,31 +13,34 @@ from typing import Any
 import numpy as np
 
 from tickboard.compiler.checking import operators, records, sequences
+from tickboard.compiler.checking.constants import lifted
 from tickboard.compiler.checking.context import Compiler, stands_for
-from tickboard.compiler.checking.helpers import inline
+from tickboard.compiler.checking.generators import Lazy
+from tickboard.compiler.checking.invoking import inline
+from tickboard.compiler.checking.models import choose
+from tickboard.compiler.checking.objects import own_method
 from tickboard.compiler.emitting import arithmetic
 from tickboard.compiler.emitting.arithmetic import cast, float_function
-from tickboard.compiler.emitting.conversions import choose, convert, number, whole
-from tickboard.compiler.emitting.shapes import length_and_slots
+from tickboard.compiler.emitting.conversions import convert, length_and_slots, number, whole
 from tickboard.compiler.emitting.values import (
     LITERALS,
+    LONGEST_TUPLE,
     NONE,
     RAGGED,
     Compound,
     Number,
+    Ref,
     Series,
     Static,
     Table,
     Value,
     constant,
     describe,
-    flag,
-    lift,
     new_list,
     numbers_in,
 )
 from tickboard.compiler.errors import RuleError
-from tickboard.compiler.prelude import equivalents
+from tickboard.compiler.prelude import equivalents, lists, tables
 from tickboard.compiler.seam import Special
 from tickboard.compiler.types import maths
 from tickboard.compiler.types.scalars import BY_TYPE, FLOAT, FLOAT64, INT, Scalar
@@ -53,10 +57,10 @@ def _construct(kind: Scalar, c: Compiler, value: Value = _ZERO, /) -> Value:
 
 
 for _python, _kind in BY_TYPE.items():
-    stands_for(_python)(partial(_construct, _kind))
+    stands_for(_python, takes_none=_kind.is_bool)(partial(_construct, _kind))
 
 
-@stands_for(typing.cast)
+@stands_for(typing.cast, takes_none=True)
 def _cast(c: Compiler, annotation: Value, value: Value, /) -> Value:
     return c.cast(annotation, value)
 
@@ -69,10 +73,32 @@ def _range(c: Compiler, first: Value, stop: Value | None = None, step: Value = _
 
 @stands_for(len)
 def _len(c: Compiler, items: Value, /) -> Value:
+    if method := own_method(items, "__len__"):
+        return inline(c, method, [items])
+    if isinstance(items, Static) and isinstance(items.object, dict | set | frozenset):
+        return constant(len(items.object), c.usual_int)
     return sequences.series_of(c, items).length
 
 
 @stands_for(tuple)
+def _any_tuple(c: Compiler, items: Value = _NOTHING, /) -> Value:
+    if has_fixed_length(c, items) or not (c.is_strict or needs_memory(c, items)):
+        return _tuple(c, items)
+    return c.call(lists.collected, items, Static(tuple))
+
+
+def has_fixed_length(c: Compiler, items: Value) -> bool:
+    if isinstance(items, Special) or own_method(items, "__iter__"):
+        return False
+    length = sequences.series_of(c, items).length.constant
+    return length is not None and length <= LONGEST_TUPLE
+
+
+def needs_memory(c: Compiler, *arguments: Value) -> bool:
+    """Whether a call can't be worked out in registers."""
+    return c.site in c.findings.in_memory or any(isinstance(a, Ref | Lazy) for a in arguments)
+
+
 def _tuple(c: Compiler, items: Value, /) -> Compound:
     if isinstance(items, Compound) and items.kind is RAGGED:
         return Compound(RAGGED, items.items)
@@ -82,7 +108,7 @@ def _tuple(c: Compiler, items: Value, /) -> Compound:
 @stands_for(list)
 def _list(c: Compiler, items: Value = _NOTHING, /) -> Compound:
     same = _tuple(c, items)
-    return dataclasses.replace(new_list(same.items), kind=same.kind)
+    return dataclasses.replace(new_list(same.items, c.site), kind=same.kind)
 
 
 @stands_for(copy.copy)
@@ -146,7 +172,7 @@ def _sorted(c: Compiler, items: Value, /, *, key: Value = NONE, reverse: Value =
     if key == NONE and not ragged and all(isinstance(item, Number) for item in ordered):
         for _, at in places:
             ordered[at - 1 : at + 1] = [extreme(s, c, *ordered[at - 1 : at + 1]) for s in "<>"]
-        return choose(c.code, backwards, new_list(ordered[::-1]), new_list(ordered))
+        return choose(c, backwards, new_list(ordered[::-1], c.site), new_list(ordered, c.site))
     ranks = [rank_of(c, key, item) for item in ordered]
     for end, at in places:
         above, below = (operators.compare(c, s, ranks[at], ranks[at - 1]) for s in "><")
@@ -156,10 +182,10 @@ def _sorted(c: Compiler, items: Value, /, *, key: Value = NONE, reverse: Value =
         )
         for column in ordered, ranks:
             pair = column[at - 1 : at + 1]
-            column[at - 1 : at + 1] = choose(c.code, swap, *pair[::-1]), choose(c.code, swap, *pair)
+            column[at - 1 : at + 1] = choose(c, swap, *pair[::-1]), choose(c, swap, *pair)
     if ragged:
         return _list(c, ragged.with_item(1, Compound(None, tuple(ordered))))
-    return new_list(ordered)
+    return new_list(ordered, c.site)
 
 
 def extreme(symbol: str, c: Compiler, left: Value, right: Value, /) -> Value:
@@ -167,7 +193,7 @@ def extreme(symbol: str, c: Compiler, left: Value, right: Value, /) -> Value:
         return operators.partwise(c, partial(extreme, symbol, c), left, right)
     if isinstance(left, Number) and isinstance(right, Number):
         return arithmetic.extreme(c.code, symbol, left, right)
-    return choose(c.code, operators.compare(c, symbol, right, left), right, left)
+    return choose(c, operators.compare(c, symbol, right, left), right, left)
 
 
 def _extreme_of(symbol: str, c: Compiler, first: Value, /, *others: Value) -> Value:
@@ -188,7 +214,7 @@ def _clip(c: Compiler, value: Value, low: Value, high: Value, /) -> Value:
 
 @stands_for(np.where)
 def _where(c: Compiler, condition: Value, yes: Value, no: Value, /) -> Value:
-    return choose(c.code, operators.truth(c, condition), yes, no)
+    return choose(c, operators.truth(c, condition), yes, no)
 
 
 @stands_for(abs, np.abs)
@@ -286,7 +312,7 @@ def _fabs(c: Compiler, value: Value, /) -> Value:
 @stands_for(math.copysign, np.copysign)
 def _copysign(c: Compiler, size: Value, sign: Value, /) -> Value:
     # A NaN's sign differs by machine.
-    sign = choose(c.code, operators.compare(c, "==", sign, sign), sign, _ONE)
+    sign = choose(c, operators.compare(c, "==", sign, sign), sign, _ONE)
     return float_function(c.code, "copysign", number(size, "a size"), number(sign, "a sign"))
 
 
@@ -305,29 +331,14 @@ stands_for(math.radians)(lambda c, x: operators.binary(c, "*", x, constant(math.
 stands_for(math.degrees)(lambda c, x: operators.binary(c, "*", x, constant(180 / math.pi)))
 
 
-def _python_type(value: Value) -> type:
-    if isinstance(value, Number):
-        kind = value.kind
-        return kind.members or (float if kind.is_float else bool if kind.is_bool else int)
-    if isinstance(value, Special):
-        return value.python
-    if isinstance(value, Compound):
-        if value.kind and value.kind is not RAGGED:
-            return value.kind.python
-        return list if value.identities else tuple
-    return type(value.object) if isinstance(value, Static) else object
+def _operator(symbol: str, c: Compiler, left: Value, right: Value, /) -> Value:
+    if symbol in ("==", "!=", "<", "<=", ">", ">="):
+        return operators.compare(c, symbol, left, right)
+    return operators.binary(c, symbol, c.present(left), c.present(right))
 
 
-@stands_for(type)
-def _type(c: Compiler, value: Value, /) -> Value:
-    return Static(_python_type(value))
-
-
-@stands_for(isinstance)
-def _isinstance(c: Compiler, value: Value, classes: Value, /) -> Value:
-    options = classes.items if isinstance(classes, Compound) else (classes,)
-    known = tuple(o.object for o in options if isinstance(o, Static) and isinstance(o.object, type))
-    return flag(issubclass(_python_type(value), known))
+for _symbol, _name in (*operators.METHOD_NAMES.items(), ("==", "eq"), ("!=", "ne")):
+    stands_for(getattr(operator, f"__{_name}__"), takes_none=True)(partial(_operator, _symbol))
 
 
 @stands_for(dataclasses.replace)
@@ -367,7 +378,7 @@ def _reverse(c: Compiler, sequence: Compound, /) -> Value:
 
 
 def _dict_view(name: str, c: Compiler, table: Static, /) -> Value:
-    return lift(list(getattr(table.object, name)()))
+    return lifted(c, tuple(getattr(table.object, name)()))
 
 
 LIST_CHANGERS: dict[Callable[..., Value], str] = {
@@ -385,7 +396,8 @@ METHODS: dict[tuple[type, str], Callable[..., Value]] = {
     (Compound, "copy"): _list,
     **{(Compound, name): method for method, name in LIST_CHANGERS.items()},
     (dict, "get"): _dict_get,
+    (dict, "copy"): partial(_equivalent, tables.new_dict),
     **{(dict, name): partial(_dict_view, name) for name in ("keys", "values", "items")},
 }
 for _method in METHODS.values():
-    stands_for(_method)(_method)
+    stands_for(_method, takes_none=_method is _dict_get)(_method)

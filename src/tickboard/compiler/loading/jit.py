@@ -12,10 +12,19 @@ import llvmlite
 import llvmlite.binding as llvm
 from xxhash import xxh3_128_hexdigest
 
+from tickboard.compiler.emitting.heap import INTERRUPTS
 from tickboard.core import codecache
 
 _lock = threading.RLock()
 _loaded: set[str] = set()
+_interrupts = ctypes.c_int64()
+_FROM_PYTHON = (
+    "PyGILState_Ensure",
+    "PyGILState_Release",
+    "PyErr_CheckSignals",
+    "PyErr_Fetch",
+    "PyErr_NormalizeException",
+)
 
 
 @cache
@@ -39,6 +48,9 @@ def _engine() -> Any:
     machine = _machine()
     fatal_error = ctypes.cast(ctypes.pythonapi.Py_FatalError, ctypes.c_void_p).value
     llvm.add_symbol("tickboard.fatal_error", fatal_error)
+    llvm.add_symbol(INTERRUPTS, ctypes.addressof(_interrupts))
+    for name in _FROM_PYTHON:
+        llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
     return llvm.create_mcjit_compiler(llvm.parse_assembly("", llvm.create_context()), machine)
 
 
@@ -77,5 +89,5 @@ def load(name: str, digest: str, source: Callable[[], str]) -> None:
 
 def address_of(symbol: str) -> int:
     with _lock:
-        address: int = _engine().get_function_address(symbol)
+        address: int = _engine().get_global_value_address(symbol)
     return address

@@ -12,6 +12,10 @@ def call(function: Any, *arguments: Any) -> Any:
     return function(*arguments)
 
 
+def nothing() -> None:
+    pass
+
+
 def whole_power(base: Any, exponent: Any) -> Any:
     result, left = base * 0 + 1, abs(exponent)
     while left > 0:

@@ -2,22 +2,22 @@
 
 import ast
 import enum
-import functools
 import inspect
-import sys
-import sysconfig
 import typing
 from collections.abc import Callable
 from contextlib import suppress
-from types import FunctionType, MethodType
+from functools import cache
+from types import MethodType
 from typing import Any
 
-from tickboard.compiler.checking import copies, flow, records
-from tickboard.compiler.checking.context import Compiler, compiles, stand_in
-from tickboard.compiler.checking.helpers import inline
-from tickboard.compiler.checking.operators import own_method
+from tickboard.compiler.checking import copies, flow, records, sequences
+from tickboard.compiler.checking.constants import lifted
+from tickboard.compiler.checking.context import Compiler, compiles, stand_in, takes_none
+from tickboard.compiler.checking.frames import is_helper
+from tickboard.compiler.checking.invoking import CACHED, inline
+from tickboard.compiler.checking.objects import own_method
 from tickboard.compiler.emitting.arithmetic import cast
-from tickboard.compiler.emitting.conversions import convert, whole
+from tickboard.compiler.emitting.conversions import convert
 from tickboard.compiler.emitting.values import (
     NONE,
     Closure,
@@ -25,26 +25,25 @@ from tickboard.compiler.emitting.values import (
     Method,
     Number,
     Pick,
+    Ref,
     Static,
     Value,
     constant,
     default_of,
     describe,
-    lift,
-    present,
 )
 from tickboard.compiler.errors import RuleError, forbidden
-from tickboard.compiler.library import foreign, functions
+from tickboard.compiler.library import exact, foreign, foundations, functions, instances
+from tickboard.compiler.prelude import OF_A_STARRED_LIST, REPLACEMENTS
 from tickboard.compiler.syntax import closures, comprehensions
 from tickboard.compiler.syntax.assignment import changeable, place
 from tickboard.compiler.syntax.expressions import evaluate_all
-from tickboard.compiler.types import kinds, maths
+from tickboard.compiler.types import kinds
 from tickboard.compiler.types.kinds import Struct
 from tickboard.compiler.types.scalars import Scalar
 from tickboard.compiler.types.vectors import Vector
 
-_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), "<frozen")
-_CACHED = type(functools.cache(abs))
+_REGISTERED = (exact, foundations)  # importing them has told the compiler of their functions
 
 
 @compiles(ast.Call)
@@ -54,8 +53,11 @@ def _call(c: Compiler, node: ast.Call) -> Value:
         raise RuleError("a rule can't pass **keywords", "name each argument")
     if isinstance(callee, Static) and (folded := _fold(c, callee.object, node)):
         return folded
-    arguments, nodes = evaluate_all(c, node.args), list(node.args)
+    callee, arguments = _arguments(c, callee, node.args)
     named = {keyword.arg or "": c.evaluate_optional(keyword.value) for keyword in node.keywords}
+    if c.is_strict or (isinstance(callee, Method) and isinstance(callee.receiver, Ref)):
+        return call(c, callee, arguments, named)
+    nodes = list(node.args)
     if isinstance(callee, Method):
         arguments, nodes = (
             [callee.receiver, *arguments],
@@ -75,6 +77,17 @@ def _call(c: Compiler, node: ast.Call) -> Value:
         write_back(0, call(c, callee, arguments, named))
         return NONE
     return call(c, callee, arguments, named, write_back)
+
+
+def _arguments(c: Compiler, callee: Value, nodes: list[ast.expr]) -> tuple[Value, list[Value]]:
+    """A few functions can take a starred list whose length is not known while compiling."""
+    whole = OF_A_STARRED_LIST.get(id(callee.object)) if isinstance(callee, Static) else None
+    if whole is None or len(nodes) != 1 or not isinstance(nodes[0], ast.Starred):
+        return callee, evaluate_all(c, nodes)
+    items = c.evaluate(nodes[0].value)
+    if functions.has_fixed_length(c, items) or not (c.is_strict or isinstance(items, Ref)):
+        return callee, sequences.items_of(c, items)
+    return Static(whole), [items]
 
 
 class _WriteBack:
@@ -125,6 +138,7 @@ def _as_it_is_now(c: Compiler, source: ast.expr, value: Value) -> Value:
     return value
 
 
+@compiles(Static)
 def call(
     c: Compiler,
     callee: Value,
@@ -135,7 +149,9 @@ def call(
     if isinstance(callee, Pick):
 
         def one_way(way: Value) -> Callable[[], Value]:
-            return lambda: NONE if way == NONE else call(c, way, arguments, named, write_back)
+            return lambda: (
+                NONE if c.present(way) == NONE else call(c, way, arguments, named, write_back)
+            )
 
         return flow.either(c, callee.condition, one_way(callee.yes), one_way(callee.no))
     if isinstance(callee, Method):
@@ -143,20 +159,54 @@ def call(
         return call(c, Static(callee.function), [callee.receiver, *arguments], named, back)
     if isinstance(callee, Closure):
         return inline(c, closures.function_of(callee), arguments, named, write_back, callee.frame)
+    if method := own_method(callee, "__call__"):
+        return inline(c, method, [callee, *arguments], named)
     if not isinstance(callee, Static):
         raise RuleError(f"{describe(callee)} can't be called", "leave out the parentheses")
     # A kernel or a cached function is compiled from its source too.
     function = getattr(callee.object, "py_func", callee.object)
-    function = function.__wrapped__ if isinstance(function, _CACHED) else function
-    if isinstance(function, MethodType) and _is_helper(function.__func__):
-        arguments = [lift(function.__self__), *arguments]
+    function = function.__wrapped__ if isinstance(function, CACHED) else function
+    if isinstance(function, MethodType) and is_helper(function.__func__):
+        arguments = [lifted(c, function.__self__), *arguments]
         function, write_back = function.__func__, write_back and _after_self(write_back)
     if own := c.call_own(function, arguments, named):
         return own
-    if _is_helper(function) and not stand_in(function):
+    function = typing.get_origin(function) or function
+    exactly, usual = stand_in(function, c.is_strict), stand_in(function)
+    needs_prelude = (
+        not exactly if c.is_strict else not usual or functions.needs_memory(c, *arguments)
+    )
+    if id(function) in REPLACEMENTS and needs_prelude:
+        return inline(c, REPLACEMENTS[id(function)], arguments, named)
+    if compiled := exactly or usual:
+        return _call_stand_in(c, function, compiled, arguments, named)
+    if is_helper(function):
         return inline(c, function, arguments, named, write_back)
-    named = {name: present(value) for name, value in named.items()}
-    return _call_other(c, function, list(map(present, arguments)), named)
+    if instances.can_make(c, function):
+        return instances.make(c, function, arguments, named)
+    named = {name: c.present(value) for name, value in named.items()}
+    return _call_other(c, function, list(map(c.present, arguments)), named)
+
+
+def _call_stand_in(
+    c: Compiler, function: Any, compiled: Any, arguments: list[Value], named: dict[str, Value]
+) -> Value:
+    if not takes_none(compiled):
+        arguments = list(map(c.present, arguments))
+        named = {name: c.present(value) for name, value in named.items()}
+    try:
+        _signature(compiled).bind(c, *arguments, **named)
+    except TypeError as error:
+        name = getattr(function, "__name__", type(function).__name__)
+        raise RuleError(
+            f"{name} can't take these arguments in a rule: {error}",
+            f"call {name} in its plain form",
+        ) from None
+    result: Value = compiled(c, *arguments, **named)
+    return result
+
+
+_signature = cache(inspect.signature)
 
 
 def _after_self(
@@ -167,7 +217,11 @@ def _after_self(
 
 
 def _fold(c: Compiler, function: Any, node: ast.Call) -> Value | None:
-    if not node.args or not any(function is fold for fold in comprehensions.FOLDS):
+    if (
+        comprehensions.is_lazy(c)
+        or not node.args
+        or not any(function is fold for fold in comprehensions.FOLDS)
+    ):
         return None
     is_extreme, (source, *rest) = function in (min, max), node.args
     if function is next and not isinstance(source, ast.GeneratorExp | ast.Call):
@@ -185,38 +239,22 @@ def _fold(c: Compiler, function: Any, node: ast.Call) -> Value | None:
     return comprehensions.fold(c, function, source, start, c.evaluate(key) if key else NONE)
 
 
-def _is_helper(function: Any) -> bool:
-    """Whether a function is Python of the user's, or ours, and not of a library."""
-    if not isinstance(function, FunctionType):
-        return False
-    package = (function.__module__ or "").partition(".")[0]
-    if package in sys.stdlib_module_names:
-        return not function.__code__.co_filename.startswith(_LIBRARY_FOLDERS)
-    return package not in ("numpy", "PIL") and function.__module__ != "tickboard.core.rng"
-
-
 def _call_other(
     c: Compiler, function: Any, arguments: list[Value], named: dict[str, Value]
 ) -> Value:
     name = getattr(function, "__name__", type(function).__name__)
-    if compiled := stand_in(function):
-        try:
-            inspect.signature(compiled).bind(c, *arguments, **named)
-        except TypeError as error:
-            raise RuleError(
-                f"{name} can't take these arguments in a rule: {error}",
-                f"call {name} in its plain form",
-            ) from None
-        return compiled(c, *arguments, **named)
+    if isinstance(getattr(function, "__self__", None), str) and c.is_strict:
+        known = [
+            a.object if isinstance(a, Static) else getattr(a, "constant", None) for a in arguments
+        ]
+        if None not in known and not named:
+            return lifted(c, function(*known))
 
     if foreign.is_c_function(function):
         return foreign.call(c, function, arguments, named)
-    origin = typing.get_origin(function) or function
-
+    origin = function
     if isinstance(origin, enum.EnumType) and len(arguments) == 1:
-        kind = kinds.kind_of(origin)
-        assert isinstance(kind, Scalar)
-        return cast(c.code, whole(arguments[0], f"the argument of {name}"), kind)
+        return instances.member_of(c, origin, arguments[0])
     if kinds.is_struct(origin) and not origin.__module__.startswith("tickboard.core"):
         arguments = [records.contents(c, argument) for argument in arguments]
         if issubclass(origin, Vector):
@@ -278,17 +316,23 @@ def _refusal(c: Compiler, function: Any, name: str) -> RuleError:
         return foreign.divergence(c, "time", name)
     if name.replace("arc", "a") in foreign.TRANSCENDENTALS:
         return foreign.divergence(c, "maths", name.replace("arc", "a"))
-    if name in ("str", "repr", "format"):
+    if name in ("print", "breakpoint", "set_trace"):
+        return RuleError(f"{name} can't be compiled in a rule", c.advice.debug)
+    if name in ("str", "repr", "format", "chr") or isinstance(owner, str):
         return RuleError(
             "a rule can't make text", "keep numbers in fields, and format them in plain Python"
         )
-    if name in ("print", "open", "input") or parts & {"os", "posix", "io", "socket", "logging"}:
+    if name in ("open", "input") or parts & {"os", "posix", "io", "socket", "logging"}:
         return forbidden(
             f"{name} reaches outside the state, which a rollback could not undo",
             c.advice.do_outside,
         )
-    ours = ", ".join(n for n in vars(maths) if _is_helper(vars(maths)[n]) and n[0] != "_")
+    if isinstance(owner, dict | set | list):
+        return forbidden(
+            f"a rule can't call {name} of a constant, where no snapshot would hold a change",
+            f"make a copy of it first, or {c.advice.keep_state}",
+        )
+    loops = "loops over the elements" if "numpy" in parts else "plain loops"
     return RuleError(
-        f"{name} can't be compiled in a rule",
-        f"write a plain helper function, call C through ctypes, or use one of {ours}",
+        f"{name} can't be compiled in a rule", f"write it as a helper function, with {loops}"
     )

@@ -6,12 +6,15 @@ from typing import Any
 
 from tickboard.compiler.checking import copies, flow, operators, sequences
 from tickboard.compiler.checking.context import Compiler, compiles
+from tickboard.compiler.checking.generators import Lazy
+from tickboard.compiler.checking.models import choose
 from tickboard.compiler.checking.records import contents
-from tickboard.compiler.emitting.conversions import choose
 from tickboard.compiler.emitting.values import (
     NONE,
     Closure,
     Compound,
+    Ref,
+    Series,
     Value,
     constant,
     flag,
@@ -20,7 +23,10 @@ from tickboard.compiler.emitting.values import (
 )
 from tickboard.compiler.errors import RuleError
 from tickboard.compiler.library import functions
+from tickboard.compiler.prelude import equivalents, lists
+from tickboard.compiler.seam import Special
 from tickboard.compiler.syntax.assignment import assign
+from tickboard.compiler.syntax.closures import generator_of
 from tickboard.compiler.syntax.expressions import condition
 
 Comprehension = ast.ListComp | ast.GeneratorExp
@@ -39,7 +45,7 @@ def _scoped(c: Compiler, node: Comprehension, run: Callable[[], None]) -> None:
         run()
     finally:
         frame.fixed, frame.declared = fixed, declared
-    frame.variables = {n: v for n, v in frame.variables.items() if n not in names} | hidden
+    frame.variables.become({n: v for n, v in frame.variables.items() if n not in names} | hidden)
 
 
 def _each_item(
@@ -66,10 +72,37 @@ def _each_item(
     _scoped(c, node, lambda: run_clause(0))
 
 
-@compiles(ast.ListComp, ast.GeneratorExp)
-def _collect(c: Compiler, node: Comprehension) -> Value:
-    name = c.hidden_name()
-    c.frame.variables[name] = new_list(()) if isinstance(node, ast.ListComp) else Compound(None, ())
+@compiles(ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
+def _comprehension(c: Compiler, node: ast.expr) -> Value:
+    if isinstance(node, Comprehension) and not is_lazy(c):
+        return _in_registers(c, node)
+    items, source = generator_of(c, node)
+    if isinstance(node, ast.ListComp):
+        return c.call(lists.comprehended, items, source)
+    return items if type(node) is ast.GeneratorExp else c.call(_MAKERS[type(node)], items)
+
+
+_MAKERS: dict[type, type] = {ast.SetComp: set, ast.DictComp: dict}
+
+
+def is_lazy(c: Compiler) -> bool:
+    """Whether a comprehension here is a generator, rather than written out item by item."""
+    is_prelude = c.frame.function.__globals__.get("__package__") == lists.__package__
+    is_general = is_prelude and c.frame.function.__globals__ is not vars(equivalents)
+    return c.is_strict or is_general or c.site in c.findings.in_memory
+
+
+def _in_registers(c: Compiler, node: Comprehension) -> Value:
+    name, site = c.hidden_name(), c.site
+    is_list = isinstance(node, ast.ListComp)
+    c.frame.variables[name] = new_list((), site) if is_list else Compound(None, ())
+
+    def each(items: Value, body: Callable[[Value], None]) -> None:
+        if isinstance(items, Ref | Lazy) or (isinstance(items, Special) and items.is_long):
+            c.try_memory(site)
+        if isinstance(items, Series) and items.length.high > sequences.LONGEST_UNPACKED:
+            c.try_memory(site)
+        sequences.unroll(c, items, body)
 
     def take() -> None:
         item = contents(c, c.evaluate_optional(node.elt))
@@ -82,7 +115,7 @@ def _collect(c: Compiler, node: Comprehension) -> Value:
         assert isinstance(so_far, Compound)
         c.frame.variables[name] = sequences.appended(c, so_far, item)
 
-    _each_item(c, node, lambda items, body: sequences.unroll(c, items, body), take)
+    _each_item(c, node, each, take)
     return flow.usable(c.frame.variables.pop(name))
 
 
@@ -127,7 +160,7 @@ def fold(c: Compiler, function: Any, source: ast.expr, start: Value | None, key:
     if found == NONE:
         return start or constant(0)
     best = sequences.items_of(c, present(found))[0]
-    return choose(c.code, operators.truth(c, found), best, start) if start else best
+    return choose(c, operators.truth(c, found), best, start) if start else best
 
 
 def _better(
@@ -146,5 +179,5 @@ def _better(
         best: Value = Compound(None, (functions.extreme(symbol, c, old[0], new),))
     else:
         wins = operators.compare(c, symbol, entry.items[1], old[1])
-        best = choose(c.code, wins, entry, present(so_far))
-    return choose(c.code, any_yet, best, entry)
+        best = choose(c, wins, entry, present(so_far))
+    return choose(c, any_yet, best, entry)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tickboard.compiler.checking import copies, flow, sequences
 from tickboard.compiler.checking.context import Compiler
-from tickboard.compiler.emitting.values import NONE, Compound, Static, Value
+from tickboard.compiler.emitting.values import NONE, Compound, Static, Value, sites_of
 from tickboard.compiler.errors import RuleError
 from tickboard.compiler.syntax import calls
 from tickboard.compiler.syntax.assignment import place
@@ -16,6 +16,8 @@ _LAZY = ("enumerate", "zip", "reversed")
 
 def items_for(c: Compiler, loop: ast.For) -> tuple[Value, Callable[[], None]]:
     """What a loop goes through, and a check for afterwards that no list in it has grown."""
+    if c.is_strict:
+        return c.evaluate(loop.iter), lambda: None
     rebound, followed = flow.rebound_in([loop]), []
 
     def follow(node: ast.expr) -> Value:
@@ -42,6 +44,7 @@ def items_for(c: Compiler, loop: ast.For) -> tuple[Value, Callable[[], None]]:
     def check_lengths() -> None:
         for node, now, longest in followed if c.reachable else ():
             if sequences.series_of(c, now()).length.high > longest:
+                c.try_memory(*sites_of(now()))
                 raise RuleError(
                     f"{ast.unparse(node)} grows while this loop goes through it",
                     "start with all the room that it needs, as in [0] * 64, and use while",

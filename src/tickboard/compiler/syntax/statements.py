@@ -3,25 +3,43 @@
 import ast
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from tickboard.compiler.checking import assertions, copies, flow, operators, records, sequences
-from tickboard.compiler.checking.context import Compiler, Edge, compiles
+from tickboard.compiler.checking import copies, flow, operators, records, sequences
+from tickboard.compiler.checking.context import Compiler, compiles
+from tickboard.compiler.checking.frames import Edge
 from tickboard.compiler.checking.helpers import annotated_kind, annotation_of, as_annotated
-from tickboard.compiler.emitting.values import NONE, Compound, Value, check_use, present
+from tickboard.compiler.checking.invoking import inline
+from tickboard.compiler.checking.objects import own_method
+from tickboard.compiler.checking.operators import METHOD_NAMES
+from tickboard.compiler.emitting.values import (
+    NONE,
+    Compound,
+    Ref,
+    Value,
+    check_use,
+    present,
+    python_type,
+    share,
+)
+from tickboard.compiler.library import functions, instances
+from tickboard.compiler.prelude import arrays, lists
 from tickboard.compiler.seam import Special, Use
-from tickboard.compiler.syntax import following, patterns
+from tickboard.compiler.syntax import following, messages, patterns
 from tickboard.compiler.syntax.assignment import assign, bind, changeable, place
-from tickboard.compiler.syntax.expressions import SYMBOLS, condition
+from tickboard.compiler.syntax.expressions import SYMBOLS, assume, condition
+
+_REGISTERED = (messages,)  # importing it has told the compiler of its statements
 
 
-@compiles(ast.Pass)
-def _pass(c: Compiler, node: ast.Pass) -> None:
+@compiles(ast.Pass, ast.Nonlocal)
+def _pass(c: Compiler, node: ast.stmt) -> None:
     pass
 
 
 @compiles(ast.Expr)
 def _expression(c: Compiler, node: ast.Expr) -> None:
-    changed, result = c.copies_changed, c.evaluate(node.value)
+    changed, result = c.copies_changed, present(c.evaluate_optional(node.value))
     if isinstance(result, Special):
         result.check(Use.DROP)
     is_struct = isinstance(result, Compound) and result.kind and not result.kind.is_handle
@@ -33,6 +51,8 @@ def _expression(c: Compiler, node: ast.Expr) -> None:
 @compiles(ast.Assign)
 def _assignment(c: Compiler, node: ast.Assign) -> None:
     value = c.evaluate_optional(node.value)
+    if len(node.targets) > 1:
+        share(value)
     for target in node.targets:
         assign(c, target, value)
 
@@ -50,8 +70,11 @@ def _declaration(c: Compiler, node: ast.AnnAssign) -> None:
 @compiles(ast.AugAssign)
 def _update(c: Compiler, node: ast.AugAssign) -> None:
     target = place(c, node.target)
-    symbol, old = SYMBOLS[type(node.op)], present(target.get())
-    new = operators.binary(c, symbol, old, c.evaluate(node.value))
+    symbol, old = SYMBOLS[type(node.op)], c.present(target.get(), node.target)
+    given = c.evaluate(node.value)
+    if _update_in_place(c, symbol, old, given):
+        return
+    new = operators.binary(c, symbol, old, given)
     if isinstance(old, Compound) and isinstance(new, Compound) and new.identities:
         same_list = changeable(c, old, ast.unparse(node.target))  # which Python changes in place
         new = replace(same_list, kind=new.kind, items=new.items)
@@ -64,6 +87,20 @@ def _update(c: Compiler, node: ast.AugAssign) -> None:
     copies.note_change(c, node.target)
 
 
+def _update_in_place(c: Compiler, symbol: str, old: Value, given: Value) -> bool:
+    """Change a list, a set or an array where it lies, if that is what it is."""
+    is_list = python_type(old) is list and symbol in ("+", "*")
+    if is_list and (c.is_strict or functions.needs_memory(c, old, given)):
+        c.call(lists.extend if symbol == "+" else lists.repeat, instances.changing(c, old), given)
+    elif python_type(old) is arrays.Array:
+        c.call(arrays.Array.fill, old, operators.binary(c, symbol, old, given))
+    elif isinstance(old, Ref) and (method := own_method(old, f"__i{METHOD_NAMES[symbol]}__")):
+        inline(c, method, [old, given])
+    else:
+        return False
+    return True
+
+
 @compiles(ast.If)
 def _if(c: Compiler, node: ast.If) -> None:
     done: list[Edge] = []
@@ -71,12 +108,15 @@ def _if(c: Compiler, node: ast.If) -> None:
     while len(rest) == 1 and isinstance(branch := rest[0], ast.If) and c.reachable:
         c.frame.line = branch.lineno
         c.reach(branch)
-        otherwise = flow.split(c, condition(c, branch.test))
+        otherwise = flow.split_on(c, partial(condition, c, branch.test))
+        assume(c, branch.test, True)
         c.execute(branch.body)
         done += flow.leave(c)
         flow.join(c, otherwise)
+        assume(c, branch.test, False)
         rest = branch.orelse
     c.execute(rest)
+    c.forget_dead(node, is_done=True)
     flow.join(c, done + flow.leave(c))
 
 
@@ -91,18 +131,11 @@ def _match(c: Compiler, node: ast.Match) -> None:
             for name, value in captured.items() if c.reachable else ():
                 bind(c, name, value)
         if case.guard is not None and c.reachable:
-            otherwise += flow.split(c, condition(c, case.guard))
+            otherwise += flow.split_on(c, partial(condition, c, case.guard))
         c.execute(case.body)
         done += flow.leave(c)
         flow.join(c, otherwise)
     flow.join(c, done + flow.leave(c))
-
-
-@compiles(ast.Assert)
-def _assert(c: Compiler, node: ast.Assert) -> None:
-    if __debug__:
-        said = node.msg.value if isinstance(node.msg, ast.Constant) else ast.unparse(node.test)
-        assertions.check(c, condition(c, node.test), f"the assertion failed: {said!s}")
 
 
 @compiles(ast.Return)
@@ -112,8 +145,11 @@ def _return(c: Compiler, node: ast.Return) -> None:
     check_use(value, Use.RETURN)
     if frame.caller is None:
         c.check_result(value)
-    annotation = annotation_of(c, frame.function, frame.function.__annotations__.get("return"))
-    frame.variables[flow.RESULT] = as_annotated(c, records.contents(c, value), annotation)
+    value = records.contents(c, value)
+    if not c.is_strict:
+        written = frame.function.__annotations__.get("return")
+        value = as_annotated(c, value, annotation_of(c, frame.function, written))
+    frame.variables[flow.RESULT] = value
     frame.returns += flow.leave(c)
 
 
@@ -134,7 +170,7 @@ def _finish_loop(c: Compiler, node: ast.For | ast.While, breaks: list[Edge]) -> 
 
 @compiles(ast.While)
 def _while(c: Compiler, node: ast.While) -> None:
-    changing = flow.assigned_in([node])
+    changing = flow.changed_in(c, node)
     breaks = flow.repeat(c, changing, lambda: condition(c, node.test), lambda: c.execute(node.body))
     c.skip(node.body)  # in case it has no passes
     _finish_loop(c, node, breaks)
@@ -147,14 +183,20 @@ def _for(c: Compiler, node: ast.For) -> None:
         return
     items, check_lengths = following.items_for(c, node)
     if not isinstance(items, Special) or (breaks := items.loop(c, node)) is None:
-        if following.grows_a_list(c, node) and sequences.series_of(c, items).length.constant:
+        if following.grows_a_list(c, node) and _has_few_items(c, items):
             breaks = sequences.unroll(c, items, _body(c, node))
         else:
-            breaks = sequences.for_each(c, items, flow.assigned_in([node]), _body(c, node))
+            breaks = sequences.for_each(c, items, flow.changed_in(c, node), _body(c, node))
         check_lengths()
         c.skip(node.body)
     c.frame.spent |= flow.assigned_in([node.target])
     _finish_loop(c, node, breaks)
+
+
+def _has_few_items(c: Compiler, items: Value) -> bool:
+    if c.is_strict or isinstance(items, Ref | Special):
+        return False
+    return 0 < (sequences.series_of(c, items).length.constant or 0) <= sequences.LONGEST_UNPACKED
 
 
 def _body(c: Compiler, node: ast.For) -> Callable[[Value], None]:

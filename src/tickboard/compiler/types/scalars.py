@@ -137,6 +137,17 @@ UINT64 = Scalar("uint64", "Q")
 FLOAT = Scalar("float", "f")
 FLOAT64 = Scalar("float64", "d")
 
+# These are for code that must give Python's result, where INT64 is `int` and FLOAT64 is `float`.
+LARGE = Scalar("large int", "Q")
+"""A Python int that may take all 64 bits, without a sign."""
+MIXED = Scalar("int or float", "d")
+TEXT = Scalar("str", "q")
+"""One of the texts that the code names, by its number."""
+WRAPPING: dict[Any, Scalar] = {
+    python: Scalar(f"np.{python.__name__}", np.dtype(python).char)
+    for python in (np.int8, np.uint8, np.int16, np.uint16)
+} | {np.int32: Scalar("np.int32", "i"), np.uint32: Scalar("np.uint32", "I"), np.uint64: UINT64}
+
 BY_TYPE: dict[Any, Scalar] = {
     bool: BOOL,
     int: INT,

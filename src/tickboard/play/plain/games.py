@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import inspect
+import os
 import typing
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,27 +16,37 @@ import msgspec
 import msgspec.inspect
 from xxhash import xxh3_64_intdigest
 
+from tickboard.compiler.errors import RuleError
+from tickboard.compiler.reading.source import place_of_field
 from tickboard.core import container
-from tickboard.core.checks import check_int, check_seed, quoted
+from tickboard.core.checks import check_int, check_seed, check_type, quoted
 from tickboard.core.errors import FormatError, IllegalAction, InvalidArgument, TickboardError
-from tickboard.core.interfaces import Game, GameInfo, Simulation, Snapshot, snapshot_data
+from tickboard.core.interfaces import Bot, Game, GameInfo, Simulation, Snapshot, snapshot_data
 from tickboard.core.rng import Rng, derive_seed
+from tickboard.play.bots import random_bot
+from tickboard.play.plain import switching
 from tickboard.play.plain.layouts import Listed
 from tickboard.play.plain.options import start_arguments, stored_options
 from tickboard.play.plain.showing import for_json, numbers_of
 from tickboard.play.plain.stored import StateType, Whole, encode, to_numpy
+from tickboard.play.plain.switching import IN_PYTHON, Native
+from tickboard.play.running import run
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 State = TypeVar("State")
 
+_TICKS_PER_CALL = 2**14
+"""So that Ctrl-C loses little of a run."""
+
 
 class PlainSimulation(Simulation, Generic[State]):
     """Subclass `PlainSimulation[YourState]`, set `info`, and write `start` and `step`.
 
     The state is a dataclass or `msgspec.Struct`, and all that changes in play must be in it.
-    Draw random numbers from `self.rng`.
+    Draw random numbers from `self.rng`. With `compiled=True` after the base, the rules are
+    compiled to machine code.
     """
 
     seat_range: tuple[int, int] = (2, 2)
@@ -45,6 +57,17 @@ class PlainSimulation(Simulation, Generic[State]):
     state: State
     rng: Rng
     start: Callable[..., State]
+
+    _compiles = False
+    _native: Native | None = None
+    """None while the rules run as Python."""
+
+    def __init_subclass__(cls, compiled: bool | None = None, **others: Any) -> None:
+        super().__init_subclass__(**others)
+        if compiled is not None:
+            cls._compiles = check_type("compiled", compiled, bool)
+        if cls._compiles:
+            switching.prepare(cls, issubclass(cls, Game))
 
     def __init__(self, seed: int = 0, seats: int | None = None, **options: Any) -> None:
         if not isinstance(getattr(self, "info", None), GameInfo) or not hasattr(self, "start"):
@@ -65,6 +88,54 @@ class PlainSimulation(Simulation, Generic[State]):
             raise TickboardError(f"{self.info.name}'s start must return the state")
         self._check_lengths()
 
+    def _compile(self) -> None:
+        if os.environ.get("TICKBOARD_INTERPRET", "") in ("", "0"):
+            from tickboard.play.plain.compiled.machine import machine_for  # it imports LLVM
+
+            machine = machine_for(self)
+            self._native = Native(machine, machine.buffer_type())
+
+    def _synced(self) -> Native:
+        """The buffer, with whatever Python has changed in the state."""
+        native = self._native
+        assert native is not None
+        if not IN_PYTHON.isdisjoint(vars(self)) and (data := self._pack_objects()) != native.shown:
+            native.machine.fill(native.buffer, self._own_state(data))
+            native.shown = data
+        return native
+
+    def _unpack(self) -> None:
+        native, attributes = self._native, vars(self)
+        assert native is not None
+        native.shown = native.packed()
+        whole = self._own_state(native.shown)
+        parts = {"_ticks": whole.ticks, "_rewards": whole.rewards, "rng": whole.rng}
+        attributes.update(parts | {"state": whole.state} | attributes)
+
+    def _run(self, entry: str, first: Any = 0, second: Any = 0) -> int:
+        """Call an entry of the machine that may change the state."""
+        native = self._synced()
+        if "state" not in vars(self):
+            return native.machine.call(entry, native.buffer, first, second)  # type: ignore[no-any-return]
+        try:
+            return native.machine.call(entry, native.buffer, first, second)  # type: ignore[no-any-return]
+        finally:
+            switching.let_go(self)
+
+    def _on_machine(self, machine: Any, buffer: Any) -> Self:
+        """A game like this one, in the state that a buffer holds."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _native=Native(machine, buffer))
+        for name in IN_PYTHON:
+            vars(twin).pop(name, None)
+        return twin
+
+    def _buffer_for(self, machine: Any) -> Any:
+        if self._native is not None and self._native.machine is machine:
+            return self._synced().buffer
+        machine.fill(buffer := machine.buffer_type(), self._own_state(self._pack()))
+        return buffer
+
     @abstractmethod
     def step(self, actions: list[Any]) -> None:
         """Change `self.state` by one tick. `actions` has one action or None for every seat."""
@@ -78,7 +149,9 @@ class PlainSimulation(Simulation, Generic[State]):
 
     @property
     def ticks(self) -> int:
-        return self._ticks
+        if self._native is None or "_ticks" in vars(self):
+            return self._ticks
+        return self._native.machine.ticks_in(self._native.buffer)  # type: ignore[no-any-return]
 
     @property
     def options(self) -> dict[str, Any]:
@@ -86,7 +159,34 @@ class PlainSimulation(Simulation, Generic[State]):
 
     def tick(self, actions: Sequence[Any] = ()) -> None:
         self._check_actions(actions)
-        self._play_whole([*actions, *[None] * (self._seats - len(actions))])
+        every = [*actions, *[None] * (self._seats - len(actions))]
+        if self._native is None:
+            self._play_whole(every)
+            return
+        machine = self._native.machine
+        try:
+            typed = machine.decode_actions(encode(every))
+        except (TypeError, OverflowError, msgspec.ValidationError) as error:
+            raise IllegalAction(f"{quoted(every)} doesn't fit action_type: {error}") from None
+        words = machine.words_of(machine.actions, typed, [])
+        self._run("advance", words.buffer_info()[0])
+
+    def _play_compiled(self, players: Sequence[Bot], seed: int, ticks: int) -> bool:
+        native = self._native
+        if native is None or "run" not in native.machine.addresses:
+            return False
+        if any(player is not random_bot for player in players):
+            return False
+        end = self.ticks + ticks
+        with suppress(TickboardError):  # which is undone, and is met again tick by tick
+            while self.ticks < end:
+                wanted = min(end - self.ticks, _TICKS_PER_CALL)
+                if self._run("run", seed, wanted) < wanted:
+                    break
+        if self.ticks < end and not self.is_over():
+            players = [lambda game, seat, _: random_bot(game, seat, seed)] * self._seats
+            run(self, players, ticks=end - self.ticks)
+        return True
 
     def _play_whole(self, actions: list[Any]) -> None:
         """`_play`, which an error or Ctrl-C leaves undone rather than half done."""
@@ -115,34 +215,57 @@ class PlainSimulation(Simulation, Generic[State]):
             raise too_long(*found)
 
     def state_hash(self) -> int:
+        if self._native is not None:
+            native = self._synced()
+            return xxh3_64_intdigest(native.machine.answer("pack", native.buffer))
         state = self.state
         if self._type.has_floats:  # a field may hold 1 now, and 1.0 once restored
             state = self._own_state(self._pack()).state
         return xxh3_64_intdigest(self._encode((self._ticks, self.rng, state)))
 
     def snapshot(self) -> object:
-        return Snapshot((self.info.name, self._options), self._pack())
+        data = self._pack() if self._native is None else self._synced().copy()
+        return Snapshot((self.info.name, self._options), data)
 
     def restore(self, snapshot: Any) -> None:
-        self._adopt(self._own_state(snapshot_data(snapshot, (self.info.name, self._options))))
+        data, native = snapshot_data(snapshot, (self.info.name, self._options)), self._native
+        if isinstance(data, Native) and native is not None and native.machine is data.machine:
+            for name in IN_PYTHON:
+                vars(self).pop(name, None)
+            self._native = data.copy()
+        else:
+            self._adopt(self._own_state(data.copy().packed() if type(data) is Native else data))
 
     def clone(self) -> Self:
+        if self._native is not None:
+            return self._on_machine(self._native.machine, self._synced().copy().buffer)
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         twin.restore(self.snapshot())
         return twin
 
     def restarted(self, seed: int) -> Self:
-        if type(self).__init__ not in (PlainSimulation.__init__, PlainGame.__init__):
-            return super().restarted(seed)
+        if self._native is not None:
+            machine = self._native.machine
+            machine.call("start", buffer := machine.buffer_type(), check_seed(seed))
+            return self._on_machine(machine, buffer)
+        is_usual = inspect.unwrap(type(self).__init__) in (
+            PlainSimulation.__init__,
+            PlainGame.__init__,
+        )
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
+        if not is_usual and not self._compiles:
+            return super().restarted(seed)
         twin._begin(Rng(seed))
         return twin
 
     def _interpreted(self) -> Self:
         """A clone that runs its rules as Python."""
-        return self.clone()
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _native=None)
+        twin._adopt(self._own_state(self._pack()))
+        return twin
 
     def dump_state(self) -> bytes:
         self._own_state(data := self._pack())  # never write what could not be read
@@ -178,9 +301,15 @@ class PlainSimulation(Simulation, Generic[State]):
         return container.decode(data, self.action_type)
 
     def _pack(self) -> bytes:
+        return self._pack_objects() if self._native is None else self._synced().packed()
+
+    def _pack_objects(self) -> bytes:
         return self._encode(Whole(self._ticks, self.rng, self.state, self._rewards))
 
     def _adopt(self, whole: Whole[State]) -> None:
+        if self._native is not None:
+            self._native.machine.fill(self._native.buffer, whole)
+            self._native.shown = self._encode(whole)
         self._ticks, self.rng, self.state = whole.ticks, whole.rng, whole.state
         self._rewards = whole.rewards
 
@@ -210,15 +339,38 @@ class PlainGame(Game, PlainSimulation[State]):
         if not self.info.num_actions:
             raise TickboardError(f"{type(self).__name__}.info must give num_actions")
         if not self.info.observation_shape:
-            shape = tuple(self.observation(0).shape)
+            import numpy as np
+
+            shape = np.shape(self.observation(0))
             self.info = msgspec.structs.replace(self.info, observation_shape=shape)
 
     def tick(self, actions: Sequence[int | None] = ()) -> None:
+        if self._native is not None:
+            self._tick_natively(self._native, actions)
+            return
         moves = self._turn(actions) if self.info.turn_based else self._legal_part(actions)
         if not self.is_over() and (moves or not self.info.turn_based):
             self._play_whole([moves.get(seat) for seat in range(self.seats)])
 
+    def _tick_natively(self, native: Native, actions: Sequence[int | None]) -> None:
+        if type(actions) is not list or len(actions) > self._seats:
+            self._check_actions(actions)
+        moves, count = [-1] * self._seats, self.info.num_actions
+        for seat, action in enumerate(actions):
+            if action is not None:
+                is_plain = type(action) is int and 0 <= action < count
+                moves[seat] = action if is_plain else self._check_action(action)
+        if self._run("checked_tick", native.machine.moves_type(*moves)):
+            self._turn(actions)  # which says why
+            raise IllegalAction("no seat may act now: the game is over")
+
+    def _machine(self) -> Any:
+        return None if self._native is None else self._native.machine
+
     def _play(self, actions: list[Any]) -> None:
+        if self._native is not None:
+            self._tick_natively(self._native, actions)
+            return
         before = self._listed("scores", self.scores())
         if len(before) != self._seats:
             raise TickboardError(f"{self.info.name}'s scores must give one number for each seat")
@@ -249,7 +401,12 @@ class PlainGame(Game, PlainSimulation[State]):
 
         seat, layout = self._check_seat(seat), self._type.layout
         values: list[float] = []
-        if layout.is_bounded and not self.info.hidden_information:
+        if self._compiles and self.info.hidden_information:
+            raise RuleError(
+                f"{self.info.name} hides information, so its observation can't be the whole state",
+                "define observation(self, seat), giving an array of what that seat sees",
+            ).at(*place_of_field(type(self), "info"))
+        if (layout.is_bounded or self._compiles) and not self.info.hidden_information:
             layout.observe(self.state, values)
         else:
             values = numbers_of(self.view(seat))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import enum
 import operator
 import typing
@@ -11,6 +10,9 @@ from functools import cached_property
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar
 
+import msgspec
+
+from tickboard.compiler.types.classes import field_names, is_immutable
 from tickboard.core.most import Most
 from tickboard.play.plain.showing import MISSING, for_json, numbers_of
 
@@ -19,6 +21,10 @@ class Layout:
     """A part of a state. This base is one whose size can't be told, such as a dict."""
 
     parts: tuple[Layout, ...] = ()
+    choices: tuple[Any, ...] = ()
+    """Those of a `Literal`."""
+    field: Layout | None = None
+    """That of the whole field that it is a part of."""
 
     def __init__(self, annotation: Any, owner: type | None, name: str) -> None:
         self.annotation, self.owner, self.name = annotation, owner, name
@@ -38,6 +44,11 @@ class Layout:
     def is_bounded(self) -> bool:
         """Whether there is a `Most` anywhere in it."""
         return any(part.is_bounded for part in self.parts)
+
+    @cached_property
+    def has_pointers(self) -> bool:
+        """Whether there is a list in it, or an object that can change."""
+        return any(part.has_pointers for part in self.parts)
 
     def overlong(self, value: Any) -> tuple[Listed, int] | None:
         """A list in the value that is past its `Most`, and its length."""
@@ -95,6 +106,7 @@ class Listed(Layout):
     """A list, or a tuple of any length; or, as far as `Most` goes, the values of a dict."""
 
     most: int | None = None
+    has_pointers = True
 
     @cached_property
     def item(self) -> Layout:
@@ -137,7 +149,7 @@ class Listed(Layout):
         if self.most is not None:
             out += [MISSING] * ((self.most - len(value)) * self.item.width)
 
-    def too_long(self, length: int) -> str:
+    def too_long(self, length: object) -> str:
         return f"a list in {self.title} has {length} items, which is past its Most({self.most})"
 
 
@@ -153,6 +165,34 @@ class Fields(Layout):
     @cached_property
     def width(self) -> int:
         return sum(part.width for part in self.parts)
+
+    @cached_property
+    def has_pointers(self) -> bool:
+        return not is_immutable(self.python) or any(part.has_pointers for part in self.parts)
+
+    @cached_property
+    def indexes(self) -> tuple[int, ...]:
+        return tuple(range(len(self.parts)))
+
+    @cached_property
+    def index_of(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names)}
+
+    @cached_property
+    def keys(self) -> tuple[bytes, ...]:
+        """What MessagePack has before each part."""
+        config = getattr(self.python, "__struct_config__", None)
+        if self.is_tuple or (config and config.array_like):
+            return (b"",) * len(self.parts)
+        names = getattr(self.python, "__struct_encode_fields__", self.names)
+        return tuple(map(msgspec.msgpack.encode, names))
+
+    @cached_property
+    def opening(self) -> bytes:
+        """What it has before them all."""
+        count, is_array = len(self.parts), self.is_tuple or b"" in self.keys
+        empty = msgspec.msgpack.encode([None] * count if is_array else dict.fromkeys(range(count)))
+        return empty[: 1 if count < 16 else 3]
 
     def values(self, value: Any) -> Sequence[Any]:
         return value if self.is_tuple else [getattr(value, name) for name in self.names]
@@ -200,6 +240,9 @@ def layout_of(
     else:
         return Leaf(annotation, owner, name) if _is_leaf(origin, arguments) else layout
     layout.parts = tuple(layout_of(*part, around) for part in parts)
+    for part in layout.within():
+        if part.owner is owner:
+            part.field = layout
     return layout
 
 
@@ -217,11 +260,10 @@ def _hints(python: type, arguments: tuple[Any, ...]) -> dict[str, Any]:
 
 
 def _field_names(python: Any) -> tuple[str, ...] | None:
-    if dataclasses.is_dataclass(python):
-        return tuple(field.name for field in dataclasses.fields(python))
-    names = getattr(python, "__struct_fields__", getattr(python, "_fields", None))
-    is_typed = isinstance(names, tuple) and set(names) <= typing.get_type_hints(python).keys()
-    return names if is_typed else None
+    names = field_names(python) if isinstance(python, type) else None
+    return (
+        names if names is not None and set(names) <= typing.get_type_hints(python).keys() else None
+    )
 
 
 def _is_leaf(origin: Any, arguments: tuple[Any, ...]) -> bool:

@@ -17,12 +17,14 @@ from tickboard.compiler.emitting.conversions import (
 )
 from tickboard.compiler.emitting.values import (
     NONE,
+    SLICE,
     Compound,
     Number,
     Value,
     constant,
     describe,
     flag,
+    kind_is,
     lift,
     numbers_in,
     present,
@@ -67,6 +69,8 @@ def put(c: RuleCompiler, structure: type, pointer: str, **values: Value) -> None
 
 
 def position_of(c: RuleCompiler, grid: GridRef, key: Value) -> Position:
+    if any(kind_is(part, SLICE) for part in (key, *getattr(key, "items", ()))):
+        raise RuleError("a grid can't be sliced in a rule", "loop over its cells")
     items = list(map(present, key.items)) if isinstance(key, Compound) else []
     parts = [item for item in items if isinstance(item, Number) and not item.kind.is_float]
     is_struct = isinstance(key, Compound) and key.kind and not issubclass(key.kind.python, tuple)

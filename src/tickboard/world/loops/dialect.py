@@ -6,14 +6,14 @@ import functools
 import typing
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from types import FunctionType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tickboard.compiler.checking.context import Compiler, Effects, stands_for
+from tickboard.compiler.checking.findings import Findings
 from tickboard.compiler.checking.records import Record
 from tickboard.compiler.emitting.arithmetic import cast
 from tickboard.compiler.emitting.conversions import load_number, number, pointer_of, whole
-from tickboard.compiler.emitting.ir import Function
+from tickboard.compiler.emitting.ir import Module
 from tickboard.compiler.emitting.values import NONE, Compound, Number, Value, constant, present
 from tickboard.compiler.errors import RuleError, forbidden
 from tickboard.compiler.seam import Advice, Special
@@ -54,11 +54,13 @@ class RuleCompiler(Compiler):
         use_time="take a Time parameter, and use its tick and dt",
         do_outside="do it in plain Python, before or after the tick",
         define_first="define it, and fill it, before the world is made",
+        debug="do it in plain Python, before or after the tick",
+        do_without_heap="give it a fixed length, as in [0] * 8, or loop in order: for at in grid",
     )
     effects: RuleEffects
 
-    def __init__(self, code: Function, function: FunctionType) -> None:
-        super().__init__(code, function)
+    def __init__(self, module: Module, findings: Findings) -> None:
+        super().__init__(module, findings)
         self.effects = RuleEffects()
         self.step: Step | None = None
         self.may_queue = self.may_run_parallel = True

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from tickboard.compiler.checking import copies, flow
-from tickboard.compiler.checking.context import Edge
+from tickboard.compiler.checking.frames import Edge
+from tickboard.compiler.checking.generators import Lazy
 from tickboard.compiler.emitting import arithmetic
 from tickboard.compiler.emitting.conversions import pointer_of
 from tickboard.compiler.emitting.values import (
@@ -14,6 +15,7 @@ from tickboard.compiler.emitting.values import (
     Method,
     Number,
     Pick,
+    Ref,
     Series,
     Static,
     Table,
@@ -177,7 +179,8 @@ def _steps(c: RuleCompiler, node: ast.For, grid: GridRef, block: Offset, mode: M
     trees = [*node.body, *(v.tree for v in frame.variables.values() if isinstance(v, Closure))]
     used = {n.id for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Name)}
     used |= copies.notes_about(frame.variables, frame.variables).keys()
-    outer = c.code, c.walks, c.failures, c.copies, frame.variables, frame.fixed, set(frame.spent)
+    outer = c.code, c.walks, c.failures, c.copies, dict(c.variables), frame.fixed, set(frame.spent)
+    loops, c.open_loops = c.open_loops, []
     # A step may take over a finished loop's name, but no value passes from step to step in it.
     reused = (frame.spent | {"_"}) & assigned
     kept = {n for n, value in frame.variables.items() if not isinstance(value, Unusable)}
@@ -185,18 +188,20 @@ def _steps(c: RuleCompiler, node: ast.For, grid: GridRef, block: Offset, mode: M
     c.code, c.walks, c.failures, c.copies, c.step = step.code, [], [], 1, step
     try:
         known = frame.variables.items()
-        frame.variables = {n: _captured(step, n, value) for n, value in known if n in used}
-        frame.variables |= {name: _outer_variable(name) for name in reused & kept}
+        frame.variables.become({n: _captured(step, n, value) for n, value in known if n in used})
+        frame.variables.update({name: _outer_variable(name) for name in reused & kept})
         with step.each_block() as at:
             flow.one_pass(c, lambda: _body(c, node, names, cells.position(at)))
-            if not c.reachable:
+            if not c.reachable and not c.failures:
                 raise RuleError("the step never ends", "give its inner loop a way to end")
+            if not c.reachable:
+                c.code.block = c.code.new_block()
         finish(c, "ret void")
     finally:
-        c.code, c.walks, c.failures, c.copies, frame.variables, frame.fixed, frame.spent = outer
-        c.step, c.reachable = None, True
+        c.code, c.walks, c.failures, c.copies, c.variables, frame.fixed, frame.spent = outer
+        c.step, c.reachable, c.open_loops = None, True, loops
     frame.spent -= (gone := assigned - (_live(c) - names))
-    frame.variables = {n: value for n, value in frame.variables.items() if n not in gone}
+    frame.variables.become({n: value for n, value in frame.variables.items() if n not in gone})
     return step
 
 
@@ -215,7 +220,9 @@ def _captured(step: Step, name: str, value: Value) -> Value:
             return part.frame.caller is None and all(is_constant(v) for _, v in part.defaults)
         if isinstance(part, Series):
             return all(is_constant(v) and travels(v) for v in (part.length, *part.source))
-        return not (isinstance(part, Method | Pick) or (isinstance(part, Table) and part.start))
+        return not (
+            isinstance(part, Method | Pick | Ref | Lazy) or (isinstance(part, Table) and part.start)
+        )
 
     if not travels(value):
         return Unusable(f"{name} can't be carried into a parallel step", "work it out in the step")
@@ -248,13 +255,13 @@ def ordered_loop(c: RuleCompiler, node: ast.For, grid: GridRef) -> list[Edge]:
 
 def _checkpoint(c: RuleCompiler) -> Callable[[], None]:
     """A function that takes back all the code that has been written since."""
-    code, frame = c.code, c.frame
-    block, variables = code.block, dict(frame.variables)
-    blocks, lines, returns = len(code.blocks), len(block.lines), len(frame.returns)
+    code, block, variables = c.code, c.code.block, dict(c.variables)
+    blocks, lines = len(code.blocks), len(block.lines)
 
     def undo() -> None:
-        del code.blocks[blocks:], block.lines[lines:], frame.returns[returns:]
-        code.block, frame.variables, c.reachable = block, variables, True
+        code.drop_from(blocks)
+        del block.lines[lines:]
+        code.block, c.variables, c.reachable = block, variables, True
 
     return undo
 

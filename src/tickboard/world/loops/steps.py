@@ -7,15 +7,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from math import prod
 
-from tickboard.compiler.checking import assertions
 from tickboard.compiler.emitting import arithmetic
 from tickboard.compiler.emitting.conversions import (
     address_of,
     bits_of,
-    choose,
     load,
     load_number,
     pointer_of,
+    selected,
     store,
 )
 from tickboard.compiler.emitting.ir import Function
@@ -244,7 +243,7 @@ class Step:
                 value = window.read(code, self._corner, list(map(constant, offset)))
                 if self._in_place:  # a later read may rule that out, so LLVM drops one of the two
                     near = window.read_in_place(code, self._row, self._corner, offset)
-                    value = choose(code, unknown(BOOL, "%in.place"), near, value)
+                    value = selected(code, unknown(BOOL, "%in.place"), near, value)
                 if self._mode is Mode.SMALL_CELLS and isinstance(value, Number):
                     value = arithmetic.bounded(code, value, 0, tiles.SMALL_CELL)
             self._reads[key] = value
@@ -358,7 +357,8 @@ class Step:
         cells.replaced(c, self._grid)
         if self._failed:
             number = load_number(code, INT, self._failed)
-            assertions.fail_unless(c, arithmetic.compare(code, "==", number, constant(0)), number)
+            is_fine = arithmetic.compare(code, "==", number, constant(0))
+            c.failures.append((code.branch_off(is_fine.text), number))
 
     def _vouch_for_accesses(self) -> None:
         """Say that no step depends on another, which LLVM gives up proving when reads are many."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from math import prod
 
 from tickboard.compiler.emitting.arithmetic import wide
-from tickboard.compiler.emitting.conversions import choose, load
+from tickboard.compiler.emitting.conversions import load, selected
 from tickboard.compiler.emitting.ir import Block, Function
 from tickboard.compiler.emitting.values import Number, Value, unknown
 from tickboard.compiler.types.scalars import BOOL, INT64
@@ -113,7 +113,7 @@ class Window:
                 with code.inside(code.entry):
                     self._columns[x] = _disguised(code, f"i16 {x}")
             here = code.value(f"icmp eq i16 {column}, {self._columns[x]}")
-            value = choose(code, unknown(BOOL, here), other, value)
+            value = selected(code, unknown(BOOL, here), other, value)
         return value
 
     def _row(

@@ -107,7 +107,8 @@ def runtime_module() -> str:
         words = [f"%word{n}" for n in range(sum(len(list(kinds.leaves(k))) for k in parameters))]
         header = f"define i64 @{symbol_of(function)}({', '.join(f'i64 {w}' for w in words)})"
         code = module.functions[symbol_of(function)] = Function(module, header)
-        c, remaining = _RuntimeCompiler(code, function), iter(words)
+        c, remaining = _RuntimeCompiler(module), iter(words)
+        c.begin(code, function)
         for name, kind in zip(function.__code__.co_varnames, parameters, strict=False):
             c.frame.variables[name] = _from_words(code, kind, remaining)
         run_outermost(c)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NoReturn
 
-from tickboard.compiler.checking.context import Edge
+from tickboard.compiler.checking.frames import Edge
 from tickboard.compiler.checking.records import contents
 from tickboard.compiler.emitting.values import Method, Series, Value, constant
 from tickboard.compiler.errors import RuleError, forbidden

@@ -4,9 +4,11 @@ import ast
 import enum
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import FunctionType
 
 from tickboard.compiler.checking import copies, flow
+from tickboard.compiler.checking.findings import Findings, until_settled
 from tickboard.compiler.checking.helpers import no_rebinding, run_outermost
 from tickboard.compiler.emitting import arithmetic
 from tickboard.compiler.emitting.arithmetic import binary, compare, select
@@ -76,10 +78,9 @@ def rule_module(
     It gives the number of the assertion that failed, from 1, or else 0.
     """
 
-    def compiled(earlier: RuleCompiler | None) -> RuleCompiler:
-        c = _WholeRule(
-            Function(Module(), "define internal i32 @run(ptr %context, ptr %row)"), function
-        )
+    def compiled(earlier: RuleCompiler | None, findings: Findings) -> RuleCompiler:
+        c = _WholeRule(Module(), findings)
+        c.begin(Function(c.module, "define internal i32 @run(ptr %context, ptr %row)"), function)
         c.may_queue, c.may_run_parallel = may_queue, may_run_parallel
         if earlier is not None:
             c.checks_dead_code, c.reached = True, earlier.reached
@@ -91,12 +92,12 @@ def rule_module(
         run_outermost(c)
         return c
 
-    c = checked = compiled(None)
+    c = checked = until_settled(partial(compiled, None))
     if c.skipped - c.reached:  # a second time, as checking dead code would change the live code
-        checked = compiled(c)
+        checked = until_settled(partial(compiled, c))
     c.effects.warnings += copies.check_changes(checked.changes.values())
     c.module.functions["run"] = c.code
-    for block, result in [(c.code.block, constant(0)), *c.failures]:
+    for block, result in [(c.code.block, constant(0))] * c.reachable + c.failures:
         with c.code.inside(block):
             headers.finish(c, f"ret i32 {arithmetic.operand(c.code, result, INT.bits)}")
     _write_entry(c, row_bytes=(1 + len(parameters)) * INT64.size)
@@ -105,8 +106,8 @@ def rule_module(
 
 def _write_entry(c: RuleCompiler, row_bytes: int) -> None:
     header = f"define i32 @{ENTRY}(ptr %context, ptr %rows, i64 %count)"
-    code = c.code = c.module.functions[ENTRY] = Function(c.module, header)
-    c.frame.variables = {}
+    code = c.module.functions[ENTRY] = Function(c.module, header)
+    c.begin(code, c.frame.function)
 
     def run_row(index: Number) -> None:
         row = code.offset(

@@ -11,13 +11,13 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
-import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from tickboard.compiler.checking.context import Effects
 from tickboard.compiler.checking.flow import assigned_in
-from tickboard.compiler.errors import FailedAssertion, RuleError
+from tickboard.compiler.errors import RuleError
 from tickboard.compiler.loading import jit
+from tickboard.compiler.loading.watching import Watch
 from tickboard.compiler.reading.source import (
     definition_of,
     receive_definitions,
@@ -48,6 +48,7 @@ class Compiled:
     c_functions: Any
     """Their addresses, as a C array."""
     made_for: tuple[Any, ...]
+    watch: Watch
 
     def __reduce__(self) -> tuple[Any, ...]:
         """cloudpickle sends a script's rules whole. They arrive uncompiled, with their source."""
@@ -222,7 +223,7 @@ def _check_access(parameter: Parameter, stage: Stage) -> None:
 
 def _compiled(function: FunctionType, *made_for: Any) -> Compiled:
     known: Compiled | None = vars(function).get("__compiled__")
-    if known and known.made_for == made_for and all(_holds(*c) for c in known.effects.constants):
+    if known and known.made_for == made_for and known.watch.holds():
         return known
     text, effects = program.rule_module(function, *made_for)
     digest = xxh3_128_hexdigest(text.encode())
@@ -238,34 +239,15 @@ def _compiled(function: FunctionType, *made_for: Any) -> Compiled:
     addresses = [ctypes.cast(c_function, ctypes.c_void_p) for c_function in effects.c_functions]
     table = (ctypes.c_void_p * len(addresses))(*addresses)
     entry = _ENTRY(jit.address_of(symbol))
-    run = partial(_run_asserting, entry, effects) if effects.assertions else entry
-    compiled = Compiled(run, effects, table, made_for)
+    run = partial(_run_asserting, entry, effects) if effects.faults.faults else entry
+    compiled = Compiled(run, effects, table, made_for, Watch(effects.constants))
     vars(function)["__compiled__"] = compiled
     return compiled
 
 
 def _run_asserting(entry: Callable[..., int], effects: Effects, *arguments: Any) -> None:
     if failed := entry(*arguments):
-        reason, file, line = effects.assertions[failed - 1]
-        raise FailedAssertion(reason, file=file, line=line)
-
-
-def _holds(get: Callable[[], Any], before: Any) -> bool:
-    try:
-        return _unchanged(get(), before)
-    except (LookupError, AttributeError, ValueError, RuleError):
-        return False
-
-
-def _unchanged(now: Any, before: Any) -> bool:
-    """Whether a constant is surely what it was. One that could be changed in place may not be."""
-    if type(now) is not type(before):
-        return False
-    if isinstance(now, tuple):
-        return len(now) == len(before) and all(map(_unchanged, now, before))
-    if isinstance(now, list | dict | set | bytearray | np.ndarray) or kinds.is_struct(type(now)):
-        return False
-    return now is before or (inspect.ismethod(now) and now == before)
+        raise effects.faults.error(failed, ())
 
 
 def _warn_of_unused(rule: Rule) -> None:
