@@ -1,6 +1,9 @@
 """Games a second, and the cost of each call that search and batches make. One thread."""
 
 import itertools
+import random
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -49,6 +52,34 @@ def whole_games():
     show("random bots, tickboard.run on each game", f"{1 / each:,.0f} games/s")
 
 
+def random_deck(library, rng):
+    hero_class = rng.choice(library.classes)
+    fitting = [c for c in library if c.collectible and c.hero_class in (hero_class, "neutral")]
+    copies = [card.name for card in fitting for _ in range(2 - card.legendary)]
+    return cards.Deck("random", hero_class, tuple(rng.sample(copies, 30)))
+
+
+def whole_set():
+    heading("The whole set")
+    library, rng = cards.load_cards(), random.Random(1)
+    pairs = [[random_deck(library, rng) for _ in range(2)] for _ in range(30)]
+    reports = [
+        min((cards.balance(*pair, 1_000, bots="random") for _ in range(3)), key=seconds)
+        for pair in pairs
+    ]
+    rate, slowest = 30_000 / sum(map(seconds, reports)), 1_000 / max(map(seconds, reports))
+    note = f"the slowest pair: {slowest:,.0f}"
+    show("random bots, 30 pairs of random decks", f"{rate:,.0f} games/s", note)
+    duels = [cards.balance(deck, deck, 100, bots=["planner", "greedy"]) for deck in library.decks]
+    wins, rate = [duel.wins[0] for duel in duels], 900 / sum(map(seconds, duels))
+    note = f"wins {sum(wins)} of 900; {min(wins)} to {max(wins)} of each 100"
+    show("planner against greedy, each deck against itself", f"{rate:,.0f} games/s", note)
+    timed = "import timeit, tickboard.cards as c; "
+    timed += "print(timeit.timeit(c.load_cards, 'import gc; gc.enable()', number=1))"
+    loads = [float(subprocess.check_output([sys.executable, "-c", timed])) for _ in range(5)]
+    show("loading the built-in library, median of 5", f"{sorted(loads)[2]:.3f} s")
+
+
 def seconds(report):
     return report.seconds
 
@@ -88,5 +119,6 @@ def batches(size=1024, rounds=200):
 
 if __name__ == "__main__":
     whole_games()
+    whole_set()
     single_calls()
     batches()

@@ -113,7 +113,7 @@ def test_bad_input_gets_one_message(cli, arguments, message):
 
 def test_the_list_has_every_card_with_its_text(cli):
     rows = {row["name"]: row for row in cli("cards", "list", "--json").rows}
-    assert (len(rows), rows["Fireball"]["text"]) == (99, "Deal 6 damage to a character.")
+    assert (len(rows), rows["Fireball"]["text"]) == (511, "Deal 6 damage to a character.")
 
 
 def test_the_report_is_written_though_the_reader_of_the_tables_has_gone(cli, tmp_path, monkeypatch):
@@ -140,3 +140,8 @@ def test_a_designers_files_of_version_1_still_open(cli, tmp_path, monkeypatch):
 def test_a_card_shows_what_is_printed_on_it():
     card = tickboard.cards.load_cards()["argent squire"]
     assert (card.name, card.type, card.keywords) == ("Argent Squire", "minion", ("divine_shield",))
+
+
+def test_a_malformed_scenario_does_not_stop_the_others(scenario):
+    ran = scenario([ZAP | {"steps": [{"do": "cats"}]}, ZAP], "--json")
+    assert (ran.code, [row["passed"] for row in ran.rows], "'cats'" in ran.err) == (2, [True], True)

@@ -1,9 +1,13 @@
+import re
 from collections import Counter
+from urllib.parse import quote
 
 import pytest
 
 from tickboard import FormatError
 from tickboard.cards import parse_cards
+from tickboard.cards.decks import _ListReader
+from tickboard.cards.language.deckcodes import encode
 
 LIBRARY = parse_cards()
 WARRIOR = Counter(LIBRARY.deck("warrior").cards)
@@ -14,8 +18,10 @@ def listed(form="{n}x {name}"):
 
 
 def test_the_built_in_decks():
-    assert LIBRARY.decks == ["mage", "warrior", "warlock"]
-    assert [len(set(LIBRARY.deck(name).cards)) for name in LIBRARY.decks] == [15, 16, 16]
+    assert LIBRARY.decks[:3] == ["mage", "warrior", "warlock"]
+    assert sorted(LIBRARY.deck(name).hero_class for name in LIBRARY.decks) == sorted(
+        LIBRARY.classes
+    )
 
 
 @pytest.mark.parametrize(
@@ -42,6 +48,8 @@ def test_the_built_in_decks():
         ),
         *(f"{top}\n{listed()}" for top in ["Hero: Garrosh", "Class - Warrior (control)"]),
         "cards " * 150 + "galore\n" + listed(),
+        "Charge\n" + listed(),
+        "Name,Count,Keywords\n" + listed("{name},{n},Charge"),
         listed().upper(),
         listed().replace("'", "\u2019"),
         listed().replace("'", ""),
@@ -81,7 +89,7 @@ def test_a_neutral_deck_needs_its_class():
         (listed().replace("Acolyte", "Akolyte"), "line 1: unknown card.*'Acolyte of Pain'"),
         ("\n".join(WARRIOR.elements()).replace("Aco", "Ako", 1), "for a title.*'Acolyte of Pain'"),
         (listed().replace("2x Execute", "1x Execute"), "29 cards"),
-        (listed().replace("Execute", "Wolfrider"), "4 copies of Wolfrider"),
+        (listed().replace("Execute", "Wolfrider"), "line 16: it has 4 copies of Wolfrider"),
         (listed().replace("Brann Bronzebeard", "Baron Geddon"), "Baron Geddon, and the limit is 1"),
         (listed().replace("Execute", "Fireball"), "mage and warrior"),
         ("Class: mage\n" + listed(), "warrior card, in a mage deck"),
@@ -90,7 +98,7 @@ def test_a_neutral_deck_needs_its_class():
         ("Wisp\n" * 1000, "far more"),
         ("\n\n", "no cards"),
         (listed("{name},3,{n}"), "line 1: it has several numbers"),
-        (listed() + "\nLeeroy Jenkins", "line 17: unknown card 'Leeroy Jenkins'"),
+        (listed() + "\nLoatheb", "line 17: unknown card 'Loatheb'"),
         (listed("{n}x {name} (3)").replace("Execute", "Exicute"), "unknown card 'Exicute'"),
         ("Class: Warior\n" + listed(), "did you mean 'warrior'"),
     ],
@@ -99,3 +107,57 @@ def test_a_neutral_deck_needs_its_class():
 def test_a_faulty_list_gets_its_cause(text, message):
     with pytest.raises(FormatError, match=message):
         LIBRARY.deck(text)
+
+
+@pytest.mark.parametrize("form", ["2x {}", "{} x2", "{},2", "# 2x (3) {}", "- 2 {}", "{0}\n{0}"])
+def test_every_name_is_read_in_every_form(form):
+    for card in LIBRARY:
+        for name in {card.name, re.sub("[:.!]", "", card.name)} if card.collectible else ():
+            reader = _ListReader(LIBRARY._cards, LIBRARY.classes)
+            for line in form.format(name).splitlines():
+                reader.read(line)
+            assert [found.name for found in reader.cards] == [card.name] * 2
+
+
+# The package hearthstone 9.22 wrote this for the built-in hunter deck, played by Alleria.
+CODE = "AAECAYoWAq8E+AgOqAK1A4cEyQTeBO0G2QfrB5cI2wntCYEK2Qr+DAAA"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CODE,
+        f"  {CODE.rstrip('=')}\r\n",
+        f"### Beasts\n# Class: Hunter\n#\n{CODE}\n# To use this deck, copy it",
+        f"Tracking\n{CODE}",
+        f"https://example.com/decks?code={quote(CODE, safe='')}&page=1",
+    ],
+)
+def test_a_deck_code_as_people_share_it(text):
+    deck = LIBRARY.deck(text)
+    assert (deck.hero_class, deck.cards) == ("hunter", LIBRARY.deck("hunter").cards)
+
+
+@pytest.mark.parametrize("name", LIBRARY.decks)
+def test_a_deck_is_written_as_a_code_and_a_list_that_read_back(name, cli):
+    code = cli("cards", "deck", name, "--code").out.strip()
+    assert LIBRARY.deck(code) == LIBRARY.deck(cli("cards", "deck", code).out) == LIBRARY.deck(name)
+    assert cli("cards", "check", code).code == 0
+
+
+def test_a_code_is_written_as_the_game_writes_it():
+    assert LIBRARY.deck_code("hunter") == "AAEBAR8CrwT4CA6oArUDhwTJBN4E7QbZB+sHlwjbCe0JgQrZCv4MAA=="
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        (CODE[:30], "cut short"),
+        (encode(31, {69550: 2}), "no card has the dbf_id 69550"),
+        (encode(31, {179: 2}), "it has 2 cards"),
+        (encode(637, {LIBRARY["Tracking"].dbf_id: 1}), "hunter card, in a mage deck"),
+    ],
+)
+def test_a_faulty_code_gets_its_cause(code, message):
+    with pytest.raises(FormatError, match=message):
+        LIBRARY.deck(code)

@@ -33,7 +33,7 @@ def test_the_way_from_a_card_to_its_report(cli, tmp_path, monkeypatch):
 
 
 def test_the_other_cards_and_the_scenario():
-    library = parse_cards(*blocks(DESIGN, "toml"))
+    library = parse_cards(*blocks("docs/cards-language.md", "toml"))
     assert library.text("Grave Choir") == library.text("Echo Warden")
     (scenario,) = json.loads(*blocks(DESIGN, "json"))
     assert run_scenario(scenario).passed
@@ -42,6 +42,7 @@ def test_the_other_cards_and_the_scenario():
 def test_every_name_is_documented():
     text = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/cards*.md"))
     names = [*effects._FORMS, *effects.TRIGGER_KINDS, *effects.KEYWORDS]
+    names += [kind.name.lower() for kind in effects.AuraKind]
     names += [name for kind in (Position, Side, Minion) for name in kind.__struct_fields__]
     names += [kind.__name__ for kind in GameEvent.__subclasses__()]
     assert [name for name in names if f"`{name}`" not in text] == []

@@ -134,7 +134,7 @@ def test_each_seat_reads_only_its_own_part_of_the_log():
         "`- Cast Phase",
         "   |- p2's Moonfire is cast on p1's hero",
         "   |- p1's Counterspell is revealed",
-        "   `- p1's Counterspell: cast trigger fires once",
+        "   `- p1's Counterspell responds to the spell being cast",
         "      `- p2's Moonfire is countered",
     ]
     assert game.resample(0, 1).events() == []
@@ -145,7 +145,27 @@ def test_each_seat_reads_only_its_own_part_of_the_log():
 def test_every_kind_of_event_is_json_and_a_sentence():
     kinds = set()
     games = (CardsGame(seed, position=random_position(random.Random(seed))) for seed in range(40))
-    for game in (CardsGame(), *games):
+    rng, cards = random.Random(0), [card.name for card in parse_cards() if card.collectible]
+    rare = [
+        "Lord Jaraxxus",
+        "Far Sight",
+        "Tracking",
+        "Druid of the Claw",
+        "Bestial Wrath",
+        "Felguard",
+    ]
+    rare += [
+        "Spellbender",
+        "Blood Knight",
+        "Argent Squire",
+        "Gladiator's Longbow",
+        "Bury",
+        "Moonfire",
+    ]
+    sides = ({"hand": rng.sample(rare, 6), "deck": rng.sample(cards, 9)} for _ in range(60))
+    bury = '[[card]]\nname="Bury"\ntype="spell"\ncost=0\ndo={action="add_to_deck", card="Wisp"}'
+    classic = (CardsGame(position={"p1": side, "p2": side}, cards=bury) for side in sides)
+    for game in (CardsGame(), *games, *classic):
         while not game.is_over():
             tickboard.run(game, ticks=1)
             kinds |= {json.loads(json.dumps(e.to_dict()))["type"] for e in game.events(0)}

@@ -4,10 +4,14 @@ import json
 
 AREAS = ["all {}s", "random {}", "2 random enemy {}s", "all other friendly {}s", "damaged {}s"]
 AMOUNTS = [1, 1, 2, 3, "number of minions", "2 * attack of self - 1", "hand size", "9999 * armor"]
+AMOUNTS += ["cards played - number of spells in enemy hand", "cost of minions that died this turn"]
+PILES = ["2 random cards in enemy hand", "all minions in own deck", "top 2 cards of enemy deck"]
+PLACES = ["own hand", "enemy hand", "own deck", "enemy board"]
 CONDITIONS = ["combo", "own turn", "there is a taunt minion", "health of own hero > 10"]
-KEYWORDS = ["taunt", "charge", "rush", "windfury", "poisonous", "lifesteal", "elusive"]
+KEYWORDS = ["taunt", "charge", "rush", "windfury", "poisonous", "lifesteal", "elusive", "enduring"]
 EVENTS = ["played", "after_play", "after_summon", "cast", "after_cast", "attack_declared", "attack"]
-EVENTS += ["damaged", "healed", "death", "turn_start", "turn_end"]
+EVENTS += ["damaged", "healed", "death", "turn_start", "turn_end", "after_attack", "draw"]
+EVENTS += ["fatal_damage", "secret_revealed", "discard", "power_used"]
 
 
 def toml(value):
@@ -51,12 +55,27 @@ def _action(rng, on, depth):
             verb: {"target": some("minion")}
             for verb in ("silence", "freeze", "steal", "summon_copy")
         },
+        "move": {"target": rng.choice(PILES[:2]), "to": rng.choice(PLACES)},
+        "copy": {"target": rng.choice([*PILES, some("minion")]), "to": rng.choice(PLACES)},
+        "discover": {
+            "card": rng.choice(["minion", "card in enemy hand", "top 3 cards of own deck"])
+        },
+        "add_to_deck": {"card": "random secret", "player": "both"},
+        "pick": {"target": some("minion"), "then": [{"action": "swap_stats", "target": "that"}]},
+        "remove": {"target": some(rng.choice(["minion", "weapon", "secret"]))},
+        "set_remaining_health": {"target": some("character"), "amount": "1 to 9"},
+        "replace_hero": {"card": "Lord Jaraxxus (hero)", "player": player},
+        **{verb: {"amount": amount} for verb in ("gain_crystals", "destroy_crystals")},
         "trigger_deathrattles": {"target": some("minion")},
         "summon_from_deck": {"player": player},
         **({"counter": {}} if on == "cast" else {}),
         **({"redirect": {"target": "random character"}} if on == "attack_declared" else {}),
     }
     verb, fields = rng.choice(list(choices.items()))
+    if verb == "steal":
+        fields["this_turn"] = rng.random() < 0.5
+    if verb == "buff" and rng.random() < 0.5:
+        fields |= {"aura": _aura(rng), "until": "next turn"}
     if verb == "buff" and depth < 2:
         fields["trigger"] = _trigger(rng, [*EVENTS, "deathrattle"], depth + 1)
     if "target" in fields and verb != "split_damage" and rng.random() < 0.2:
@@ -100,5 +119,12 @@ def wild_cards(rng, count=12):
             card["health" if kind == "minion" else "durability"] = rng.randint(1, 5)
         if kind == "minion" and rng.random() < 0.4:
             card["aura"] = _aura(rng)
+        if kind == "spell" and rng.random() < 0.4:
+            card["option"] = [{"do": action} for action in card.pop("do")]
+            own = [
+                {"action": "discard", "target": "self"},
+                {"action": "transform", "target": "self", "card": "random card"},
+            ]
+            card["trigger"] = {"on": rng.choice(EVENTS), "in_hand": True, "do": rng.choice(own)}
         cards.append(card)
     return as_toml(*cards)

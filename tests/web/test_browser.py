@@ -21,6 +21,7 @@ from web.pages import (
 )
 
 from tickboard.beach import Level, campaign
+from tickboard.cards import CardsGame
 
 EXAMPLES = ROOT / "examples" / "cards"
 MARKUP = "<img src=x onerror=f()>"
@@ -165,6 +166,21 @@ def test_a_duel_is_played_to_its_end_by_tapping_what_glows(server, visit, monkey
     expect(page.get_by_role("log")).to_contain_text("The game is ")
     log = page.get_by_role("log").inner_text()
     assert ("p1" in log, "You start turn" in log, "Greedy bot starts" in log) == (False, True, True)
+
+
+def test_an_option_and_its_target_are_chosen_by_tapping(server, visit):
+    page = visit()
+    enter(page, "Cards")
+    table = table_of(server, page)
+    position = {"p1": {"hand": ["Wrath"]}, "minions": [{"player": 1, "card": "War Golem"}]}
+    table._begin(CardsGame(position=position))
+    page.reload()
+    page.get_by_role("button", name="Wrath").click()
+    press(page, "Play")
+    page.locator(".options .card", has_text="Deal 3 damage").click()
+    page.get_by_role("button", name="War Golem").click()
+    expect(page.get_by_role("log")).to_contain_text("You choose option 1 of Wrath")
+    assert table.game.view()["players"][1]["board"][0]["health"] == 4
 
 
 def test_a_designer_brings_cards_and_a_deck(server, visit):

@@ -1,13 +1,16 @@
-"""Decks: the rules that they obey, and lists as people type them."""
+"""Decks: the rules that they obey, lists as people type them, and codes."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
+from tickboard.cards.engine.card import Kind
 from tickboard.cards.engine.world import DECK_SIZE
+from tickboard.cards.language import deckcodes
 from tickboard.cards.language.definitions import NEUTRAL, Card, name_key
 from tickboard.core.checks import check_type, quoted, unknown_name
 from tickboard.core.errors import FormatError, InvalidArgument, reading
@@ -17,6 +20,7 @@ MAX_COPIES = 2
 MAX_LIST_BYTES = 2**20
 _MAX_LINE = 1_000
 
+_KEYWORD_NAMES = ("charge", "windfury", "silence")
 _TIMES = "[xX\u00d7*]"
 _COUNT = rf"{_TIMES}? ?(?P<count>\d+) ?(?:{_TIMES}|cop(?:y|ies)(?: of)?)?"
 _COUNT_FIRST = re.compile(rf"{_COUNT}[ ,;:|]+(?:- )?(?P<name>.+)")
@@ -31,7 +35,7 @@ _HEADING_WORD = re.compile(
     r"(?:neutral|card|minion|spell|secret|weapon|drop)s?|class|legendary|legendaries|mana|cost|"
     rf"total|dust|name|deck|{_COUNT_COLUMN}"
 )
-_HEADING = re.compile(r".*:|\W*\w+ cards?[\W\d]*|[\W_]*|AAE[\w+/]{20,}=*", re.IGNORECASE)
+_HEADING = re.compile(r".*:|\W*\w+ cards?[\W\d]*|[\W_]*", re.IGNORECASE)
 
 
 class Deck(Struct, frozen=True, forbid_unknown_fields=True, rename={"hero_class": "class"}):
@@ -56,20 +60,37 @@ def find_class(classes: Collection[str], name: str) -> str:
     return key
 
 
-def legal_deck(name: str, hero_class: str, cards: Sequence[Card]) -> Deck:
-    for card, copies in Counter(cards).items():
-        if not card.collectible:
-            raise InvalidArgument(f"{card.name} can't be put in a deck")
-        if card.hero_class not in (NEUTRAL, hero_class):
-            raise InvalidArgument(
-                f"{card.name} is a {card.hero_class} card, in a {hero_class} deck"
-            )
+def legal_deck(
+    name: str, hero_class: str, cards: Sequence[Card], lines: Sequence[int] = ()
+) -> Deck:
+    """`lines` has the line of each card, if they come from a list."""
+    copies, seen = Counter(card.name for card in cards), Counter[str]()
+    for number, card in enumerate(cards):
+        seen[card.name] += 1
         most = 1 if card.legendary else MAX_COPIES
-        if copies > most:
-            raise InvalidArgument(f"it has {copies} copies of {card.name}, and the limit is {most}")
+        if not card.collectible:
+            fault = f"{card.name} can't be put in a deck"
+        elif card.hero_class not in (NEUTRAL, hero_class):
+            fault = f"{card.name} is a {card.hero_class} card, in a {hero_class} deck"
+        elif seen[card.name] > most:
+            fault = f"it has {copies[card.name]} copies of {card.name}, and the limit is {most}"
+        else:
+            continue
+        raise InvalidArgument(fault, line=lines[number] if lines else None)
     if len(cards) != DECK_SIZE:
         raise InvalidArgument(f"it has {len(cards)} cards, and a deck needs {DECK_SIZE}")
     return Deck(name, hero_class, tuple(sorted((card.name for card in cards), key=name_key)))
+
+
+def deck_code(cards: Sequence[Card], power: Card) -> str:
+    for card in (power, *cards):
+        if not card.dbf_ids:
+            raise InvalidArgument(f"{card.name} has no dbf_id, so no deck code can hold it")
+    return deckcodes.encode(power.dbf_ids[0], Counter(card.dbf_ids[0] for card in cards))
+
+
+def _without_marks(name: str) -> str:
+    return re.sub(r"\W", "", name_key(name))
 
 
 def _readings(line: str) -> Iterable[tuple[int, str]]:
@@ -94,13 +115,27 @@ class _ListReader:
     def __init__(self, cards: Mapping[str, Card], classes: Collection[str]) -> None:
         self.known, self.classes = cards, classes
         self.cards: list[Card] = []
+        self.lines: list[int] = []
+        self.line = 0
+        self.is_first_bare = False
+        self.code: tuple[int, str] | None = None
         self.titles: list[str] = []
         self.heading_words: set[str] = set()
         self.count_column: int | None = None
         self.name: str | None = None
         self.hero_class: str | None = None
 
+    @cached_property
+    def _unmarked(self) -> dict[str, Card]:
+        """People leave out the colons, dots and hyphens of names."""
+        marked = (card for card in self.known.values() if re.search("[-:.!]", card.name))
+        return {_without_marks(card.name): card for card in marked}
+
     def read(self, typed: str) -> None:
+        self.line += 1
+        if code := deckcodes.code_in(typed):
+            self.code = self.code or (self.line, code)
+            return
         line = " ".join(typed.replace('"', "").split()).strip(",; ")
         if len(line) > _MAX_LINE:
             raise InvalidArgument(f"a line can have {_MAX_LINE} characters at most")
@@ -130,16 +165,41 @@ class _ListReader:
     def _card(self, name: str, count: int = 1) -> Card | None:
         key = name_key(name)
         keys = key, name_key(name.rstrip("*\u2605")), key.removesuffix("s" if count > 1 else "")
-        return next(filter(None, map(self.known.get, keys)), None)
+        found = next(filter(None, map(self.known.get, keys)), None)
+        return found or self._unmarked.get(_without_marks(name))
 
     def _add(self, card: Card, count: int) -> None:
         if count > DECK_SIZE:
             raise InvalidArgument(f"{count} copies of {card.name} are too many")
         self.cards += [card] * count
+        self.lines += [self.line] * count
+
+    def take_code(self, code: str) -> None:
+        hero, counted = deckcodes.decode(code)
+        known = self.known.values()
+        by_id = {n: card for card in known if card.kind != Kind.HERO_POWER for n in card.dbf_ids}
+        if unknown := [str(number) for number, _ in counted if number not in by_id]:
+            raise InvalidArgument(
+                f"the deck code has cards from other sets: no card has the dbf_id "
+                f"{', '.join(unknown[:DECK_SIZE])}"
+            )
+        for number, count in counted[: DECK_SIZE + 1]:
+            self._add(by_id[number], count)
+        powers = (card for card in known if card.kind == Kind.HERO_POWER and hero in card.dbf_ids)
+        self.hero_class = self.hero_class or next((power.hero_class for power in powers), None)
+
+    def drop_title(self) -> None:
+        """A deck may be called after a card."""
+        counted = len(set(self.lines)) < len(self.lines)
+        if len(self.cards) == DECK_SIZE + 1 and counted and self.is_first_bare:
+            self.titles.append(self.cards.pop(0).name)
+            del self.lines[0]
 
     def _take_cards(self, line: str) -> bool:
         for count, name in _readings(line):
             if card := self._card(name, count):
+                if not self.cards:
+                    self.is_first_bare = name == line
                 self._add(card, count)
                 return True
         return False
@@ -153,6 +213,8 @@ class _ListReader:
                 if re.fullmatch(_COUNT_COLUMN, cell, re.IGNORECASE):
                     self.count_column = column
                     return True
+        if len(cards) > 1:  # a column of keywords has names of cards too
+            cards = [card for card in cards if name_key(card.name) not in _KEYWORD_NAMES]
         if len(cards) != 1 or not numbers:
             return False
         if self.count_column in numbers:
@@ -189,7 +251,11 @@ class _ListReader:
             return self.hero_class
         of_cards = sorted({card.hero_class for card in self.cards} - {NEUTRAL})
         if len(of_cards) > 1:
-            raise InvalidArgument(f"it mixes cards of the classes {' and '.join(of_cards)}")
+            classes = [card.hero_class for card in self.cards]
+            stray = classes.index(min(of_cards, key=classes.count))
+            raise InvalidArgument(
+                f"it mixes cards of the classes {' and '.join(of_cards)}", line=self.lines[stray]
+            )
         words = _words(" ".join([self.name or "", *self.titles])) | self.heading_words
         named = of_cards or sorted(words.intersection(self.classes))
         if len(named) != 1:
@@ -206,7 +272,10 @@ def parse_deck(
     name: str | None = None,
     hero_class: str | None = None,
 ) -> Deck:
-    """A deck from a list with a card to a line. `name` goes before any that the list gives."""
+    """A deck from a list with a card to a line or, if it lists none, from its code.
+
+    `name` goes before any that the list gives.
+    """
     reader = _ListReader(cards, classes)
     reader.hero_class = hero_class
     for number, line in enumerate(split_lines(text), 1):
@@ -214,7 +283,12 @@ def parse_deck(
             reader.read(line)
         if len(reader.cards) > 10 * DECK_SIZE:
             raise FormatError(f"it has far more than the {DECK_SIZE} cards of a deck", line=number)
-    if len(reader.cards) < DECK_SIZE and reader.titles:
+    reader.drop_title()
+    if reader.code and len(reader.cards) <= reader.is_first_bare:
+        (reader.line, code), reader.cards, reader.lines = reader.code, [], []
+        with reading(line=reader.line):
+            reader.take_code(code)
+    elif len(reader.cards) < DECK_SIZE and reader.titles:
         guess = unknown_name("card", reader.titles[-1], (card.name for card in cards.values()))
         raise FormatError(
             f"it has {len(reader.cards)} cards, and a deck needs {DECK_SIZE}; "
@@ -224,4 +298,4 @@ def parse_deck(
         if not reader.cards:
             raise InvalidArgument("it lists no cards")
         chosen = reader.chosen_class()
-        return legal_deck(name or reader.name or chosen, chosen, reader.cards)
+        return legal_deck(name or reader.name or chosen, chosen, reader.cards, reader.lines)

@@ -5,18 +5,25 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Struct
 
-from tickboard.cards.language.text import times_text
+from tickboard.cards.language.text import keyword_label, listed, times_text
 from tickboard.cards.position import PLAYERS
 
 __all__ = [
     "Activated",
     "ArmorGained",
     "Attacked",
+    "AuraApplied",
+    "AuraChanged",
+    "Became",
     "CardAdded",
     "CardLost",
+    "CardShuffled",
+    "Chose",
     "Countered",
+    "CrystalsChanged",
     "Damaged",
     "Died",
+    "Discovered",
     "Drew",
     "Enchanted",
     "Entity",
@@ -26,13 +33,21 @@ __all__ = [
     "GameEnded",
     "GameEvent",
     "Healed",
+    "HeldChanged",
+    "HeroReplaced",
+    "KeywordsLost",
     "ManaGained",
     "MarkedForDestruction",
     "Mulliganed",
     "Multiplier",
+    "Offered",
     "Overloaded",
+    "PowerReplaced",
     "PowerUsed",
+    "Prevented",
     "Redirected",
+    "Removed",
+    "Retargeted",
     "Returned",
     "SecretRevealed",
     "ShieldLost",
@@ -47,10 +62,34 @@ __all__ = [
 ]
 
 
+_OCCASIONS = {
+    "played": "the card being played",
+    "after_play": "the card that was played",
+    "after_summon": "the new minion",
+    "cast": "the spell being cast",
+    "after_cast": "the spell that was cast",
+    "attack_declared": "the declared attack",
+    "attack": "the attack",
+    "after_attack": "the end of the attack",
+    "damaged": "the damage",
+    "fatal_damage": "the fatal damage",
+    "healed": "the healing",
+    "death": "the death",
+    "secret_revealed": "the revealed Secret",
+    "draw": "the draw",
+    "discard": "the discard",
+    "power_used": "the hero power",
+    "turn_start": "the start of the turn",
+    "turn_end": "the end of the turn",
+    "game_start": "the start of the game",
+}
+
+
 class Entity(Struct, frozen=True):
     """A hero, minion, weapon, spell or hero power. Its `id` lasts while it stays in play.
 
-    `name` is "hero" for a hero, and None for a Secret that the reader may not see.
+    `name` is "hero" for a hero, and None for a Secret that the reader may not see. A card that
+    acts from a hand or a deck has the `id` 0.
     """
 
     id: int
@@ -69,7 +108,7 @@ class Multiplier(Struct, frozen=True):
     stacking: str
 
     def __str__(self) -> str:
-        return f"{self.card} (x{self.times}, {self.stacking})"
+        return self.card
 
 
 class GameEvent(Struct, frozen=True, kw_only=True, tag=True):
@@ -165,7 +204,11 @@ class Healed(GameEvent, frozen=True):
     target: Entity
     source: Entity | None
     amount: int
+    lifesteal: bool = False
     _says = "{target} is healed for {amount}"
+
+    def _more(self) -> str:
+        return _clause("by the Lifesteal of" if self.lifesteal else "by", self.source)
 
 
 class ArmorGained(GameEvent, frozen=True):
@@ -198,7 +241,11 @@ class MarkedForDestruction(GameEvent, frozen=True):
 
     target: Entity
     source: Entity | None
+    poisonous: bool = False
     _says = "{target} is marked for destruction"
+
+    def _more(self) -> str:
+        return f", as {self.source} is Poisonous" if self.poisonous else ""
 
 
 class Silenced(GameEvent, frozen=True):
@@ -245,9 +292,14 @@ class Drew(GameEvent, frozen=True):
 
 
 class CardAdded(GameEvent, frozen=True):
+    """`card` is None if the reader may not see it."""
+
     seat: int
-    card: str
-    _says = "{player} gets {card}"
+    card: str | None
+    _says = "{player} gets "
+
+    def _more(self) -> str:
+        return self.card or "a card"
 
 
 class CardLost(GameEvent, frozen=True):
@@ -282,12 +334,18 @@ class Triggered(GameEvent, frozen=True):
     times: int
     multipliers: tuple[Multiplier, ...]
     granted_by: str | None
-    _says = "{source}: {trigger} trigger"
+    _says = "{source}"
 
     def _more(self) -> str:
         granted = f" (from {self.granted_by})" if self.granted_by else ""
-        causes = " and ".join(map(str, self.multipliers))
-        return f"{granted} fires {times_text(self.times)}" + _clause("because of", causes)
+        times, causes = times_text(self.times), listed(list(map(str, self.multipliers)))
+        if self.trigger in _OCCASIONS:
+            deed = (
+                f"{granted} responds {f'{times} ' * (self.times > 1)}to {_OCCASIONS[self.trigger]}"
+            )
+        else:
+            deed = f": {self.trigger.removeprefix('weapon_')} trigger{granted} fires {times}"
+        return deed + _clause("because of", causes)
 
 
 class Activated(GameEvent, frozen=True):
@@ -297,6 +355,143 @@ class Activated(GameEvent, frozen=True):
     number: int
     times: int
     _says = "activation {number} of {times}"
+
+
+class AuraApplied(GameEvent, frozen=True):
+    """An aura changes the cost just paid, or the damage or healing that follows.
+
+    `effect` is as in the card's file, such as "spell_damage", and `rule` is its text.
+    """
+
+    card: str
+    effect: str
+    amount: int
+    rule: str
+    _says = "{card} applies: {rule}"
+
+
+class AuraChanged(GameEvent, frozen=True):
+    """An Aura Update changed what auras give: these are the new totals, and whose they are."""
+
+    target: Entity
+    attack: int
+    health: int
+    keywords: tuple[str, ...]
+    sources: tuple[Entity, ...]
+    _says = "{target} "
+
+    def _more(self) -> str:
+        stats = [f"{self.attack:+}/{self.health:+}"] * bool(self.attack or self.health)
+        bonus = listed([*stats, *map(keyword_label, self.keywords)])
+        if not bonus:
+            return "no longer has a bonus from an aura"
+        givers = ["itself" if giver == self.target else str(giver) for giver in self.sources]
+        return f"now has {bonus} from the aura{'s' * (len(givers) > 1)} of {listed(givers)}"
+
+
+class Prevented(GameEvent, frozen=True):
+    target: Entity
+    source: Entity | None
+    amount: int
+    _says = "{target} is Immune, and takes none of {amount} damage"
+
+
+class KeywordsLost(GameEvent, frozen=True):
+    target: Entity
+    keywords: tuple[str, ...]
+    _says = "{target} loses "
+
+    def _more(self) -> str:
+        return listed(list(map(keyword_label, self.keywords)))
+
+
+class Removed(GameEvent, frozen=True):
+    """It left play without dying."""
+
+    target: Entity
+    _says = "{target} leaves play"
+
+
+class Became(GameEvent, frozen=True):
+    target: Entity
+    card: str
+    _says = "{target} becomes {card}"
+
+
+class Retargeted(GameEvent, frozen=True):
+    target: Entity
+    spell: Entity
+    _says = "{target} becomes the target of {spell}"
+
+
+class CardShuffled(GameEvent, frozen=True):
+    seat: int
+    card: str
+    _says = "{card} is shuffled into {player}'s deck"
+
+
+class HeldChanged(GameEvent, frozen=True):
+    """A card in a hand, which only its holder is told of, or a hero power was changed."""
+
+    seat: int
+    card: str
+    by: str
+    _says = "{player}'s {card} is changed by {by}"
+
+
+class CrystalsChanged(GameEvent, frozen=True):
+    seat: int
+    amount: int
+    _says = "{player} "
+
+    def _more(self) -> str:
+        count = abs(self.amount)
+        return f"{'gains' if self.amount > 0 else 'loses'} {count} mana crystal{'s' * (count > 1)}"
+
+
+class HeroReplaced(GameEvent, frozen=True):
+    seat: int
+    card: str
+    _says = "{player}'s hero is replaced by {card}"
+
+
+class PowerReplaced(GameEvent, frozen=True):
+    seat: int
+    card: str
+    _says = "{player}'s hero power becomes {card}"
+
+
+class Offered(GameEvent, frozen=True):
+    """A player must choose for a card. `options` has a Discover's, if the reader may see them."""
+
+    seat: int
+    card: str
+    options: tuple[str, ...]
+    _says = "{player} has a choice to make for {card}"
+
+    def _more(self) -> str:
+        return f": {listed(self.options, 'or')}" if self.options else ""
+
+
+class Chose(GameEvent, frozen=True):
+    """An option of a Choose One, from 1, and its text."""
+
+    seat: int
+    card: str
+    option: int
+    rule: str
+    _says = "{player} chooses option {option} of {card}: {rule}"
+
+
+class Discovered(GameEvent, frozen=True):
+    """`card` is None if the reader may not see it."""
+
+    seat: int
+    card: str | None
+    _says = "{player} picks "
+
+    def _more(self) -> str:
+        return self.card or "a card"
 
 
 class Mulliganed(GameEvent, frozen=True):

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import msgspec
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from tickboard.cards.bots.planner import planned_action
 from tickboard.cards.bots.selfplay import choose_randomly, play_on
 from tickboard.cards.display.log import Logged, read_log, tree_lines
 from tickboard.cards.display.names import REFUSALS, all_parts, name_of
 from tickboard.cards.display.view import Move, moves_of, view_of
 from tickboard.cards.engine import kernels
 from tickboard.cards.engine.driver import run_task
-from tickboard.cards.engine.moves import NUM_ACTIONS
+from tickboard.cards.engine.moves import FIRST_CHOICE, NUM_ACTIONS
 from tickboard.cards.engine.observe import OBSERVATION_SIZE
 from tickboard.cards.engine.queue import Op
 from tickboard.cards.engine.world import HASHED_BYTES, OFFSETS, WORLD, Result
@@ -34,24 +35,35 @@ from tickboard.core.records import Bytes
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+_EXTENDED = OFFSETS["extended"]
 _TICKS = struct.Struct("<I")
 _IGNORED_REWARDS = np.empty(2, np.float32)
+
+
+class _Info:
+    """Only an extended game has the actions that choose, so others keep their released number."""
+
+    _usual = GameInfo(
+        "cards",
+        "A duel of minions, spells, triggers and auras, where every card is data",
+        hidden_information=True,
+        num_actions=FIRST_CHOICE,
+        observation_shape=(OBSERVATION_SIZE,),
+    )
+    _extended = msgspec.structs.replace(_usual, num_actions=NUM_ACTIONS)
+
+    def __get__(self, game: CardsGame | None, owner: type) -> GameInfo:
+        return self._extended if game is not None and game._memory[_EXTENDED] else self._usual
 
 
 class CardsGame(CompiledGame):
     """Two decks from the mulligan on, or any `position`.
 
-    `decks` are two names, lists as text, or `Deck`s. `cards` adds to the built-in cards: a
+    `decks` are two names, codes, lists as text, or `Deck`s. `cards` adds to the built-in cards: a
     `Library`, or TOML text. `file` is a TOML file that does the same.
     """
 
-    info = GameInfo(
-        "cards",
-        "A duel of minions, spells, triggers and auras, where every card is data",
-        hidden_information=True,
-        num_actions=NUM_ACTIONS,
-        observation_shape=(OBSERVATION_SIZE,),
-    )
+    info = cast(GameInfo, _Info())
     _kernels = kernels.KERNELS
     _observation_dtype = np.int32
 
@@ -100,7 +112,7 @@ class CardsGame(CompiledGame):
     def tick(self, actions: Sequence[int | None] = ()) -> None:
         seat = self._memory[OFFSETS["active"]]
         action = actions[seat] if type(actions) is list and seat < len(actions) <= 2 else None
-        is_usual = type(action) is int and 0 <= action < NUM_ACTIONS
+        is_usual = type(action) is int and 0 <= action < FIRST_CHOICE
         if not (is_usual and actions.count(None) == len(actions) - 1):
             action = self._moves(actions).get(seat)
         if action is None:
@@ -129,7 +141,7 @@ class CardsGame(CompiledGame):
         return list(map(float, kernels.OUTCOMES[self._memory[OFFSETS["result"]]]))
 
     def state_hash(self) -> int:
-        return xxh3_64_intdigest(self._memory[:HASHED_BYTES])
+        return xxh3_64_intdigest(self._memory[: HASHED_BYTES[self._memory[_EXTENDED]]])
 
     def snapshot(self) -> object:
         return Snapshot(self._setup.key, self._memory.tobytes())
@@ -149,17 +161,18 @@ class CardsGame(CompiledGame):
     def resample(self, seat: int, seed: int) -> Self:
         """A clone with both decks' order, the other hand, its Secrets and the generator dealt anew.
 
-        Deck lists are open, so the opponent's unseen cards are shuffled among those places.
+        Deck lists are open, so the opponent's unseen cards are shuffled among those places. One
+        that an effect made unseen is made anew, and so are the options of their Discover.
         """
         twin = self.clone()
         kernels.resample(twin._state, twin._tables, self._check_seat(seat), check_seed(seed))
         return twin
 
     def dump_state(self) -> bytes:
-        return saves.dump(self.library, self._state)
+        return saves.dump(self._setup, self._state)
 
     def load_state(self, data: bytes) -> None:
-        self._adopt(saves.load(self.library, data))
+        self._attach(*saves.load(self._setup, data))
 
     def view(self, seat: int | None = None) -> dict[str, Any]:
         return view_of(self._setup, self._state, self._check_viewer(seat))
@@ -195,7 +208,7 @@ class CardsGame(CompiledGame):
         return read_log(self.library, entries, [] if viewer is None else [viewer])
 
     def bots(self) -> Mapping[str, Bot]:
-        return {"random": random_bot, "greedy": greedy_bot}
+        return {"random": random_bot, "greedy": greedy_bot, "planner": planner_bot}
 
     def _play_compiled(self, players: Sequence[Bot], seed: int, ticks: int) -> bool:
         if not all(player in (random_bot, greedy_bot) for player in players):
@@ -226,3 +239,10 @@ def greedy_bot(game: CardsGame, seat: int, seed: int) -> int | None:
         return None
     state, before = game._state.copy(), np.empty_like(game._state)
     return play_on(state, before, game._tables, 1 << seat, check_seed(seed), 1)[1]
+
+
+def planner_bot(game: CardsGame, seat: int, seed: int) -> int | None:
+    """It looks for a way to win this turn, and otherwise for the best way to play all of it."""
+    if not _is_to_act(game, seat):
+        return None
+    return planned_action(game._state, game._tables, check_seed(seed))

@@ -7,11 +7,11 @@ import msgspec
 import msgspec.inspect
 from msgspec import Meta, Struct, field
 
-from tickboard.cards.engine.actions import MAX_COST_CHANGE
 from tickboard.cards.engine.world import (
     HERO_HEALTH,
     LAST_TURN,
     MAX_BOARD,
+    MAX_COST_CHANGE,
     MAX_DECK,
     MAX_HAND,
     MAX_MANA,
@@ -94,6 +94,9 @@ class Side(Strict):
     enchantments: Enchantments = []
     frozen: bool = False
     attacks: Attacks = 0
+    power: str | None = None
+    """In place of the class's own."""
+    cards_played: Count = 0
 
 
 class Position(Strict):

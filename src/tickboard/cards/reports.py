@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -14,8 +14,6 @@ from tickboard.play.statistics import WinRate
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-_COLUMNS = ("side", "deck", "card", "when", "games", "wins", "win_rate", "low", "high")
 
 
 class CardReport(Struct, frozen=True):
@@ -43,7 +41,13 @@ class DeckReport(Struct, frozen=True, rename={"hero_class": "class"}):
         return sorted(self.cards, key=lambda card: -(card.drawn.rate or 0))
 
 
-class BalanceReport(Struct, frozen=True):
+class _Report(Struct, frozen=True):
+    def to_dict(self) -> dict[str, Any]:
+        fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return fields
+
+
+class BalanceReport(_Report, frozen=True):
     """`first_player` counts the games that had a winner; the advantage is its rate less a half."""
 
     games: int
@@ -57,19 +61,9 @@ class BalanceReport(Struct, frozen=True):
     first_player_advantage: float | None
     decks: tuple[DeckReport, DeckReport]
 
-    def to_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return fields
-
     def to_csv(self) -> str:
         """A row for each rate."""
-        writer = csv.writer(out := io.StringIO(), lineterminator="\n")
-        writer.writerow(_COLUMNS)
-        for *labels, found in self._rates():
-            shares = (found.rate, found.low, found.high)
-            numbers = ["" if found.rate is None else f"{share:.4f}" for share in shares]
-            writer.writerow([*map(_as_text, labels), found.games, found.wins, *numbers])
-        return out.getvalue()
+        return _csv(("side", "deck", "card", "when"), self._rates())
 
     def chart(self) -> Image:
         from tickboard.cards.display.chart import Rates, draw_chart  # Pillow is slow to import
@@ -91,6 +85,54 @@ class BalanceReport(Struct, frozen=True):
             for card in deck.ranked():
                 yield side, deck.name, card.name, "drawn", card.drawn
                 yield side, deck.name, card.name, "played", card.played
+
+
+class MatrixReport(_Report, frozen=True):
+    """`rates[a][b]` is how often deck `a` beat deck `b`, in `games` games; None where they are one.
+
+    A draw counts as a game that was not won.
+    """
+
+    decks: tuple[str, ...]
+    bot: str
+    games: int
+    seconds: float
+    seed: int
+    rates: tuple[tuple[WinRate | None, ...], ...]
+    overall: tuple[WinRate, ...]
+
+    def ranked(self) -> list[int]:
+        """The decks' places, from the best overall to the worst."""
+        return sorted(range(len(self.decks)), key=lambda deck: -self.overall[deck].wins)
+
+    def to_csv(self) -> str:
+        """A row for each deck against all the others, and against each."""
+        rows = (
+            (deck, other, rate)
+            for deck, overall, rates in zip(self.decks, self.overall, self.rates, strict=True)
+            for other, rate in [("", overall), *zip(self.decks, rates, strict=True)]
+            if rate is not None
+        )
+        return _csv(("deck", "against"), rows)
+
+    def chart(self) -> Image:
+        from tickboard.cards.display.chart import draw_matrix
+
+        order = self.ranked()
+        rows = [[*(self.rates[a][b] for b in order), self.overall[a]] for a in order]
+        caption = f"{self.games:,} games for each pair, played by {self.bot}."
+        return draw_matrix(caption, [self.decks[deck] for deck in order], rows)
+
+
+def _csv(labels: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Each row is its labels and a rate."""
+    writer = csv.writer(out := io.StringIO(), lineterminator="\n")
+    writer.writerow([*labels, "games", "wins", "win_rate", "low", "high"])
+    for *texts, found in rows:
+        shares = (found.rate, found.low, found.high)
+        numbers = ["" if found.rate is None else f"{share:.4f}" for share in shares]
+        writer.writerow([*map(_as_text, texts), found.games, found.wins, *numbers])
+    return out.getvalue()
 
 
 def _as_text(cell: str) -> str:

@@ -1,6 +1,8 @@
 """`tickboard cards`: check cards, run scenarios, and measure balance."""
 
 import json
+import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tickboard.cli import common
-from tickboard.core.errors import InvalidArgument, reading
+from tickboard.core.errors import FormatError, InvalidArgument, reading
 from tickboard.core.files import image_bytes, write_file
 
 if TYPE_CHECKING:
-    from tickboard.cards import BalanceReport, Card, Deck, Library
+    from tickboard.cards import BalanceReport, Card, Deck, Library, MatrixReport
 
 group = common.command_group("Check your cards, test them in scenarios, and balance decks.")
 
@@ -20,6 +22,10 @@ ExtraCards = Annotated[
     list[Path] | None,
     typer.Option("--cards", metavar="EXTRA.toml", help="Your own cards and decks; repeatable."),
 ]
+ReportFile = Annotated[
+    Path | None, typer.Option("-o", "--output", help="Also write a .csv, or a .png chart.")
+]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 
 
 def _card_row(library: "Library", card: "Card") -> dict[str, Any]:
@@ -29,6 +35,7 @@ def _card_row(library: "Library", card: "Card") -> dict[str, Any]:
         "class": card.hero_class,
         "cost": card.cost,
         "stats": f"{card.attack}/{card.health}" if card.health else None,
+        "tribe": card.tribe,
         "text": library.text(card.name),
     }
 
@@ -50,18 +57,21 @@ def list_cards(cards: ExtraCards = None, as_json: common.Json = False) -> None:
 
 @group.command()
 def check(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Cards (.toml), or a deck list.")],
+    given: Annotated[
+        str, typer.Argument(metavar="FILE", help="Cards (.toml), a deck list, or a deck code.")
+    ],
     cards: ExtraCards = None,
     as_json: common.Json = False,
 ) -> None:
     """Validate cards and decks, and show how they were understood."""
     from tickboard.cards import load_cards
 
+    file = Path(given)
     if file.suffix.lower() == ".json":
         raise InvalidArgument("scenarios are run by `tickboard cards scenario`", file=file)
     known = load_cards(*cards or ())
     if file.suffix.lower() != ".toml":
-        deck = known.read_deck(file)
+        deck = known.deck(given) if _is_code(given) else known.read_deck(file)
         rows = [_deck_row(deck) | {"cards": deck.cards}]
         common.report(rows, as_json, ["name", "type", "class", "text"])
         return
@@ -71,6 +81,36 @@ def check(
     if not rows:
         raise InvalidArgument("it has no [[card]] and no [[deck]]", file=file)
     common.report(rows, as_json, ["name", "type", "class", "cost", "stats", "replaces", "text"])
+
+
+@group.command("deck")
+def show_deck(
+    given: Annotated[str, typer.Argument(metavar="DECK", help="A deck's name, code or file.")],
+    cards: ExtraCards = None,
+    as_code: Annotated[bool, typer.Option("--code", help="Print only its code.")] = False,
+    as_json: common.Json = False,
+) -> None:
+    """Print a deck as a list, with its code."""
+    from tickboard.cards import load_cards
+
+    library = load_cards(*cards or ())
+    deck = _deck(library, given)
+    try:
+        code: str | None = library.deck_code(deck)
+    except InvalidArgument:
+        if as_code:
+            raise
+        code = None
+    if as_json:
+        row = {"name": deck.name, "class": deck.hero_class, "cards": deck.cards, "code": code}
+        common.report([row], as_json)
+    elif as_code:
+        print(code)
+    else:
+        copies = Counter(sorted(deck.cards, key=lambda name: library[name].cost))
+        lines = [f"Name: {deck.name}", f"Class: {deck.hero_class}"]
+        lines += [f"{count}x ({library[name].cost}) {name}" for name, count in copies.items()]
+        print(common.printable("\n".join(lines + [f"{code}"] * bool(code))))
 
 
 @group.command()
@@ -91,7 +131,7 @@ def scenario(
     from tickboard.core.checks import check_seed, look_up
 
     library, scenarios = load_cards(*cards or ()), read_scenarios(file)
-    seed, failed = check_seed(seed or 0), 0
+    seed, failed, malformed = check_seed(seed or 0), 0, list[FormatError]()
     if only:
         by_id = {str(known["id"]): known for known in scenarios}
         scenarios = [look_up("scenario", name, by_id) for name in only]
@@ -99,8 +139,12 @@ def scenario(
     def rows() -> Iterator[dict[str, Any]]:
         nonlocal failed
         for given in scenarios:
-            with reading(file):
-                result = run_scenario(given, library, seed)
+            try:
+                with reading(file):
+                    result = run_scenario(given, library, seed)
+            except FormatError as error:
+                malformed.append(error)
+                continue
             failed += not result.passed
             row: dict[str, Any] = {"id": result.id, "passed": result.passed}
             row |= {"actual": result.actual, "failures": result.failures}
@@ -116,12 +160,17 @@ def scenario(
     common.report(rows(), as_json, ["id", "passed", "details"])
     if failed:
         common.warn(f"{file}: {failed} of {len(scenarios)} scenarios", "failed")
+    for error in malformed[:-1]:
+        common.warn(str(error), "error")
+    if malformed:
+        raise malformed[-1]
+    if failed:
         raise typer.Exit(common.CHECK_FAILED)
 
 
 @group.command()
 def balance(
-    deck_a: Annotated[str, typer.Argument(metavar="DECK_A", help="A deck's name or file.")],
+    deck_a: Annotated[str, typer.Argument(metavar="DECK_A", help="A deck's name, code or file.")],
     deck_b: Annotated[str, typer.Argument(metavar="DECK_B", help="Its opponent.")],
     games: Annotated[int, typer.Option(help="How many games to play.")] = 1000,
     bots: common.Bots = "greedy,greedy",
@@ -129,20 +178,14 @@ def balance(
     cluster: common.Cluster = None,
     cards: ExtraCards = None,
     seed: common.Seed = None,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="Also write a .csv, or a .png chart.")
-    ] = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    output: ReportFile = None,
+    as_csv: Csv = False,
     as_json: common.Json = False,
 ) -> None:
     """Let bots play two decks, and report win rates."""
     import tickboard.cards
 
-    if as_csv and as_json:
-        raise InvalidArgument("choose --csv or --json, not both")
-    if output and output.suffix.lower() not in (".csv", ".png"):
-        raise InvalidArgument("the report's name must end in .csv or .png", file=output)
-    common.check_writable(output)
+    _check_output(output, as_csv, as_json)
     library = tickboard.cards.load_cards(*cards or ())
     with common.progress("Playing", games) as show:
         report = tickboard.cards.balance(
@@ -156,6 +199,62 @@ def balance(
             cluster=cluster,
             progress=show,
         )
+    if not _write(report, output, as_csv, as_json):
+        _print_tables(report)
+
+
+@group.command()
+def matrix(
+    decks: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[DECK]...", help="Names, codes or files. By default, every deck."),
+    ] = None,
+    games: Annotated[int, typer.Option(help="How many games each pair plays.")] = 200,
+    bots: Annotated[str, typer.Option(help="The bot that plays every deck.")] = "greedy",
+    threads: common.Threads = 1,
+    cluster: common.Cluster = None,
+    cards: ExtraCards = None,
+    seed: common.Seed = None,
+    output: ReportFile = None,
+    as_csv: Csv = False,
+    as_json: common.Json = False,
+) -> None:
+    """Let a bot play every pair of decks, and report win rates."""
+    import tickboard.cards
+
+    _check_output(output, as_csv, as_json)
+    bot, *others = dict.fromkeys(common.bot_names(bots))
+    if others:
+        raise InvalidArgument("one bot plays every deck of a matrix, so that they compare")
+    library = tickboard.cards.load_cards(*cards or ())
+    legal = [_deck(library, deck) for deck in decks or library.decks]
+    with common.progress("Playing", games * len(legal) * (len(legal) - 1) // 2) as show:
+        report = tickboard.cards.matrix(
+            legal,
+            games,
+            bot=bot,
+            cards=library,
+            seed=seed or 0,
+            threads=threads,
+            cluster=cluster,
+            progress=show,
+        )
+    if not _write(report, output, as_csv, as_json):
+        _print_matrix(report)
+
+
+def _check_output(output: Path | None, as_csv: bool, as_json: bool) -> None:
+    if as_csv and as_json:
+        raise InvalidArgument("choose --csv or --json, not both")
+    if output and output.suffix.lower() not in (".csv", ".png"):
+        raise InvalidArgument("the report's name must end in .csv or .png", file=output)
+    common.check_writable(output)
+
+
+def _write(
+    report: "BalanceReport | MatrixReport", output: Path | None, as_csv: bool, as_json: bool
+) -> bool:
+    """Returns whether it printed the report."""
     # The file comes first, as a reader such as `head` can end the command while it prints.
     if output and output.suffix.lower() == ".csv":
         write_file(output, f"\ufeff{report.to_csv()}")  # the mark tells Excel that it is UTF-8
@@ -165,11 +264,18 @@ def balance(
         common.report([report.to_dict()], as_json)
     elif as_csv:
         print(report.to_csv(), end="")
-    else:
-        _print_tables(report)
+    return as_json or as_csv
+
+
+def _is_code(given: str) -> bool:
+    from tickboard.cards.language.deckcodes import code_in
+
+    return bool(code_in(given)) and not os.path.isfile(given)
 
 
 def _deck(library: "Library", given: str) -> "Deck":
+    if _is_code(given):
+        return library.deck(given)
     path = Path(given)
     if path.suffix.lower() == ".toml":
         raise InvalidArgument("give it as --cards, and then its decks by name", file=path)
@@ -204,3 +310,20 @@ def _print_tables(report: "BalanceReport") -> None:
             for card in deck.ranked()
         )
         common.report(cards, as_json=False)
+
+
+def _print_matrix(report: "MatrixReport") -> None:
+    print(
+        f"{report.games:,} games for each pair, in {report.seconds:.2f} s. "
+        "How often each deck beats the one with that number:\n"
+    )
+    order = report.ranked()
+    rows = (
+        {"#": place, "deck": report.decks[a], "overall": report.overall[a]}
+        | {
+            str(column): rate and f"{rate.wins / rate.games:.0%}"
+            for column, rate in enumerate((report.rates[a][b] for b in order), 1)
+        }
+        for place, a in enumerate(order, 1)
+    )
+    common.report(rows, as_json=False)

@@ -8,6 +8,7 @@ from cards.engine.oracle_cards import CARDS, POWERS
 
 from tickboard.cards import CardsGame, parse_cards
 from tickboard.cards.engine.driver import record_of
+from tickboard.cards.library import FIRST_SET
 
 NAMES = [name for name in CARDS if name != "hero"]
 
@@ -75,10 +76,11 @@ def compare_one_game(seed):
             assert found == expected, f"seed {seed}\n{game.explain(seat)}"
 
 
-def test_the_oracle_knows_every_card():
+def test_the_oracle_knows_every_card_of_the_first_set():
     library = parse_cards()
-    assert set(NAMES) == {card.name for card in library if card.type != "hero_power"}
-    assert set(POWERS) == set(library.classes)
+    first = list(library)[:FIRST_SET]
+    assert set(NAMES) == {card.name for card in first if card.type != "hero_power"}
+    assert set(POWERS) == {card.hero_class for card in first if card.type == "hero_power"}
     assert [library[name].cost for name in NAMES] == [CARDS[name].cost for name in NAMES]
 
 

@@ -129,12 +129,12 @@ def play_wild_games(seed):
             assert fault_in(game, number, 15) == Fault.NONE, seed
             twin = start.clone()
             twin.load_state(game.dump_state())
-            assert twin._state.tobytes() == game._state.tobytes(), seed
+            assert (twin.state_hash(), twin.view(0)) == (game.state_hash(), game.view(0)), seed
             assert game.resample(0, seed).view(0) == game.view(0), seed
             tickboard.run(game, "greedy", ticks=1)
             if game.is_over():
                 break
-            assert game.events()
+            assert game.explain(0)
         yield game.view()["ending"]
 
 

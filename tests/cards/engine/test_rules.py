@@ -50,7 +50,9 @@ def logged(harness, kind):
 
 def test_the_engine_names_no_card():
     package = ROOT / "src" / "tickboard" / "cards"
-    names = "|".join(re.escape(card.name).replace(r"\ ", "[ _]") for card in parse_cards())
+    words = {"Charge", "Windfury", "Silence", "Heal", "Preparation"}  # the rules' own, too
+    cards = (card.name for card in parse_cards() if card.name not in words)
+    names = "|".join(re.escape(name).replace(r"\ ", "[ _]") for name in cards)
     sources = list(package.rglob("*.py"))
     assert len(sources) > 30
     for source in sources:
@@ -90,7 +92,7 @@ def test_the_log_says_which_auras_multiplied_a_trigger():
     harness.cast("Moonfire", "p1:2")
     assert str(*logged(harness, events.Triggered)) == (
         "p1's Wisp: deathrattle trigger (from Soul of the Forest) fires 3 times "
-        "because of Baron Rivendare (x2, max) and Echo Warden (x2, additive)"
+        "because of Baron Rivendare and Echo Warden"
     )
     assert [event.number for event in logged(harness, events.Activated)] == [1, 2, 3]
 
@@ -359,7 +361,7 @@ def test_any_position_can_be_set_up():
     [
         ({"p1": {"helth": 3}}, "did you mean 'health'"),
         ({"p1": {"hand": [{"card": "Wisp", "cost": 1}]}}, "choose from: card, cost_change"),
-        ({"p1": {"class": "shaman"}}, "unknown hero class"),
+        ({"p1": {"class": "monk"}}, "unknown hero class"),
         ({"p1": {"hand": ["Wisp"] * 11}}, "p1.hand.*<= 10"),
         ({"p1": {"secrets": ["Counterspell"] * 2}}, "must all differ"),
         ({"p1": {"secrets": ["Wisp"]}}, "not a Secret"),

@@ -11,7 +11,13 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from tickboard.cards.bots.selfplay import CARD_BITS, MAX_ACTIONS, OUTCOME, play_games, watch
+from tickboard.cards.bots.selfplay import (
+    CARD_BITS,
+    MAX_ACTIONS,
+    OUTCOME,
+    play_games,
+    watch,
+)
 from tickboard.cards.decks import Deck
 from tickboard.cards.engine.moves import END_TURN
 from tickboard.cards.engine.world import Result
@@ -31,6 +37,7 @@ from tickboard.play.statistics import WinRate, win_rate
 
 MAX_GAMES = 10**9
 _COMPILED_BOTS = ("random", "greedy")
+_OWN_BOTS = (*_COMPILED_BOTS, "planner")
 
 Tally = Counter[tuple[Any, ...]]
 """Games counted by `(seat, circumstance, won)`, and totals by `(name,)`. Add them with `+`."""
@@ -58,7 +65,7 @@ class Matchup(Struct, frozen=True):
         names = [bots] if isinstance(bots, str) else list(bots)
         if len(names) not in (1, 2):
             raise InvalidArgument(f"{len(names)} bots were given for two decks")
-        names = [as_spelt(check_type("a bot's name", n, str), _COMPILED_BOTS) for n in names]
+        names = [as_spelt(check_type("a bot's name", n, str), _OWN_BOTS) for n in names]
         found = {name: bot(game, name) for name in names}
         players = tuple(found[name] if ":" in name else name for name in names)
         first, second = game._setup.decks
@@ -69,9 +76,17 @@ class Matchup(Struct, frozen=True):
         return all(name in _COMPILED_BOTS for name in self.bots)
 
     @property
+    def _is_built_in(self) -> bool:
+        return all(name in _OWN_BOTS for name in self.bots)
+
+    @property
     def piece_size(self) -> int:
         """So many games take a moment."""
-        return 250 if self._is_compiled else 1
+        return 250 if self._is_compiled else 10 if self._is_built_in else 1
+
+    def compile(self) -> None:
+        """So that compiling is not part of the time."""
+        self.play(range(int(self._is_built_in)))
 
     def piece(self, games: range, first: int) -> range:
         return games[first : first + self.piece_size]
@@ -173,7 +188,7 @@ def balance(
     numbers = range(check_int("games", games, 1, MAX_GAMES))
     total, done = Counter[tuple[Any, ...]](), 0
     if cluster is None:
-        matchup.play(range(int(matchup._is_compiled)))  # compiling is not part of the time
+        matchup.compile()
 
     def add(first: int, tally: Tally) -> None:
         nonlocal done

@@ -6,11 +6,11 @@ from tickboard.cards.bots.greedy import greedy_action, random_action
 from tickboard.cards.engine.card import MAX_CARDS
 from tickboard.cards.engine.chance import deal
 from tickboard.cards.engine.kernels import setup_in, world_in
-from tickboard.cards.engine.moves import END_TURN, FIRST_PLAY, split_play
+from tickboard.cards.engine.moves import END_TURN, FIRST_CHOICE, FIRST_PLAY, split_play
 from tickboard.cards.engine.queue import WORK, Engine, Op
 from tickboard.cards.engine.resolver import begin, resolve
 from tickboard.cards.engine.world import WORLD, Result, World
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import copy_record, scratch
 from tickboard.core.records import I32, I64, U8, U64, Array, Bytes, layout
 
@@ -49,10 +49,10 @@ def _watch(world: World, bits: Array[CardBits], action: int, outcome: Outcome) -
     for side in range(2 if world.turn else 0):
         player, drawn = world.players[side], 0
         for place in range(player.hand_size):
-            held = player.hand[place]
-            drawn |= 0 if held.public else bits[side].of[held.card]
+            held, maker = player.hand[place], world.player_extras[side].hand[place].maker
+            drawn |= bits[side].of[held.card] * (held.public | maker == 0)
         outcome.drawn[side] |= drawn
-    if action >= FIRST_PLAY:
+    if FIRST_PLAY <= action < FIRST_CHOICE:
         card = world.players[world.active].hand[split_play(action)[0]].card
         outcome.played[world.active] |= bits[world.active].of[card]
 

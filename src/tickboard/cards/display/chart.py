@@ -1,4 +1,4 @@
-"""A balance report as a chart: every card's win rates beside its deck's."""
+"""Reports as charts: every card's win rates beside its deck's, and a matrix of decks."""
 
 import math
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from tickboard.play.statistics import WinRate
 
 _PANEL, _NAMES, _PLOT = 560, 190, 330
 _TOP, _ROW, _FOOT = 150, 26, 76
+_CELL, _CELL_HEIGHT = 76, 44
 _FAINT, _GREY = blend(INK, PAPER, 0.88), blend(INK, PAPER, 0.35)
 
 
@@ -20,6 +21,12 @@ class Rates(NamedTuple):
     title: str
     overall: WinRate
     cards: Sequence[tuple[str, WinRate, WinRate]]
+
+
+def _cut(canvas: Canvas, text: str, size: float, room: float) -> str:
+    while canvas.text_width(text, size) > room:
+        text = f"{text[:-4]}..."
+    return text
 
 
 class _Panel:
@@ -34,9 +41,7 @@ class _Panel:
         return self.left + _NAMES + (100 * share - self.low) / (self.high - self.low) * _PLOT
 
     def label(self, x: float, y: float, text: str, size: float, room: float, anchor: str) -> None:
-        while self.canvas.text_width(text, size) > room:
-            text = f"{text[:-4]}..."
-        self.canvas.text((x, y), text, size, INK, anchor)
+        self.canvas.text((x, y), _cut(self.canvas, text, size, room), size, INK, anchor)
 
     def draw(self) -> None:
         canvas, deck = self.canvas, self.deck
@@ -76,4 +81,39 @@ def draw_chart(caption: str, decks: Sequence[Rates]) -> Image:
         canvas.text((x + 12, height - 24), text, 13, _GREY, "lm")
     note = "Lines are 95% intervals. The band is the deck's own."
     canvas.text((280, height - 24), note, 13, _GREY, "lm")
+    return canvas.image()
+
+
+def _cell(canvas: Canvas, left: float, top: float, found: WinRate | None) -> None:
+    rate = 0.5 if found is None or found.rate is None else found.rate
+    strength = min(1, abs(rate - 0.5) * 2.5)
+    fill = blend(PAPER, SEAT_COLOURS[rate < 0.5], strength) if found else _FAINT
+    canvas.rectangle((left + 1, top + 1), (_CELL - 2, _CELL_HEIGHT - 2), fill, radius=4)
+    if found:
+        ink, x = PAPER if strength > 0.65 else INK, left + _CELL / 2
+        canvas.text((x, top + 16), f"{rate:.0%}", 15, ink)
+        canvas.text((x, top + 33), f"{100 * found.low:.0f} to {100 * found.high:.0f}", 10, ink)
+
+
+def draw_matrix(
+    caption: str, decks: Sequence[str], rows: Sequence[Sequence[WinRate | None]]
+) -> Image:
+    """Each row has a deck's rate against each deck, and then against all."""
+    left, top, gap = _NAMES - 30, 116, 12
+    width, bottom = left + (len(decks) + 1) * _CELL + gap + 24, top + len(decks) * _CELL_HEIGHT
+    canvas = Canvas(max(width, _PANEL), bottom + 48, 1, PAPER)
+    canvas.text((24, 32), "Win rates of decks", 23, INK, "lm")
+    canvas.text((24, 60), _cut(canvas, caption, 14, max(width, _PANEL) - 48), 14, _GREY, "lm")
+    lefts = [left + n * _CELL + gap * (n == len(decks)) for n in range(len(decks) + 1)]
+    for x, name in zip(lefts, [*decks, "overall"], strict=True):
+        canvas.text((x + _CELL / 2, top - 14), _cut(canvas, name, 12, _CELL - 6), 12, INK)
+    for number, (name, row) in enumerate(zip(decks, rows, strict=True)):
+        y = top + number * _CELL_HEIGHT
+        canvas.text(
+            (left - 10, y + _CELL_HEIGHT / 2), _cut(canvas, name, 13, left - 24), 13, INK, "rm"
+        )
+        for x, found in zip(lefts, row, strict=True):
+            _cell(canvas, x, y, found)
+    note = "How often the row's deck beats the column's, with the 95% interval."
+    canvas.text((24, bottom + 24), note, 13, _GREY, "lm")
     return canvas.image()

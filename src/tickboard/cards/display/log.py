@@ -1,16 +1,18 @@
 """Reading the engine's log entries as events, and drawing them as a tree."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from tickboard.cards import events
-from tickboard.cards.engine.card import Kind, On
+from tickboard.cards.engine.card import Kind, Lasts, On
 from tickboard.cards.engine.event import Note, Phase
 from tickboard.cards.engine.world import Ending, Result
 from tickboard.cards.events import Entity, GameEvent
-from tickboard.cards.language.text import gift_text
+from tickboard.cards.language.definitions import keyword_names
+from tickboard.cards.language.text import Writer, toughness
 from tickboard.cards.library import Library
 
 EVERYONE = (0, 1)
@@ -18,6 +20,7 @@ MAX_TREE_LINES = 400
 _MAX_INDENT = 40
 
 _PHASES = {phase: phase.name.lower() for phase in Phase if phase}
+_LASTS = {Lasts.ALWAYS: "", Lasts.THIS_TURN: " this turn", Lasts.UNTIL_NEXT_TURN: " for a round"}
 _REVEALING = (Note.SECRET_REVEALED, Note.COUNTERED, Note.DIED)
 
 # By note: the event, and the parts of the entry that are its fields.
@@ -30,7 +33,7 @@ _EVENTS: dict[int, tuple[Callable[..., GameEvent], str]] = {
     Note.REDIRECTED: (events.Redirected, "subject"),
     Note.DAMAGED: (events.Damaged, "subject other amount"),
     Note.SHIELD_LOST: (events.ShieldLost, "subject"),
-    Note.HEALED: (events.Healed, "subject other amount"),
+    Note.HEALED: (events.Healed, "subject other amount has_code"),
     Note.ARMOR_GAINED: (events.ArmorGained, "seat amount"),
     Note.MANA_GAINED: (events.ManaGained, "seat amount"),
     Note.OVERLOADED: (events.Overloaded, "seat amount"),
@@ -48,12 +51,37 @@ _EVENTS: dict[int, tuple[Callable[..., GameEvent], str]] = {
     Note.FATIGUED: (events.Fatigued, "seat amount"),
     Note.SECRET_REVEALED: (events.SecretRevealed, "subject"),
     Note.COUNTERED: (events.Countered, "subject"),
-    Note.TRIGGERED: (events.Triggered, "subject trigger extra no_multipliers granted_by"),
-    Note.ACTIVATED: (events.Activated, "subject amount extra"),
+    Note.TRIGGERED: (events.Triggered, "holder trigger extra none_yet granted_by"),
+    Note.ACTIVATED: (events.Activated, "holder amount extra"),
     Note.MULLIGANED: (events.Mulliganed, "seat amount"),
     Note.TURN_STARTED: (events.TurnStarted, "seat amount"),
     Note.TURN_ENDED: (events.TurnEnded, "seat amount"),
     Note.GAME_ENDED: (events.GameEnded, "result ending"),
+    Note.POISONED: (partial(events.MarkedForDestruction, poisonous=True), "subject other"),
+    Note.AURA_APPLIED: (events.AuraApplied, "aura_card aura_effect aura_amount aura_rule"),
+    Note.AURA_CHANGED: (events.AuraChanged, "subject amount extra keywords none_yet"),
+    Note.PREVENTED: (events.Prevented, "subject other amount"),
+    Note.KEYWORDS_LOST: (events.KeywordsLost, "subject keywords"),
+    Note.STATS_SWAPPED: (events.Enchanted, "subject other swap"),
+    Note.HEALTH_SET: (events.Enchanted, "subject other remaining"),
+    Note.REMOVED: (events.Removed, "subject"),
+    Note.CARD_MADE: (events.CardAdded, "seat private_card"),
+    Note.CARD_SHUFFLED: (events.CardShuffled, "seat card"),
+    Note.HELD_CHANGED: (events.HeldChanged, "extra card acting_card"),
+    Note.CRYSTALS_CHANGED: (events.CrystalsChanged, "seat amount"),
+    Note.HERO_REPLACED: (events.HeroReplaced, "seat card"),
+    Note.POWER_REPLACED: (events.PowerReplaced, "seat card"),
+    Note.BECAME: (events.Became, "subject described_card"),
+    Note.OFFERED: (events.Offered, "seat card none_yet"),
+    Note.CHOSE: (events.Chose, "seat card option option_text"),
+    Note.DISCOVERED: (events.Discovered, "seat private_card"),
+    Note.RETARGETED: (events.Retargeted, "subject other"),
+}
+# These notes add to a field of the event before them.
+_ADDITIONS: dict[int, tuple[str, str]] = {
+    Note.MULTIPLIED: ("multipliers", "multiplier"),
+    Note.AURA_SOURCE: ("sources", "subject"),
+    Note.OPTION: ("options", "card"),
 }
 
 
@@ -71,6 +99,17 @@ class _Reader:
         self._library, self._seats = library, seats
         self._revealed: set[int] = set()
 
+    def is_private(self, entry: Any) -> bool:
+        """What happens inside a hand, and a Discover's options, only that player may know of."""
+        note, seat = entry["note"], entry["side"]
+        if note == Note.HELD_CHANGED:
+            is_power = self._library._numbered[entry["amount"]].kind == Kind.HERO_POWER
+            return not is_power and entry["extra"] not in self._seats
+        if note in (Note.TRIGGERED, Note.ACTIVATED):
+            _, trigger = self._library._tables.triggers[entry["code"]]
+            return trigger.in_hand and trigger.on != On.GAME_START and seat not in self._seats
+        return note == Note.OPTION and seat not in self._seats
+
     def event(self, entry: Any) -> GameEvent:
         if entry["note"] in _REVEALING:
             number, *_ = entry["subject"]
@@ -87,9 +126,9 @@ class _Reader:
         number, card, seat = mention
         if not number:
             return None
-        name = self._library._names[card]
+        name = self._library._shown(card)
         is_private = card and seat not in self._seats and number not in self._revealed
-        hidden = is_private and self._library._definition(name).kind == Kind.SECRET
+        hidden = is_private and self._library._numbered[card].kind == Kind.SECRET
         return Entity(number, None if hidden else name, seat)
 
     def subject(self, entry: Any) -> Entity | None:
@@ -97,6 +136,54 @@ class _Reader:
 
     def other(self, entry: Any) -> Entity | None:
         return self._entity(entry["other"])
+
+    def holder(self, entry: Any) -> Entity:
+        card, _ = self._library._tables.triggers[entry["code"]]
+        return self.subject(entry) or Entity(0, card.shown, entry["side"])
+
+    def aura_card(self, entry: Any) -> str:
+        return self._library._tables.auras[entry["amount"]][0].shown
+
+    def aura_effect(self, entry: Any) -> str:
+        return self._library._tables.auras[entry["amount"]][1].kind.name.lower()
+
+    def aura_amount(self, entry: Any) -> int:
+        return self._library._tables.auras[entry["amount"]][1].value
+
+    def aura_rule(self, entry: Any) -> str:
+        card, aura = self._library._tables.auras[entry["amount"]]
+        return self._writer(card.kind).aura(replace(aura, conditions=())).removesuffix(".")
+
+    def _writer(self, holder: int) -> Writer:
+        return Writer(self._library._describe, holder)
+
+    def acting_card(self, entry: Any) -> str:
+        return self._library._tables.actions[entry["code"]][0].shown
+
+    def described_card(self, entry: Any) -> str:
+        return self._library._describe(self._library._names[entry["amount"]])
+
+    def option(self, entry: Any) -> int:
+        return self.extra(entry) + 1
+
+    def option_text(self, entry: Any) -> str:
+        return self._library._option_texts(entry["amount"])[self.extra(entry)].removesuffix(".")
+
+    def keywords(self, entry: Any) -> tuple[str, ...]:
+        return tuple(keyword_names(entry["code"]))
+
+    def has_code(self, entry: Any) -> bool:
+        return bool(entry["code"])
+
+    def swap(self, entry: Any) -> str:
+        return f"its stats swapped, to {entry['amount']}/{entry['extra']}"
+
+    def _toughness(self, entry: Any) -> str:
+        _, card, _ = entry["subject"]
+        return toughness(self._library._numbered[card].kind if card else Kind.HERO)
+
+    def remaining(self, entry: Any) -> str:
+        return f"its remaining {self._toughness(entry)} set to {entry['amount']}"
 
     def seat(self, entry: Any) -> int:
         return int(entry["side"])
@@ -111,7 +198,7 @@ class _Reader:
         return bool(entry["amount"])
 
     def card(self, entry: Any) -> str:
-        return self._library._names[self.amount(entry)]
+        return self._library._shown(self.amount(entry))
 
     def private_card(self, entry: Any) -> str | None:
         return self.card(entry) if entry["side"] in self._seats else None
@@ -119,7 +206,7 @@ class _Reader:
     def trigger(self, entry: Any) -> str:
         return On(entry["amount"]).name.lower()
 
-    def no_multipliers(self, entry: Any) -> tuple[()]:
+    def none_yet(self, entry: Any) -> tuple[()]:
         return ()
 
     def granted_by(self, entry: Any) -> str | None:
@@ -130,12 +217,12 @@ class _Reader:
         _, action = self._library._tables.actions[entry["code"]]
         stats = (
             (action.amount, entry["amount"], "Attack"),
-            (action.health, entry["extra"], "Health"),
+            (action.health, entry["extra"], self._toughness(entry)),
         )
         form = "its {1} set to {0}" if action.sets else "{0:+} {1}"
         parts = [form.format(value, name) for given, value, name in stats if given]
-        text = ", ".join(filter(None, [*parts, gift_text(action)]))
-        return text + " this turn" * action.this_turn
+        gifts = self._writer(Kind.MINION).gifts(replace(action, amount=None, health=None))
+        return ", ".join(filter(None, [*parts, gifts])) + _LASTS[action.lasts]
 
     def result(self, entry: Any) -> str:
         return Result(entry["amount"]).name.lower()
@@ -147,12 +234,18 @@ class _Reader:
 def read_log(library: Library, entries: Sequence[Any], seats: Sequence[int]) -> list[Logged]:
     """One Sequence's events, telling only what those seats may know."""
     reader, logged = _Reader(library, seats), list[Logged]()
+    is_private = False
     for entry in entries:
-        if entry["note"] != Note.MULTIPLIED:
+        is_addition = entry["note"] in _ADDITIONS
+        is_private = reader.is_private(entry) or (is_addition and is_private)
+        if is_private:
+            continue
+        if is_addition:
+            (field, part), last = _ADDITIONS[entry["note"]], logged[-1].event
+            more = {field: (*getattr(last, field), getattr(reader, part)(entry))}
+            logged[-1] = logged[-1]._replace(event=replace(last, **more))
+        else:
             logged.append(Logged(reader.event(entry), entry["boundaries"]))
-        elif isinstance(last := logged[-1].event, events.Triggered):
-            last = replace(last, multipliers=(*last.multipliers, reader.multiplier(entry)))
-            logged[-1] = logged[-1]._replace(event=last)
     return logged
 
 

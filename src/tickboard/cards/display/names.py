@@ -4,10 +4,12 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from tickboard.cards.engine.card import MAX_OPTIONS
 from tickboard.cards.engine.moves import (
     END_TURN,
     ENEMY_HERO,
     FIRST_ATTACK,
+    FIRST_CHOICE,
     FIRST_MULLIGAN,
     FIRST_PLAY,
     FIRST_POWER,
@@ -38,6 +40,9 @@ REFUSALS: dict[int, str] = {
     Refusal.ATTACKS_SPENT: "the attacker has no attack left this turn",
     Refusal.FROZEN: "the attacker is Frozen",
     Refusal.ASLEEP: "the attacker is asleep",
+    Refusal.CANT_ATTACK: "it can't attack",
+    Refusal.MUST_CHOOSE: "an option must be chosen first",
+    Refusal.NO_SUCH_OPTION: "there is no such option to choose",
 }
 
 
@@ -49,6 +54,8 @@ class Parts(NamedTuple):
     position: int = 0
     attacker: int = 0
     target: int = 0
+    option: int = 0
+    """From 1."""
 
 
 @cache
@@ -68,6 +75,8 @@ def all_parts() -> dict[int, Parts]:
     )
     for first, group in (FIRST_POWER, powers), (FIRST_ATTACK, attacks), (FIRST_PLAY, plays):
         parts.update(enumerate(group, first))
+    for number, (option, slot) in enumerate(product(range(MAX_OPTIONS), range(SLOTS))):
+        parts[FIRST_CHOICE + number] = Parts("choose", target=slot, option=option + 1)
     return parts
 
 
@@ -90,6 +99,7 @@ def name_of(parts: Parts) -> str:
     if parts.kind == "mulligan" and not parts.hand:
         return "keep"
     words = [parts.kind.replace("_", " "), *map(str, parts.hand)]
+    words += [str(parts.option)] if parts.option else []
     words += ["at", str(parts.position)] if parts.position else []
     words += ["with", _slot_name(parts.attacker)] if parts.attacker else []
     words += ["on", _slot_name(parts.target)] if parts.target else []

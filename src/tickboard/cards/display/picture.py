@@ -8,6 +8,7 @@ from zlib import crc32
 from PIL.Image import Image
 
 from tickboard.cards.engine.world import MAX_MANA
+from tickboard.cards.language.text import keyword_label
 from tickboard.cards.position import PLAYERS
 from tickboard.core.drawing import INK, PAPER, SEAT_COLOURS, Canvas, Colour, Point, blend
 
@@ -67,6 +68,7 @@ def _hand_card(canvas: Canvas, centre: Point, card: Seen) -> None:
     _fitted(canvas, (x, top + 59), card["name"], 12, width - 8, INK)
     for row, line in enumerate(_wrapped(canvas, card["text"], 9.5, width - 10, 6)):
         canvas.text((x, top + 75 + 11 * row), line, 9.5, blend(INK, PAPER, 0.2))
+    _fitted(canvas, (x, top + height - 10), (card["tribe"] or "").title(), 9, 46, INK)
     _badge(canvas, (left + 13, top + 11), card["cost"], _MANA, 13)
     if card["attack"] is not None:
         _badge(canvas, (left + 13, top + height - 11), card["attack"], _ATTACK, 12)
@@ -75,7 +77,7 @@ def _hand_card(canvas: Canvas, centre: Point, card: Seen) -> None:
 
 def _states(character: Seen) -> str:
     states = [state for state in ("frozen", "asleep", "silenced") if character[state]]
-    return ", ".join(word.replace("_", " ") for word in [*character["keywords"], *states])
+    return ", ".join(keyword_label(word).lower() for word in [*character["keywords"], *states])
 
 
 def _minion(canvas: Canvas, centre: Point, minion: Seen) -> None:
@@ -111,7 +113,14 @@ def _hero(canvas: Canvas, y: float, seat: int, player: Seen, is_active: bool) ->
     hero, x = player["hero"], _MIDDLE_X
     edge = _ICE if hero["frozen"] else PAPER if is_active else None
     canvas.rectangle((x - 76, y - 34), (152, 68), SEAT_COLOURS[seat], edge, 3, 16)
-    _fitted(canvas, (x, y - 8), player["class"].replace("_", " ").title(), 21, 110, PAPER)
+    _fitted(
+        canvas,
+        (x, y - 8),
+        hero.get("name") or player["class"].replace("_", " ").title(),
+        21,
+        110,
+        PAPER,
+    )
     _fitted(
         canvas, (x, y + 16), ", ".join(filter(None, [PLAYERS[seat], _states(hero)])), 12, 100, PAPER
     )
@@ -158,6 +167,17 @@ def _hand(canvas: Canvas, y: float, seat: int, size: int, cards: Sequence[Seen] 
         canvas.polygon([(x, y - 16), (x + 11, y), (x, y + 16), (x - 11, y)], SEAT_COLOURS[seat])
 
 
+def _choice(canvas: Canvas, choice: Seen) -> None:
+    width, height = max(300, choice["count"] * (_CARD[0] + 12) + 24), _CARD[1] + 56
+    canvas.rectangle(
+        (_MIDDLE_X - width / 2, _MIDDLE_Y - height / 2), (width, height), _TABLE, _GOLD, 2, 14
+    )
+    verb = "discovers" if choice["kind"] == "discover" else "chooses one"
+    title = f"{choice['card']}: {PLAYERS[choice['seat']]} {verb}"
+    _fitted(canvas, (_MIDDLE_X, _MIDDLE_Y - height / 2 + 20), title, 15, width - 20, PAPER)
+    _hand(canvas, _MIDDLE_Y + 16, choice["seat"], choice["count"], choice["options"])
+
+
 def _headline(view: Seen) -> str:
     if view["result"] != "ongoing":
         return "A draw" if view["result"] == "draw" else f"{view['result']} wins"
@@ -179,4 +199,6 @@ def draw_table(view: Seen) -> Image:
         _hero(canvas, _MIDDLE_Y + away * 214, seat, player, seat == view["active"])
         _resources(canvas, _MIDDLE_Y + away * 214, player)
         _hand(canvas, 706 if is_near else 58, seat, player["hand_size"], player["hand"])
+    if view["choice"]:
+        _choice(canvas, view["choice"])
     return canvas.image()

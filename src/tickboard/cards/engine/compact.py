@@ -4,7 +4,7 @@ from tickboard.cards.engine.enchant import drop_grants
 from tickboard.cards.engine.queue import Engine
 from tickboard.cards.engine.world import HEROES, NOBODY, World, is_in_play
 from tickboard.core.intrinsics import popcount, trailing_zeros
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import clear_record, copy_record
 from tickboard.core.records import i64
 
@@ -23,6 +23,7 @@ def _close_gaps(world: World, kept: int) -> None:
         index = trailing_zeros(rest)
         rest &= rest - 1
         copy_record(world.entities[count], world.entities[index])
+        copy_record(world.extras[count], world.extras[index])
         world.ids[count] = world.ids[index]
         in_play |= is_in_play(world, index) << count
         count += 1
@@ -30,6 +31,7 @@ def _close_gaps(world: World, kept: int) -> None:
     while world.entity_count > count:
         world.entity_count -= 1
         clear_record(world.entities[world.entity_count])
+        clear_record(world.extras[world.entity_count])
         world.ids[world.entity_count] = 0
 
 
@@ -54,12 +56,15 @@ def compact(engine: Engine) -> None:
     for number in range(progress.waiting):
         task = engine.work.stack[number]
         kept |= 1 << task.source | 1 << task.target | 1 << task.subject | 1 << task.other
+        kept |= 1 << task.that
     if popcount(kept) == world.entity_count:
         return
     _close_gaps(world, kept)
     _renumber_zones(world, kept)
     progress.attacked = _renumbered(kept, progress.attacked)
+    progress.attacker = _renumbered(kept, progress.attacker)
     for number in range(progress.waiting):
         task = engine.work.stack[number]
         task.source, task.target = _renumbered(kept, task.source), _renumbered(kept, task.target)
         task.subject, task.other = _renumbered(kept, task.subject), _renumbered(kept, task.other)
+        task.that = _renumbered(kept, task.that)

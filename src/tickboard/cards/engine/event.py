@@ -21,6 +21,8 @@ class Phase(IntEnum):
     START = 12
     DRAW = 13
     DEATH = 14
+    CHOICE = 15
+    GAME_START = 16
 
 
 class Note(IntEnum):
@@ -57,6 +59,27 @@ class Note(IntEnum):
     TURN_STARTED = 30
     TURN_ENDED = 31
     GAME_ENDED = 32
+    POISONED = 33
+    AURA_APPLIED = 34
+    AURA_CHANGED = 35
+    AURA_SOURCE = 36
+    PREVENTED = 37
+    KEYWORDS_LOST = 38
+    STATS_SWAPPED = 39
+    HEALTH_SET = 40
+    REMOVED = 41
+    CARD_MADE = 42
+    CARD_SHUFFLED = 43
+    HELD_CHANGED = 44
+    CRYSTALS_CHANGED = 45
+    HERO_REPLACED = 46
+    POWER_REPLACED = 47
+    BECAME = 48
+    OFFERED = 49
+    OPTION = 50
+    CHOSE = 51
+    DISCOVERED = 52
+    RETARGETED = 53
 
 
 class Mention:

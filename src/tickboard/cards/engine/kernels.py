@@ -14,7 +14,7 @@ from tickboard.cards.engine.queue import TASK, WORK, Engine, Op
 from tickboard.cards.engine.resolver import begin, resolve
 from tickboard.cards.engine.world import WORLD, Result, World
 from tickboard.core.compiled import IDLE, Kernels, Status
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import copy_record, records_at, scratch
 from tickboard.core.records import U64, Bytes, i64, layout, u64
 
@@ -77,12 +77,13 @@ def to_act(state: Bytes, tables: Bytes) -> int:
 @kernel
 def legal_mask(state: Bytes, tables: Bytes, seat: int, mask: NDArray[np.bool_]) -> None:
     world, moves = world_in(state), scratch(MOVES)
-    for action in range(NUM_ACTIONS):
+    for action in range(len(mask)):
         mask[action] = False
     if seat == world.active:
         list_moves(world, setup_in(tables).tables, moves)
         for number in range(moves.count):
-            mask[moves.actions[number]] = True
+            if moves.actions[number] < len(mask):  # it is shorter unless the game is extended
+                mask[moves.actions[number]] = True
 
 
 @kernel.inline

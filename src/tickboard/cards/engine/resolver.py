@@ -1,6 +1,6 @@
 """The interpreter: it runs tasks from an explicit stack, depth first, until a Sequence is over."""
 
-from tickboard.cards.engine import actions, damage, death, sequences, zones
+from tickboard.cards.engine import actions, damage, death, hands, offers, sequences, zones
 from tickboard.cards.engine.aura import update_other_auras, update_stat_auras
 from tickboard.cards.engine.card import Feature, On
 from tickboard.cards.engine.compact import compact
@@ -17,10 +17,16 @@ from tickboard.cards.engine.queue import (
     raise_event,
     schedule,
 )
-from tickboard.cards.engine.trigger import activate, queue_triggers, start_trigger
+from tickboard.cards.engine.trigger import (
+    activate,
+    queue_held_triggers,
+    queue_triggers,
+    start_trigger,
+)
 from tickboard.cards.engine.world import MAX_ENTITIES, MAX_GRANTS, NOBODY, Ending, Result
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import clear_record, copy_record, scratch
+from tickboard.core.records import i64
 
 
 @kernel.inner
@@ -28,14 +34,14 @@ def begin(engine: Engine, op: int, code: int) -> Task:
     """Open a Sequence for the active player. The caller may adjust its first task."""
     world, tables, progress = engine.world, engine.tables, engine.progress
     clear_record(progress)
-    features = 0
+    features = i64(tables.held_features)
     for index in range(world.entity_count):
         entity = world.entities[index]
         features |= tables.cards[entity.card].features
         if entity.aura.attack | entity.aura.health | entity.aura.keywords:
             features |= Feature.STAT_AURA
     for number in range(world.grant_count):
-        features |= 1 << tables.triggers[world.grants[number].trigger].event
+        features |= tables.triggers[world.grants[number].trigger].features
     task = engine.work.stack[0]
     clear_record(task)
     task.op, task.code, task.side = op, code, world.active
@@ -45,7 +51,7 @@ def begin(engine: Engine, op: int, code: int) -> Task:
 
 @kernel.pasted
 def _finish(engine: Engine) -> None:
-    engine.progress.waiting, engine.progress.attacked = 0, NOBODY
+    engine.progress.waiting, engine.progress.attacker, engine.progress.attacked = 0, NOBODY, NOBODY
     compact(engine)
     for index in range(engine.world.entity_count):
         entity = engine.world.entities[index]
@@ -58,6 +64,8 @@ def _run_in_phase(engine: Engine, task: Task) -> None:
     if op == Op.EVENT:
         if engine.progress.features >> task.code & 1:
             queue_triggers(engine, task, world.in_play, 1 << task.subject)
+        if engine.tables.held_features >> task.code & 1:
+            queue_held_triggers(engine, task)
     elif op == Op.TRIGGER:
         start_trigger(engine, task)
     elif op == Op.ACTIVATE:
@@ -85,12 +93,16 @@ def _run_in_phase(engine: Engine, task: Task) -> None:
         task.depth += 1
         raise_event(engine, task, On.DEATH)
     elif op == Op.DRAW:
-        zones.draw(engine, task)
+        hands.draw(engine, task)
     elif op == Op.SUMMON:
-        zones.summon(engine, task, task.code, task.side)
+        zones.summon(engine, task, engine.tables.actions[0], task.code)
     elif op == Op.UPDATE_AURAS:
-        update_stat_auras(engine)
+        update_stat_auras(engine, task)
         update_other_auras(engine)
+    elif op == Op.FATAL_HIT:
+        damage.hit(engine, task, task.other, task.subject, task.amount, task.code)
+    elif op == Op.DELIVER:
+        hands.deliver(engine, task, task.code, task.extra, task.done)
 
 
 @kernel.pasted
@@ -102,6 +114,8 @@ def _run_sequence_step(engine: Engine, task: Task) -> None:
         death.boundary(engine, task)
     elif op == Op.CHECK:
         death.check_result(engine, task)
+        if engine.world.offer_count and not engine.progress.waiting:
+            offers.open_offer(engine, task)
     elif op == Op.AFTER_PLAY:
         sequences.after_play(engine, task)
     elif op == Op.TEXT:
@@ -109,17 +123,19 @@ def _run_sequence_step(engine: Engine, task: Task) -> None:
     elif op == Op.AFTER_TEXT:
         sequences.after_text(engine, task)
     elif op == Op.COUNT_PLAY:
-        engine.world.players[task.side].combo = True
+        sequences.count_play(engine, task)
     elif op == Op.ATTACK:
         sequences.raise_attack(engine, task)
     elif op == Op.UNCOVER:
         sequences.uncover(engine, task)
     elif op == Op.COMBAT:
         sequences.combat(engine, task)
-    elif op == Op.WEAR_WEAPON:
-        sequences.wear_weapon(engine, task)
+    elif op == Op.END_COMBAT:
+        sequences.end_combat(engine, task)
     elif op == Op.PASS_TURN:
         sequences.pass_turn(engine, task)
+    elif op == Op.GIVE_COIN:
+        sequences.give_coin(engine, task)
     elif op == Op.PLACE:
         zones.place(engine, task.code, task.side, task.amount)
     elif op == Op.FREE_SUMMON:

@@ -6,10 +6,10 @@ from tickboard.cards.engine.card import (
     Measure,
     Role,
     SelectorRow,
-    Sides,
     Tables,
     Trait,
 )
+from tickboard.cards.engine.piles import FOUND, find, fits_print, measure_card, reaches
 from tickboard.cards.engine.queue import Task
 from tickboard.cards.engine.world import (
     NOBODY,
@@ -25,24 +25,25 @@ from tickboard.cards.engine.world import (
     random_below,
 )
 from tickboard.core.intrinsics import popcount, trailing_zeros
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
+from tickboard.core.memory import scratch
+from tickboard.core.records import i64
 
-_ANYWHERE = -1
-
-
-@kernel.inline
-def reaches(sides: int, own_side: int, side: int) -> bool:
-    return sides & (Sides.FRIENDLY if side == own_side else Sides.ENEMY) != 0
+ANYWHERE = -1
 
 
 @kernel.inline
-def _in_role(task: Task, role: int) -> int:
+def in_role(task: Task, role: int) -> int:
     if role == Role.SELF:
         return task.source
     if role == Role.TARGET:
         return task.target
     if role == Role.SUBJECT:
         return task.subject
+    if role == Role.THAT:
+        return task.that
+    if role == Role.EACH:
+        return task.each
     return task.other if role == Role.OTHER else NOBODY
 
 
@@ -71,7 +72,7 @@ def _traits(tables: Tables, entity: Entity) -> int:
         | Trait.PENDING_DESTROY * entity.pending_destroy
         | Trait.DYING * (has_health & is_dying(entity))
         | Trait.SILENCED * entity.silenced
-        | Trait.LEGENDARY * tables.cards[entity.card].legendary
+        | tables.cards[entity.card].traits & ~(Trait.DEATHRATTLE * entity.silenced)
     )
 
 
@@ -96,16 +97,28 @@ def _measure(world: World, tables: Tables, entity: Entity, measure: int) -> int:
         return player.combo
     if measure == Measure.ACTIVE:
         return entity.side == world.active
+    if measure == Measure.DAMAGE:
+        return max_health(entity) - entity.health
+    if measure == Measure.MAX_HEALTH:
+        return max_health(entity)
+    if measure == Measure.MANA:
+        return player.mana
+    if measure == Measure.CARDS_PLAYED:
+        return world.player_extras[entity.side].cards_played
+    if measure == Measure.MINIONS_PLAYED:
+        return world.player_extras[entity.side].minions_played
+    if measure == Measure.SPELLS_PLAYED:
+        return world.player_extras[entity.side].spells_played
     return 1
 
 
 @kernel.inline
-def _fits(world: World, tables: Tables, selector: SelectorRow, entity: Entity) -> bool:
+def _fits(world: World, tables: Tables, selector: SelectorRow, side: int, entity: Entity) -> bool:
     if selector.needs | selector.bans:
         traits = _traits(tables, entity)
         if selector.needs & ~traits or selector.bans & traits:
             return False
-    if selector.tribe and selector.tribe != tables.cards[entity.card].tribe:
+    if selector.asks_print and not fits_print(world, tables, selector, side, entity.card):
         return False
     if not selector.measure:
         return True
@@ -117,17 +130,19 @@ def select(world: World, tables: Tables, task: Task, row: int, among: int) -> in
     """Those of a set of entities that a selector describes."""
     selector = tables.selectors[row]
     if selector.role:
-        among &= 1 << _in_role(task, selector.role)
+        among &= 1 << in_role(task, selector.role)
     if selector.beside:
-        among &= _neighbours(world, _in_role(task, selector.beside))
-    among &= ~(1 << _in_role(task, selector.excluded))
-    found = 0
+        among &= _neighbours(world, in_role(task, selector.beside))
+    found, excluded = 0, i64(selector.excluded)
+    while excluded:
+        among &= ~(1 << in_role(task, trailing_zeros(excluded)))
+        excluded &= excluded - 1
     while among:
         index = trailing_zeros(among)
         among &= among - 1
         entity = world.entities[index]
         if entity.kind & selector.kinds and reaches(selector.sides, task.side, entity.side):
-            found |= _fits(world, tables, selector, entity) << index
+            found |= _fits(world, tables, selector, task.side, entity) << index
     return found
 
 
@@ -152,9 +167,21 @@ def pick(world: World, candidates: int, picks: int, harmful: int) -> int:
 
 
 @kernel.inner
+def _sum_of_cards(world: World, tables: Tables, task: Task, row: int, measure: int) -> int:
+    found, total = scratch(FOUND), 0
+    find(world, tables, task, row, found)
+    for number in range(found.count):
+        zone = tables.selectors[row].zone
+        total += measure_card(world, tables, zone, found.spots[number], measure)
+    return total
+
+
+@kernel.inner
 def _sum_of(world: World, tables: Tables, task: Task, row: int, measure: int) -> int:
+    if tables.selectors[row].zone:
+        return _sum_of_cards(world, tables, task, row, measure)
     # One that is named by its role can still be measured once it has left play.
-    among = _ANYWHERE if tables.selectors[row].role else world.in_play
+    among = ANYWHERE if tables.selectors[row].role else world.in_play
     selected, total = select(world, tables, task, row, among), 0
     while selected:
         total += _measure(world, tables, world.entities[trailing_zeros(selected)], measure)
@@ -163,14 +190,27 @@ def _sum_of(world: World, tables: Tables, task: Task, row: int, measure: int) ->
 
 
 @kernel.inner
+def _worked_out(world: World, tables: Tables, task: Task, row: int) -> int:
+    total = 0
+    while row:
+        amount = tables.amounts[row]
+        total += amount.constant
+        if amount.measure == Measure.RANDOM:
+            total += random_below(world, amount.scale)
+        elif amount.measure == Measure.EVENT_AMOUNT:
+            total += amount.scale * task.amount
+        else:
+            total += amount.scale * _sum_of(world, tables, task, amount.selector, amount.measure)
+        row = amount.next
+    return bounded(total)
+
+
+@kernel.inline
 def amount_of(world: World, tables: Tables, task: Task, row: int) -> int:
     amount = tables.amounts[row]
     if amount.measure == Measure.CONSTANT:
         return amount.constant
-    measured = task.amount
-    if amount.measure != Measure.EVENT_AMOUNT:
-        measured = _sum_of(world, tables, task, amount.selector, amount.measure)
-    return bounded(amount.constant + amount.scale * measured)
+    return _worked_out(world, tables, task, row)
 
 
 @kernel.inner

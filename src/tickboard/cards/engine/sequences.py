@@ -1,40 +1,61 @@
 """Each player action as its fixed list of Phases."""
 
-from tickboard.cards.engine.card import Keyword, Kind, On
+from tickboard.cards.engine.aura import cost_of, note_auras
+from tickboard.cards.engine.card import BORROWED, AuraKind, Feature, Keyword, Kind, On, TextRow
 from tickboard.cards.engine.chance import redraw
 from tickboard.cards.engine.damage import hit
 from tickboard.cards.engine.death import end_game
-from tickboard.cards.engine.enchant import expire_enchantments
+from tickboard.cards.engine.enchant import expire_enchantments, use_up_auras
 from tickboard.cards.engine.event import Note, Phase
+from tickboard.cards.engine.hands import Origin, bring_bonus, receive
 from tickboard.cards.engine.moves import (
     END_TURN,
     FIRST_ATTACK,
+    FIRST_CHOICE,
     FIRST_MULLIGAN,
     FIRST_PLAY,
     FIRST_POWER,
+    SLOTS,
     character_at,
-    cost_of,
     split_attack,
     split_play,
 )
-from tickboard.cards.engine.queue import Engine, Op, Task, note, raise_event, schedule
+from tickboard.cards.engine.offers import discover
+from tickboard.cards.engine.queue import (
+    Engine,
+    Op,
+    Task,
+    is_answered,
+    note,
+    note_more,
+    raise_event,
+    schedule,
+    tell_of_player,
+)
+from tickboard.cards.engine.trigger import queue_held_triggers
 from tickboard.cards.engine.world import (
     FIRST_HERO,
     LAST_TURN,
     MAX_MANA,
     NOBODY,
+    Choosing,
     Ending,
+    PlayerExtra,
     Result,
     attack_of,
+    bounded,
     fighting_keywords,
     is_asleep,
     is_in_play,
-    lose_keyword,
+    lose_keywords,
     take_from_hand,
 )
-from tickboard.cards.engine.zones import create, place, receive
+from tickboard.cards.engine.zones import create, give_back, place
 from tickboard.core.intrinsics import popcount
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
+from tickboard.core.memory import clear_record
+
+_COST_AURAS = 1 << AuraKind.COST | 1 << AuraKind.SET_COST
 
 
 @kernel.inner
@@ -60,7 +81,9 @@ def _then(engine: Engine, task: Task, op: int) -> None:
 @kernel.inner
 def _pay(engine: Engine, side: int, card: int, cost_change: int) -> None:
     player = engine.world.players[side]
-    cost = cost_of(engine.world, engine.tables, side, card, cost_change)
+    cost = min(cost_of(engine.world, engine.tables, side, card, cost_change), player.mana)
+    if engine.world.grant_count:
+        use_up_auras(engine, side, card)
     player.mana -= cost
     player.temporary_mana = max(0, player.temporary_mana - cost)
 
@@ -74,28 +97,47 @@ def _overload(engine: Engine, task: Task, card: int) -> None:
 
 
 @kernel.inner
-def _play(engine: Engine, task: Task) -> None:
-    world, player = engine.world, engine.world.players[task.side]
-    in_hand, position, slot = split_play(task.code)
-    task.target = task.other = character_at(world, slot)
-    _pay(engine, task.side, player.hand[in_hand].card, player.hand[in_hand].cost_change)
-    card = take_from_hand(player, in_hand)
-    kind = engine.tables.cards[card].kind
-    if kind == Kind.MINION or kind == Kind.WEAPON:
-        task.source = task.subject = place(engine, card, task.side, position)
-        phase = Phase.PLAY if kind == Kind.MINION else Phase.EQUIP
-        _event_phase(engine, task, phase, On.PLAYED)
+def _play(engine: Engine, task: Task, in_hand: int, position: int, text: TextRow) -> None:
+    """Play a card from the hand, with its own text or that of one of its options."""
+    world, held = engine.world, engine.world.players[task.side].hand[in_hand]
+    card, kind = held.card, engine.tables.cards[held.card].kind
+    _pay(engine, task.side, card, held.cost_change)
+    stays = kind == Kind.MINION or kind == Kind.WEAPON
+    index = place(engine, card, task.side, position) if stays else create(engine, card, task.side)
+    task.source = task.subject = index
+    bring_bonus(world, index, world.player_extras[task.side].hand[in_hand])
+    take_from_hand(world, task.side, in_hand)
+    if stays:
+        task.phase = Phase.PLAY if kind == Kind.MINION else Phase.EQUIP
+        raise_event(engine, task, On.PLAYED)
+        if text.effect and (task.target != NOBODY or not text.target):
+            schedule(engine, task, Op.ACTION, text.effect)
+        _then(engine, task, Op.BOUNDARY)
         what = Note.SUMMONED if kind == Kind.MINION else Note.EQUIPPED
-        note(engine, task, what, task.source, NOBODY, True)
+        note(engine, task, what, index, NOBODY, True)
         _overload(engine, task, card)
-        if kind == Kind.MINION:
+        if kind == Kind.MINION or engine.progress.features & Feature.AFTER_WEAPON:
             _then(engine, task, Op.AFTER_PLAY)
     else:
-        task.source = task.subject = create(engine, card, task.side)
         _event_phase(engine, task, Phase.CAST, On.CAST)
-        note(engine, task, Note.SPELL_CAST, task.source, task.target, 0)
-        _then(engine, task, Op.TEXT)
-    _then(engine, task, Op.COUNT_PLAY)
+        note(engine, task, Note.SPELL_CAST, index, task.target, 0)
+        schedule(engine, task, Op.TEXT, text.effect)
+    if engine.progress.logging:
+        note_auras(engine, task, _COST_AURAS, card)
+    schedule(engine, task, Op.COUNT_PLAY, kind)
+
+
+@kernel.inline
+def count_play(engine: Engine, task: Task) -> None:
+    engine.world.players[task.side].combo = True
+    counts = engine.world.player_extras[task.side]
+    counts.cards_played = bounded(counts.cards_played + 1)
+    if task.code == Kind.MINION:
+        counts.minions_played = bounded(counts.minions_played + 1)
+    elif task.code != Kind.WEAPON:
+        counts.spells_played = bounded(counts.spells_played + 1)
+    if engine.progress.features & Feature.COUNTS_PLAYS:
+        _then(engine, task, Op.BOUNDARY)
 
 
 @kernel.inner
@@ -103,19 +145,22 @@ def after_play(engine: Engine, task: Task) -> None:
     if is_in_play(engine.world, task.subject):
         task.phase = Phase.AFTER_PLAY
         raise_event(engine, task, On.AFTER_PLAY)
-        _event_phase(engine, task, Phase.AFTER_PLAY, On.AFTER_SUMMON)
+        if engine.world.entities[task.subject].kind == Kind.MINION:
+            raise_event(engine, task, On.AFTER_SUMMON)
+        _then(engine, task, Op.BOUNDARY)
 
 
 @kernel.inner
 def spell_text(engine: Engine, task: Task) -> None:
     if engine.progress.countered:
         return
-    spell = engine.world.entities[task.source]
+    world, spell = engine.world, engine.world.entities[task.source]
     task.phase = Phase.TEXT
     if spell.kind == Kind.SECRET:
-        place(engine, spell.card, task.side, 0)
+        secret = place(engine, spell.card, task.side, 0)
+        world.extras[secret].maker = world.extras[task.source].maker
     else:
-        schedule(engine, task, Op.ACTION, engine.tables.cards[spell.card].effect)
+        schedule(engine, task, Op.ACTION, task.code)
     _then(engine, task, Op.AFTER_TEXT)
 
 
@@ -127,20 +172,63 @@ def after_text(engine: Engine, task: Task) -> None:
 
 
 @kernel.inner
-def _use_power(engine: Engine, task: Task) -> None:
+def _use_power(engine: Engine, task: Task, text: TextRow) -> None:
     player = engine.world.players[task.side]
-    _pay(engine, task.side, player.power, 0)
+    _pay(engine, task.side, player.power, engine.world.player_extras[task.side].power_cost_change)
     player.power_used = True
-    task.target = character_at(engine.world, task.code - FIRST_POWER)
-    task.source = create(engine, player.power, task.side)
-    run_phase(engine, task, Phase.HERO_POWER, Op.ACTION, engine.tables.cards[player.power].effect)
+    task.source, task.phase = create(engine, player.power, task.side), Phase.HERO_POWER
     note(engine, task, Note.POWER_USED, task.source, task.target, 0)
+    note_auras(engine, task, _COST_AURAS, player.power)
+    schedule(engine, task, Op.ACTION, text.effect)
+    tell_of_player(engine, task, On.POWER_USED)
+    _then(engine, task, Op.BOUNDARY)
+
+
+@kernel.inner
+def _start_card(engine: Engine, task: Task) -> None:
+    """Play a card or use the hero power or, if it is a Choose One, ask for its option first."""
+    world, player = engine.world, engine.world.players[task.side]
+    is_power = task.code < FIRST_ATTACK
+    in_hand, position, slot = (0, 0, task.code - FIRST_POWER) if is_power else split_play(task.code)
+    card = player.power if is_power else player.hand[in_hand].card
+    row, choice = engine.tables.cards[card], world.choice
+    task.target = character_at(world, slot)
+    if row.option_count:
+        choice.kind = Choosing.POWER_OPTION if is_power else Choosing.CARD_OPTION
+        choice.card, choice.count = card, row.option_count
+        if not is_power:
+            choice.place, choice.position, player.hand[in_hand].public = in_hand, position, True
+        note(engine, task, Note.OFFERED, NOBODY, NOBODY, card)
+    elif is_power:
+        _use_power(engine, task, row.text)
+    else:
+        task.other = task.target
+        _play(engine, task, in_hand, position, row.text)
+
+
+@kernel.inner
+def _choose(engine: Engine, task: Task) -> None:
+    choice, tables = engine.world.choice, engine.tables
+    option, slot = divmod(task.code - FIRST_CHOICE, SLOTS)
+    if choice.kind == Choosing.DISCOVERY:
+        discover(engine, task, option)
+        return
+    note(engine, task, Note.CHOSE, NOBODY, NOBODY, choice.card)
+    note_more(engine, 0, option)
+    text = tables.options[tables.cards[choice.card].first_option + option]
+    task.target = character_at(engine.world, slot)
+    if choice.kind == Choosing.POWER_OPTION:
+        _use_power(engine, task, text)
+    else:
+        task.other = task.target
+        _play(engine, task, choice.place, choice.position, text)
+    clear_record(choice)
 
 
 @kernel.inner
 def _declare_attack(engine: Engine, task: Task) -> None:
     attacker, target = split_attack(task.code)
-    task.subject = character_at(engine.world, attacker)
+    task.subject = engine.progress.attacker = character_at(engine.world, attacker)
     task.other = engine.progress.attacked = character_at(engine.world, target)
     task.phase = Phase.PREPARATION
     note(engine, task, Note.ATTACKED, task.subject, task.other, 0)
@@ -160,7 +248,7 @@ def raise_attack(engine: Engine, task: Task) -> None:
 
 @kernel.inline
 def uncover(engine: Engine, task: Task) -> None:
-    lose_keyword(engine.world.entities[task.subject], Keyword.STEALTH)
+    lose_keywords(engine.world, task.subject, Keyword.STEALTH)
 
 
 @kernel.inner
@@ -174,14 +262,17 @@ def combat(engine: Engine, task: Task) -> None:
     blow, answer = attack_of(world, attacker), attack_of(world, attacked)
     hit(engine, task, first, second, blow, fighting_keywords(world, attacker))
     hit(engine, task, second, first, answer, fighting_keywords(world, attacked))
-    run_phase(engine, task, Phase.COMBAT, Op.WEAR_WEAPON, 0)
+    run_phase(engine, task, Phase.COMBAT, Op.END_COMBAT, 0)
 
 
 @kernel.inline
-def wear_weapon(engine: Engine, task: Task) -> None:
+def end_combat(engine: Engine, task: Task) -> None:
     weapon = engine.world.players[task.side].weapon
     if task.subject == FIRST_HERO + task.side and weapon != NOBODY:
         engine.world.entities[weapon].health -= 1
+    engine.progress.attacker = NOBODY
+    if is_answered(engine, On.AFTER_ATTACK):
+        schedule(engine, task, Op.EVENT, On.AFTER_ATTACK).other = engine.progress.attacked
 
 
 @kernel.inner
@@ -194,8 +285,21 @@ def _end_turn(engine: Engine, task: Task) -> None:
 
 
 @kernel.inline
-def _close_turn(engine: Engine) -> None:
+def _forget_turn(extra: PlayerExtra) -> None:
+    extra.cards_played, extra.minions_played, extra.spells_played = 0, 0, 0
+    while extra.graveyard_size:
+        extra.graveyard_size -= 1
+        extra.graveyard[extra.graveyard_size] = 0
+
+
+@kernel.inline
+def _close_turn(engine: Engine, task: Task) -> None:
     world, player = engine.world, engine.world.players[engine.world.active]
+    for index in range(world.entity_count):
+        if world.entities[index].enchanted.keywords & BORROWED and is_in_play(world, index):
+            give_back(engine, task, index)
+    for side in range(2):
+        _forget_turn(world.player_extras[side])
     expire_enchantments(world)
     for index in range(world.entity_count):
         entity = world.entities[index]
@@ -209,7 +313,7 @@ def _close_turn(engine: Engine) -> None:
 @kernel.inner
 def pass_turn(engine: Engine, task: Task) -> None:
     world = engine.world
-    _close_turn(engine)
+    _close_turn(engine, task)
     if world.turn == LAST_TURN:
         end_game(engine, task, Result.DRAW, Ending.TURN_LIMIT)
         return
@@ -235,9 +339,20 @@ def _mulligan(engine: Engine, task: Task) -> None:
     if task.side == world.starter:
         world.active = 1 - task.side
         return
-    if engine.tables.second_player_card:
-        receive(engine, task, engine.tables.second_player_card, True)
+    if world.extended:
+        task.code, task.phase = On.GAME_START, Phase.GAME_START
+        queue_held_triggers(engine, task)
+        _then(engine, task, Op.BOUNDARY)
+        _then(engine, task, Op.CHECK)
+        task.phase = Phase.NONE
+    _then(engine, task, Op.GIVE_COIN)
     _then(engine, task, Op.PASS_TURN)
+
+
+@kernel.inline
+def give_coin(engine: Engine, task: Task) -> None:
+    if engine.tables.second_player_card:
+        receive(engine, task, 0, engine.tables.second_player_card, Origin.SHOWN)
 
 
 @kernel.pasted
@@ -248,10 +363,10 @@ def start_move(engine: Engine, task: Task) -> None:
         _end_turn(engine, task)
     elif task.code < FIRST_POWER:
         _mulligan(engine, task)
-    elif task.code < FIRST_ATTACK:
-        _use_power(engine, task)
-    elif task.code < FIRST_PLAY:
+    elif FIRST_ATTACK <= task.code < FIRST_PLAY:
         _declare_attack(engine, task)
+    elif task.code < FIRST_CHOICE:
+        _start_card(engine, task)
     else:
-        _play(engine, task)
+        _choose(engine, task)
     _then(engine, task, Op.CHECK)

@@ -2,21 +2,23 @@
 
 from tickboard.cards.engine.aura import activations, multiplies
 from tickboard.cards.engine.card import WITH_STATS, Kind, On, TriggerRow
+from tickboard.cards.engine.enchant import use_up_trigger
 from tickboard.cards.engine.event import Note
-from tickboard.cards.engine.queue import Engine, Op, Task, note, schedule
+from tickboard.cards.engine.queue import Engine, Op, Task, hand_mark, is_answered, note, schedule
 from tickboard.cards.engine.select import holds, select
-from tickboard.cards.engine.world import MAX_BOARD, NOBODY, is_in_play, leave_play
-from tickboard.core.kernel import kernel
+from tickboard.cards.engine.world import GIVEN_BY_P2, MAX_BOARD, NOBODY, is_in_play, leave_play
+from tickboard.core.kernel import nowrap_kernel as kernel
+from tickboard.core.records import i64
 
 
-@kernel.inline
-def _watches(engine: Engine, queued: Task, trigger: TriggerRow) -> bool:
+@kernel.inner
+def _watches(engine: Engine, queued: Task, trigger: TriggerRow, event: int) -> bool:
     """Whether a trigger that watches others matches the event that `queued` carries."""
     world, tables = engine.world, engine.tables
     holder = world.entities[queued.source]
-    if trigger.event == On.AFTER_SUMMON and queued.source == queued.subject:
+    if event == On.AFTER_SUMMON and queued.source == queued.subject:
         return False
-    is_after = trigger.event == On.AFTER_PLAY or trigger.event == On.AFTER_CAST
+    is_after = event == On.AFTER_PLAY or event == On.AFTER_CAST
     if is_after and (holder.newcomer or holder.side != holder.former_side):
         return False
     if trigger.other and not select(world, tables, queued, trigger.other, 1 << queued.other):
@@ -26,18 +28,44 @@ def _watches(engine: Engine, queued: Task, trigger: TriggerRow) -> bool:
 
 @kernel.inner
 def _consider(
-    engine: Engine, event: Task, row: int, holder: int, watchers: int, subjects: int
+    engine: Engine, event: Task, row: int, holder: int, side: int, watchers: int, subjects: int
 ) -> None:
     trigger = engine.tables.triggers[row]
     is_own = trigger.kind >= On.BATTLECRY
-    if trigger.event != event.code or not (subjects if is_own else watchers) >> holder & 1:
+    answers = trigger.features >> event.code & (subjects if is_own else watchers) >> holder & 1
+    if not answers or trigger.in_hand:
         return
     queued = schedule(engine, event, Op.TRIGGER, row)
-    queued.source, queued.side = holder, engine.world.entities[holder].side
+    queued.source, queued.side = holder, side
     if is_own:
         queued.subject = holder
-    elif not _watches(engine, queued, trigger):
+    elif not _watches(engine, queued, trigger, event.code):
         engine.progress.waiting -= 1
+
+
+@kernel.inner
+def _queue_for_card(engine: Engine, event: Task, card: int, side: int, mark: int) -> None:
+    """The triggers that work while a card is not in play."""
+    printed = engine.tables.cards[card]
+    for row in range(printed.first_trigger, printed.first_trigger + printed.trigger_count):
+        trigger = engine.tables.triggers[row]
+        if trigger.in_hand and trigger.features >> event.code & 1:
+            queued = schedule(engine, event, Op.TRIGGER, row)
+            queued.source, queued.side, queued.held_self = NOBODY, side, mark
+            if trigger.subject and not _watches(engine, queued, trigger, event.code):
+                engine.progress.waiting -= 1
+
+
+@kernel.inner
+def queue_held_triggers(engine: Engine, event: Task) -> None:
+    """The active player's hand from the left, then the other. Decks join in as the game starts."""
+    world = engine.world
+    for side in i64(world.active), 1 - world.active:
+        player = world.players[side]
+        for place in range(player.hand_size):
+            _queue_for_card(engine, event, player.hand[place].card, side, hand_mark(side, place))
+        for position in range(player.deck_size if event.code == On.GAME_START else 0):
+            _queue_for_card(engine, event, player.deck[position], side, 0)
 
 
 @kernel.inner
@@ -52,10 +80,13 @@ def queue_triggers(engine: Engine, event: Task, watchers: int, subjects: int) ->
         card = engine.tables.cards[entity.card]
         if card.features >> event.code & 1 and not entity.silenced:
             for row in range(card.first_trigger, card.first_trigger + card.trigger_count):
-                _consider(engine, event, row, index, watchers, subjects)
+                _consider(engine, event, row, index, entity.side, watchers, subjects)
         while next_grant < world.grant_count and world.grants[next_grant].after == index:
             grant = world.grants[next_grant]
-            _consider(engine, event, grant.trigger, grant.holder, watchers, subjects)
+            side = i64(world.entities[grant.holder].side)
+            if engine.tables.triggers[grant.trigger].for_giver:
+                side = 1 if grant.terms & GIVEN_BY_P2 else 0
+            _consider(engine, event, grant.trigger, grant.holder, side, watchers, subjects)
             next_grant += 1
 
 
@@ -66,7 +97,7 @@ def _stays_hidden(engine: Engine, task: Task, trigger: TriggerRow) -> bool:
         return True
     if trigger.needs_slot and world.players[task.side].board_size == MAX_BOARD:
         return True
-    could_leave = world.entities[task.subject].kind & WITH_STATS and trigger.event != On.DEATH
+    could_leave = world.entities[task.subject].kind & WITH_STATS and trigger.kind != On.DEATH
     return bool(could_leave) and not is_in_play(world, task.subject)
 
 
@@ -84,14 +115,20 @@ def start_trigger(engine: Engine, task: Task) -> None:
     """A queued trigger's turn has come."""
     world, tables = engine.world, engine.tables
     trigger, holder = tables.triggers[task.code], world.entities[task.source]
-    task.side = holder.side
-    if not is_in_play(world, task.source) and not holder.dead:
+    if not (trigger.in_hand or trigger.for_giver):
+        task.side = holder.side
+    if trigger.in_hand:
+        if not task.held_self and trigger.kind != On.GAME_START:
+            return
+    elif not is_in_play(world, task.source) and not holder.dead:
         return
     if trigger.needs_target and task.target == NOBODY:
         return
     if holder.kind == Kind.SECRET and _stays_hidden(engine, task, trigger):
         return
-    if not holds(world, tables, task, trigger.condition):
+    if trigger.condition and not holds(world, tables, task, trigger.condition):
+        return
+    if trigger.once and not use_up_trigger(world, task.source, task.code):
         return
     if holder.kind == Kind.SECRET:
         leave_play(world, task.source)
@@ -102,6 +139,9 @@ def start_trigger(engine: Engine, task: Task) -> None:
     if engine.progress.logging:
         _note_trigger(engine, task, kind)
     schedule(engine, task, Op.ACTIVATE, task.code).depth += 1
+    if holder.kind == Kind.SECRET and is_answered(engine, On.SECRET_REVEALED):
+        revealed = schedule(engine, task, Op.EVENT, On.SECRET_REVEALED)
+        revealed.subject, revealed.other = task.source, NOBODY
 
 
 @kernel.inner

@@ -7,8 +7,15 @@ that leaves play keeps its place until `compact` finds that nothing refers to it
 from enum import IntEnum
 from typing import Annotated
 
-from tickboard.cards.engine.card import MAX_AURAS_A_CARD, Keyword, Kind, Stats
-from tickboard.core.kernel import kernel
+from tickboard.cards.engine.card import (
+    BORROWED,
+    MAX_AURAS_A_CARD,
+    MAX_OPTIONS,
+    Keyword,
+    Kind,
+    Stats,
+)
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import clear_record, copy_record
 from tickboard.core.pcg import pcg_advance, pcg_output
 from tickboard.core.records import I16, I32, I64, U8, U16, U32, U64, Array, layout, u64
@@ -24,6 +31,9 @@ LAST_TURN = 89
 MAX_STAT = 1_000_000
 MAX_ENTITIES = 63
 MAX_GRANTS = 128
+MAX_GRAVEYARD = 30
+MAX_OFFERS = 16
+MAX_COST_CHANGE = 1_000
 MAX_OTHER_AURAS = 2 * MAX_BOARD * MAX_AURAS_A_CARD
 
 NOBODY = 0
@@ -46,8 +56,15 @@ class Ending(IntEnum):
     RESOLUTION_LIMIT = 3
 
 
+class Choosing(IntEnum):
+    NOTHING = 0
+    CARD_OPTION = 1
+    POWER_OPTION = 2
+    DISCOVERY = 3
+
+
 class Entity:
-    """All "this turn" enchantments expire together, so two running totals stand for the list."""
+    """Enchantments expire only as a turn ends, so a running total for each turn stands for them."""
 
     enchanted: Stats
     lasting: Stats
@@ -78,7 +95,12 @@ class Grant:
     trigger: U16
     holder: U8
     after: U8
-    this_turn: U8
+    terms: U8
+    """How many more ends of turns it lasts to, or 0 for all; and `GIVEN_BY_P2`."""
+
+
+GIVEN_BY_P2 = 4
+TURNS_LEFT = GIVEN_BY_P2 - 1
 
 
 class ActiveAura:
@@ -114,6 +136,50 @@ class Player:
     """The top card is the last."""
 
 
+class EntityExtra:
+    later: Stats
+    """What the entity's `lasting` goes back to when the turn ends."""
+    maker: U16
+
+
+class HandExtra:
+    bonus: Stats
+    maker: U16
+    """The action that made it unseen, if it is not one of the deck's cards."""
+
+
+class PlayerExtra:
+    cards_played: I32
+    minions_played: I32
+    spells_played: I32
+    first_power: U16
+    """It gives the player's class."""
+    power_cost_change: I16
+    graveyard_size: U8
+    graveyard: Annotated[Array[U16], MAX_GRAVEYARD]
+    """The minions that died this turn."""
+    hand: Annotated[Array[HandExtra], MAX_HAND]
+
+
+class Offer:
+    """A Discover that waits for its Sequence to end."""
+
+    action: U16
+    side: U8
+
+
+class Choice:
+    """What the active player must answer before anything else. A Discover is the first offer's."""
+
+    kind: U8
+    count: U8
+    place: U8
+    position: U8
+    card: U16
+    """The card that asks."""
+    options: Annotated[Array[U16], MAX_OPTIONS]
+
+
 class World:
     generator: U64
     in_play: I64
@@ -131,6 +197,14 @@ class World:
     grants: Annotated[Array[Grant], MAX_GRANTS]
     auras: Annotated[Array[ActiveAura], MAX_OTHER_AURAS]
     """The Other snapshot."""
+    # These decide something, and are hashed, only in an extended game: one whose cards can read
+    # them. So any other has the hashes that it had before they were added.
+    extended: U8
+    offer_count: U8
+    choice: Choice
+    offers: Annotated[Array[Offer], MAX_OFFERS]
+    player_extras: Annotated[Array[PlayerExtra], 2]
+    extras: Annotated[Array[EntityExtra], MAX_ENTITIES]
     # The rest decides nothing, and is not hashed.
     ticks: U32
     last_id: U32
@@ -139,7 +213,8 @@ class World:
 
 WORLD = layout(World)
 OFFSETS: dict[str, int] = {name: field[1] for name, field in (WORLD.fields or {}).items()}
-HASHED_BYTES = OFFSETS["ticks"]
+HASHED_BYTES = OFFSETS["extended"], OFFSETS["ticks"]
+"""By whether the game is extended."""
 
 
 @kernel.inline
@@ -195,13 +270,28 @@ def fighting_keywords(world: World, entity: Entity) -> int:
 
 @kernel.inline
 def is_asleep(entity: Entity) -> bool:
-    return entity.just_arrived != 0 and not keywords_of(entity) & (Keyword.CHARGE | Keyword.RUSH)
+    wakes = Keyword.CHARGE | Keyword.RUSH | BORROWED
+    return entity.just_arrived != 0 and not keywords_of(entity) & wakes
 
 
 @kernel.inline
-def lose_keyword(entity: Entity, keyword: int) -> None:
-    entity.enchanted.keywords &= ~keyword
-    entity.lasting.keywords &= ~keyword
+def lose_keywords(world: World, index: int, keywords: int) -> None:
+    world.entities[index].enchanted.keywords &= ~keywords
+    world.entities[index].lasting.keywords &= ~keywords
+    world.extras[index].later.keywords &= ~keywords
+
+
+@kernel.inline
+def set_stats(world: World, index: int, stats: Stats) -> None:
+    """In place of all enchantments."""
+    copy_record(world.entities[index].enchanted, stats)
+    copy_record(world.entities[index].lasting, stats)
+    copy_record(world.extras[index].later, stats)
+
+
+@kernel.inline
+def bounded_cost(change: int) -> int:
+    return max(-MAX_COST_CHANGE, min(change, MAX_COST_CHANGE))
 
 
 @kernel.inner
@@ -250,13 +340,16 @@ def add_to_hand(player: Player, card: int, cost_change: int, public: bool) -> bo
 
 
 @kernel.inner
-def take_from_hand(player: Player, position: int) -> int:
+def take_from_hand(world: World, side: int, position: int) -> int:
+    player, extras = world.players[side], world.player_extras[side].hand
     card = player.hand[position].card
     player.hand_size -= 1
     while position < player.hand_size:
         copy_record(player.hand[position], player.hand[position + 1])
+        copy_record(extras[position], extras[position + 1])
         position += 1
     clear_record(player.hand[position])
+    clear_record(extras[position])
     return card
 
 

@@ -1,24 +1,26 @@
-"""Making entities, and moving cards between deck, hand and play."""
+"""Making entities, and moving them into play, out of it and across it."""
 
-from tickboard.cards.engine.card import Kind, On
-from tickboard.cards.engine.damage import fatigue
-from tickboard.cards.engine.enchant import copy_grants
+from tickboard.cards.engine.card import BORROWED, ActionRow, Kind, On, Place
+from tickboard.cards.engine.enchant import copy_grants, forget_triggers
 from tickboard.cards.engine.event import Note
 from tickboard.cards.engine.queue import Engine, Op, Task, note, schedule
 from tickboard.cards.engine.world import (
+    FIRST_HERO,
     MAX_BOARD,
     MAX_HAND,
     NOBODY,
     add_to_hand,
     is_in_play,
     leave_play,
+    lose_keywords,
     max_health,
     position_of,
     put_on_board,
     random_below,
+    set_stats,
     take_from_deck,
 )
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import copy_record
 
 
@@ -31,8 +33,7 @@ def create(engine: Engine, card: int, side: int) -> int:
     world.last_id += 1
     world.ids[index] = world.last_id
     entity = world.entities[index]
-    copy_record(entity.enchanted, row.printed)
-    copy_record(entity.lasting, row.printed)
+    set_stats(world, index, row.printed)
     entity.card, entity.kind, entity.side, entity.health = card, row.kind, side, row.printed.health
     entity.newcomer = True
     engine.progress.features |= row.features
@@ -55,38 +56,96 @@ def place(engine: Engine, card: int, side: int, position: int) -> int:
     return index
 
 
+@kernel.inner
+def follow_up(engine: Engine, task: Task, action: ActionRow, that: int, held: int) -> None:
+    """Queue an action's `then`, for the entity or the card in hand that it has led to."""
+    if action.then:
+        then = schedule(engine, task, Op.ACTION, action.then)
+        then.side ^= action.for_enemy
+        then.that, then.held_that = that, held
+
+
 @kernel.inline
-def _summoning_position(engine: Engine, source: int, side: int) -> int:
-    summoner, player = engine.world.entities[source], engine.world.players[side]
-    if summoner.kind == Kind.MINION and summoner.side == side:
-        if is_in_play(engine.world, source):
-            return position_of(player, source) + 1
+def _summoning_position(engine: Engine, task: Task, action: ActionRow) -> int:
+    summoner, player = engine.world.entities[task.source], engine.world.players[task.side]
+    if summoner.kind == Kind.MINION and summoner.side == task.side:
+        if is_in_play(engine.world, task.source):
+            is_left = action.place == Place.LEFT or (action.place == Place.AROUND and task.done & 1)
+            return position_of(player, task.source) + (0 if is_left else 1)
         if summoner.dead:
             return min(summoner.slot, player.board_size)
     return player.board_size
 
 
 @kernel.inner
-def summon(engine: Engine, task: Task, card: int, side: int) -> int:
-    """Returns the new minion, or nobody if the board is full."""
-    if engine.world.players[side].board_size == MAX_BOARD:
-        return NOBODY
-    index = place(engine, card, side, _summoning_position(engine, task.source, side))
+def summon_at(engine: Engine, task: Task, action: ActionRow, card: int, position: int) -> int:
+    index = place(engine, card, task.side, position)
     note(engine, task, Note.SUMMONED, index, task.source, False)
-    schedule(engine, task, Op.UPDATE_AURAS, 0)
+    schedule(engine, task, Op.UPDATE_AURAS, 0).depth += 1
+    follow_up(engine, task, action, index, 0)
     event = schedule(engine, task, Op.EVENT, On.AFTER_SUMMON)
     event.subject, event.other, event.depth = index, NOBODY, task.depth + 1
     return index
 
 
 @kernel.inner
+def summon(engine: Engine, task: Task, action: ActionRow, card: int) -> int:
+    """For the task's player. Returns the new minion, or nobody if the board is full."""
+    if not card or engine.world.players[task.side].board_size == MAX_BOARD:
+        return NOBODY
+    return summon_at(engine, task, action, card, _summoning_position(engine, task, action))
+
+
+@kernel.inner
 def become_copy(engine: Engine, index: int, of: int) -> None:
-    twin, original = engine.world.entities[index], engine.world.entities[of]
+    world = engine.world
+    twin, original = world.entities[index], world.entities[of]
+    borrowed = twin.enchanted.keywords & BORROWED
     copy_record(twin.enchanted, original.enchanted)
     copy_record(twin.lasting, original.lasting)
+    copy_record(world.extras[index].later, world.extras[of].later)
+    twin.enchanted.keywords = twin.enchanted.keywords & ~BORROWED | borrowed
     twin.health = max_health(twin) - (max_health(original) - original.health)
     twin.silenced = original.silenced
     copy_grants(engine, index, of)
+
+
+@kernel.inner
+def _reprint(engine: Engine, index: int, card: int) -> None:
+    entity, row = engine.world.entities[index], engine.tables.cards[card]
+    borrowed = entity.enchanted.keywords & BORROWED
+    set_stats(engine.world, index, row.printed)
+    entity.enchanted.keywords |= borrowed
+    entity.card, entity.health = card, max_health(entity)
+    entity.silenced, entity.frozen = False, False
+    engine.progress.features |= row.features
+
+
+@kernel.inner
+def become(engine: Engine, task: Task, index: int, card: int) -> None:
+    """A minion changes its card, but stays the same entity: if it is being played, it still is."""
+    note(engine, task, Note.BECAME, index, NOBODY, card)
+    forget_triggers(engine, index)
+    _reprint(engine, index, card)
+
+
+@kernel.inner
+def replace_power(engine: Engine, task: Task, card: int) -> None:
+    if card:
+        player = engine.world.players[task.side]
+        player.power, player.power_used = card, False
+        engine.world.player_extras[task.side].power_cost_change = 0
+        note(engine, task, Note.POWER_REPLACED, NOBODY, NOBODY, card)
+
+
+@kernel.inner
+def replace_hero(engine: Engine, task: Task, card: int) -> None:
+    """What the hero was granted stays, as it is the player's."""
+    if card and is_in_play(engine.world, FIRST_HERO + task.side):
+        _reprint(engine, FIRST_HERO + task.side, card)
+        engine.world.players[task.side].armor = 0
+        note(engine, task, Note.HERO_REPLACED, NOBODY, NOBODY, card)
+        replace_power(engine, task, engine.tables.cards[card].power)
 
 
 @kernel.inner
@@ -131,7 +190,7 @@ def return_to_hand(engine: Engine, task: Task, index: int, cost_change: int) -> 
 
 
 @kernel.inner
-def steal(engine: Engine, task: Task, index: int) -> None:
+def steal(engine: Engine, task: Task, index: int, borrows: bool) -> None:
     world = engine.world
     minion, thief = world.entities[index], world.players[task.side]
     if minion.side == task.side:
@@ -144,21 +203,15 @@ def steal(engine: Engine, task: Task, index: int) -> None:
     world.in_play |= 1 << index
     minion.side, minion.just_arrived, minion.slot = task.side, True, 0
     put_on_board(thief, index, thief.board_size)
-
-
-@kernel.inner
-def receive(engine: Engine, task: Task, card: int, public: bool) -> None:
-    """Put a card into the hand of the task's player. With a full hand it is lost."""
-    what = Note.CARD_ADDED if public else Note.DREW
-    if not add_to_hand(engine.world.players[task.side], card, 0, public):
-        what = Note.CARD_LOST
-    note(engine, task, what, NOBODY, NOBODY, card)
-
-
-@kernel.inner
-def draw(engine: Engine, task: Task) -> None:
-    player = engine.world.players[task.side]
-    if player.deck_size:
-        receive(engine, task, take_from_deck(player, 0), False)
+    if borrows and not minion.enchanted.keywords & BORROWED:
+        minion.enchanted.keywords |= BORROWED
     else:
-        fatigue(engine, task)
+        lose_keywords(world, index, BORROWED)
+
+
+@kernel.inner
+def give_back(engine: Engine, task: Task, index: int) -> None:
+    """Return a borrowed minion to the other side."""
+    side, task.side = task.side, 1 - engine.world.entities[index].side
+    steal(engine, task, index, False)
+    task.side = side

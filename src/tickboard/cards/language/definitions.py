@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from msgspec import Struct
 
 from tickboard.cards.engine.card import (
+    PLAYABLE,
     AuraKind,
     Keyword,
     Kind,
+    Lasts,
     Measure,
+    OfClass,
     On,
+    Place,
     Role,
     Sides,
     Stacking,
     Verb,
+    Zone,
 )
+from tickboard.cards.engine.world import MAX_BOARD
 
 NEUTRAL = "neutral"
 UNBOUNDED = 2**31 - 1
@@ -31,7 +36,7 @@ class Selector(Struct, frozen=True):
     sides: Sides = Sides.BOTH
     role: Role = Role.NONE
     beside: Role = Role.NONE
-    excluded: Role = Role.NONE
+    excluded: tuple[Role, ...] = ()
     picks: int = 0
     tribe: str | None = None
     needs: int = 0
@@ -39,13 +44,28 @@ class Selector(Struct, frozen=True):
     measure: Measure = Measure.CONSTANT
     low: int = -UNBOUNDED
     high: int = UNBOUNDED
+    zone: Zone = Zone.PLAY
+    top: int = 0
+    of_class: OfClass = OfClass.ANY
+    hero_class: str | None = None
+    named: str | None = None
+    not_named: str | None = None
+    among: tuple[str, ...] = ()
+    """A pool's cards, if they are listed."""
+    unique: bool = False
 
 
 class Amount(Struct, frozen=True):
+    """A random one is any of the `scale` numbers from `constant` up."""
+
     constant: int = 0
     measure: Measure = Measure.CONSTANT
     selector: Selector | None = None
     scale: int = 1
+    plus: Amount | None = None
+
+    def terms(self) -> list[Amount]:
+        return [self, *(self.plus.terms() if self.plus else ())]
 
 
 class Condition(Struct, frozen=True):
@@ -64,9 +84,18 @@ class Action(Struct, frozen=True):
     sets: bool = False
     keywords: int = 0
     triggers: tuple[Trigger, ...] = ()
-    this_turn: bool = False
+    lasts: Lasts = Lasts.ALWAYS
+    cost_change: Amount | None = None
     card: str | None = None
-    for_enemy: bool = False
+    pool: Selector | None = None
+    sides: Sides = Sides.FRIENDLY
+    """Whom it is for, or whose zone it sends to."""
+    to: Zone = Zone.PLAY
+    by: Role = Role.NONE
+    place: Place = Place.RIGHT
+    empty: bool = False
+    take: bool = False
+    discard_rest: bool = False
     as_defender: bool = False
     times: Amount = Amount(1)
     conditions: tuple[Condition, ...] = ()
@@ -81,6 +110,10 @@ class Trigger(Struct, frozen=True):
     other: Selector | None = None
     conditions: tuple[Condition, ...] = ()
     needs_target: bool = False
+    in_hand: bool = False
+    once: bool = False
+    for_giver: bool = False
+    aura: Aura | None = None
 
 
 class Aura(Struct, frozen=True):
@@ -95,6 +128,16 @@ class Aura(Struct, frozen=True):
     health: Amount | None = None
     keywords: int = 0
     conditions: tuple[Condition, ...] = ()
+    minimum: int = 0
+
+
+class Text(Struct, frozen=True):
+    """What playing a card, or one of its options, asks for and does."""
+
+    choice: Selector | None = None
+    choice_conditions: tuple[Condition, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    actions: tuple[Action, ...] = ()
 
 
 class Card(Struct, frozen=True):
@@ -112,11 +155,20 @@ class Card(Struct, frozen=True):
     going_second: bool = False
     tribe: str | None = None
     overload: int = 0
-    choice: Selector | None = None
-    conditions: tuple[Condition, ...] = ()
-    actions: tuple[Action, ...] = ()
+    text: Text = Text()
+    options: tuple[Text, ...] = ()
     triggers: tuple[Trigger, ...] = ()
     auras: tuple[Aura, ...] = ()
+    cost_change: Amount | None = None
+    power: str | None = None
+    """A hero's power, or what a hero power is upgraded to."""
+    shown_as: str | None = None
+    dbf_ids: tuple[int, ...] = ()
+    """Its numbers in deck codes; for a hero power, those of the heroes that have it."""
+
+    @property
+    def shown(self) -> str:
+        return self.shown_as or self.name
 
     @property
     def type(self) -> str:
@@ -124,21 +176,13 @@ class Card(Struct, frozen=True):
 
     @property
     def collectible(self) -> bool:
-        return not self.token and self.kind != Kind.HERO_POWER
-
-    def all_actions(self) -> Iterator[Action]:
-        return _nested([*self.actions, *(a for t in self.triggers for a in t.actions)])
-
-
-def _nested(actions: Iterable[Action]) -> Iterator[Action]:
-    for action in actions:
-        yield action
-        granted = (inner for trigger in action.triggers for inner in trigger.actions)
-        yield from _nested([*action.then, *action.otherwise, *granted])
+        return not self.token and bool(self.kind & PLAYABLE)
 
 
 OWN_HERO = Selector(Kind.HERO, Sides.FRIENDLY)
 COMBO = Condition(Amount(measure=Measure.COMBO, selector=OWN_HERO))
+_OWN_MINIONS = Amount(measure=Measure.NUMBER, selector=Selector(Kind.MINION, Sides.FRIENDLY))
+HAS_ROOM = Condition(_OWN_MINIONS, 0, MAX_BOARD - 1)
 
 
 @lru_cache(maxsize=4096)

@@ -5,22 +5,24 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from tickboard.cards.display.log import EVERYONE, Logged, read_log, tree_lines
-from tickboard.cards.display.names import Parts, all_numbers, slot_of
+from tickboard.cards.display.names import REFUSALS, Parts, all_numbers, slot_of
 from tickboard.cards.display.view import characters
-from tickboard.cards.engine.card import SPELLS, Kind
+from tickboard.cards.engine.card import MAX_OPTIONS, SPELLS, Kind, Verb
 from tickboard.cards.engine.driver import record_of, run_task
 from tickboard.cards.engine.kernels import count_activations
+from tickboard.cards.engine.moves import Refusal
 from tickboard.cards.engine.queue import Op
 from tickboard.cards.engine.world import MAX_BOARD
 from tickboard.cards.events import Entity, Equipped, GameEvent, Summoned
 from tickboard.cards.game import CardsGame
+from tickboard.cards.language.definitions import Card
 from tickboard.cards.language.effects import TRIGGER_KINDS
 from tickboard.cards.language.fields import one_of
 from tickboard.cards.library import Library
 from tickboard.cards.position import PLAYERS, Player, Position, seat_of
-from tickboard.cards.states.setups import number_of, put_in_hand
+from tickboard.cards.states.setups import mark_extended, number_of, put_in_hand
 from tickboard.core.checks import check_int, quoted
-from tickboard.core.errors import IllegalAction, InvalidArgument
+from tickboard.core.errors import IllegalAction, InvalidArgument, TickboardError
 
 Character: TypeAlias = Entity | str
 """What `summon`, `play`, `hero` or `board` gave; or "p1:hero", or "p2:0" counting from the left."""
@@ -90,46 +92,68 @@ class Harness:
         for card in cards:
             name = self.game.library._definition(card).name
             put_in_hand(self.game.library, record_of(state)["players"][seat_of(player)], name)
+        mark_extended(self.game.library, record_of(state))
         self.game._adopt(state)
 
     def summon(self, player: Player, card: str) -> Entity | None:
         """Summon a minion for free, which updates auras. On a full board nothing happens."""
         seat, library = seat_of(player), self.game.library
         number = number_of(library, card, Kind.MINION, "a minion")
-        title = f"{PLAYERS[seat]} summons {library._definition(card).name}"
-        if self.game.is_over():
-            raise IllegalAction(f"{title}: the game is over")
+        title = f"{PLAYERS[seat]} summons {library._shown(number)}"
+        if self.game.is_over() or self._world["choice"]["count"]:
+            reason = REFUSALS[Refusal.GAME_OVER if self.game.is_over() else Refusal.MUST_CHOOSE]
+            raise IllegalAction(f"{title}: {reason}")
+        self._world["extended"] |= library._tables.extends([number])
         events = self._run(title, Op.FREE_SUMMON, seat, number)
         return events[0].minion if events and isinstance(events[0], Summoned) else None
 
     def play(
-        self, card: str, target: Character | None = None, position: int | None = None
+        self,
+        card: str,
+        target: Character | None = None,
+        position: int | None = None,
+        choice: int | None = None,
     ) -> Entity:
-        """Play a minion or weapon from hand, as one Sequence. The position defaults to the last."""
+        """Play a minion or weapon from hand. The position defaults to the last.
+
+        `choice` is the option, from 1, of a Choose One, or of each Discover that follows.
+        """
         if position is not None:
             position = check_int("the position", position, -(2**31), 2**31)
         if self.game.library._definition(card).kind == Kind.MINION and position is None:
             position = min(len(self.board(self.active)), MAX_BOARD - 1)
-        first = self._from_hand("plays", Kind.MINION | Kind.WEAPON, card, target, position or 0)[0]
-        assert isinstance(first, Summoned | Equipped)
+        kinds = Kind.MINION | Kind.WEAPON
+        events = self._from_hand("plays", kinds, card, target, position or 0, choice)
+        first = next(event for event in events if isinstance(event, Summoned | Equipped))
         return first.minion if isinstance(first, Summoned) else first.weapon
 
-    def cast(self, card: str, target: Character | None = None) -> None:
+    def cast(self, card: str, target: Character | None = None, choice: int | None = None) -> None:
         """Cast a spell or Secret from hand."""
-        self._from_hand("casts", SPELLS, card, target, 0)
+        self._from_hand("casts", SPELLS, card, target, 0, choice)
 
     def attack(self, attacker: Character, target: Character) -> None:
         parts = Parts("attack", attacker=self._slot(attacker), target=self._slot(target))
         self._move(f"attacks with {self._named(attacker)}", target, parts)
 
-    def power(self, target: Character | None = None) -> None:
-        self._move("uses the hero power", target, Parts("power", target=self._slot(target)))
+    def power(self, target: Character | None = None, choice: int | None = None) -> None:
+        power = self.game.library._numbered[self._world["players"][self.active]["power"]]
+        self._use("uses the hero power", power, target, Parts("power"), choice)
+
+    def choose(self, choice: int) -> None:
+        """Pick an option, from 1, of the Discover that is on offer."""
+        self._move(f"chooses option {choice}", None, _choosing(choice))
 
     def end_turn(self) -> None:
         self._move("ends the turn", None, Parts("end_turn"))
 
     def _from_hand(
-        self, verb: str, kinds: int, name: str, target: Character | None, position: int
+        self,
+        verb: str,
+        kinds: int,
+        name: str,
+        target: Character | None,
+        position: int,
+        choice: int | None,
     ) -> list[GameEvent]:
         card, player = self.game.library._definition(name), self._world["players"][self.active]
         hand, number = player["hand"]["card"].tolist(), self.game.library.number(name)
@@ -138,8 +162,38 @@ class Harness:
         if not card.kind & kinds:
             right = "cast" if card.kind & SPELLS else "play"
             raise IllegalAction(f"{card.name} is a {card.type}, so use {right!r}")
-        parts = Parts("play", (hand.index(number),), position, target=self._slot(target))
-        return self._move(f"{verb} {card.name}", target, parts)
+        parts = Parts("play", (hand.index(number),), position)
+        return self._use(f"{verb} {card.name}", card, target, parts, choice)
+
+    def _use(
+        self, deed: str, card: Card, target: Character | None, parts: Parts, choice: int | None
+    ) -> list[GameEvent]:
+        """Take an action and make its choices or, if one of those is refused, do nothing."""
+        if card.options and choice is None:
+            raise IllegalAction(f"{card.name} needs a choice, from 1 to {len(card.options)}")
+        slot, before = (
+            self._slot(target),
+            (self.game.snapshot(), len(self.log), len(self._sequences)),
+        )
+        try:
+            if card.options and choice is not None:
+                self._move(deed, None, parts)
+                aimed = _choosing(choice)._replace(target=slot)
+                return self._move(f"chooses option {choice}", target, aimed)
+            events = self._move(deed, target, parts._replace(target=slot))
+            if choice is not None and not (self._world["choice"]["count"] or self._discovers(card)):
+                raise IllegalAction(f"{card.name} offers no choice")
+            while choice is not None and self._world["choice"]["count"]:
+                self.choose(choice)
+            return events
+        except TickboardError:
+            self.game.restore(before[0])
+            del self.log[before[1] :], self._sequences[before[2] :]
+            raise
+
+    def _discovers(self, card: Card) -> bool:
+        actions = self.game.library._tables.actions.values()
+        return any(owner is card and action.verb == Verb.DISCOVER for owner, action in actions)
 
     def _move(self, deed: str, target: Character | None, parts: Parts) -> list[GameEvent]:
         aim = "" if target is None else f" on {self._named(target)}"
@@ -193,6 +247,10 @@ class Harness:
     def _named(self, character: Character) -> Entity:
         seat, position = self._find(character)
         return self.hero(seat) if position is None else self.board(seat)[position]
+
+
+def _choosing(choice: int) -> Parts:
+    return Parts("choose", option=check_int("the choice", choice, 1, MAX_OPTIONS))
 
 
 def _summary(player: dict[str, Any]) -> dict[str, Any]:

@@ -19,10 +19,11 @@ MAX_FILE_BYTES = 32 * MIB
 
 # By `do`, which is also the harness's method: the fields that it needs, and those it may have.
 _STEPS = {
-    "play": (["card"], ["target", "position"]),
-    "cast": (["card"], ["target"]),
+    "play": (["card"], ["target", "position", "choice"]),
+    "cast": (["card"], ["target", "choice"]),
     "attack": (["attacker", "target"], []),
-    "power": ([], ["target"]),
+    "power": ([], ["target", "choice"]),
+    "choose": (["choice"], []),
     "end_turn": ([], []),
     "summon": (["player", "card"], []),
 }
@@ -37,6 +38,7 @@ class _Step(Strict):
     attacker: str | None = None
     position: int | None = None
     player: Player | None = None
+    choice: int | None = None
     illegal: bool = False
     note: Any = None
 
@@ -149,7 +151,7 @@ def _differences(library: Library, expected: _Expected, actual: dict[str, Any]) 
             yield f"the game is over ({actual['result']}), so {player} has no state to compare"
             continue
         for minion in wanted.get("board", ()):
-            minion[0] = library[minion[0]].name
+            minion[0] = library._definition(minion[0]).shown
         for key, value in wanted.items():
             if actual[player][key] != value:
                 found, value = (

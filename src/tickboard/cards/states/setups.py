@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from tickboard.cards.decks import Deck
-from tickboard.cards.engine.card import Kind, Measure, Verb
+from tickboard.cards.engine.card import PLAYABLE, Kind, Measure, Verb
 from tickboard.cards.engine.driver import record_of, run_task
 from tickboard.cards.engine.kernels import SETUP
 from tickboard.cards.engine.queue import Op
@@ -22,6 +22,7 @@ from tickboard.cards.engine.world import (
     WORLD,
     Result,
 )
+from tickboard.cards.language.definitions import name_key
 from tickboard.cards.language.effects import keyword_bits
 from tickboard.cards.library import Library
 from tickboard.cards.position import PLAYERS, Held, Minion, Position, Side, Weapon, checked, seat_of
@@ -35,20 +36,28 @@ DeckSpec = str | PathLike[str] | Deck | dict[str, Any]
 
 
 class GameSetup:
-    """What games with the same options share. `key` is those options, as JSON."""
+    """What games with the same options share. `key` is those options, as JSON.
 
-    def __init__(self, library: Library, start: Sequence[Deck] | Position) -> None:
-        self.library = library
+    It is `tribeless` for a game that was saved before the built-in cards had tribes.
+    """
+
+    def __init__(
+        self, library: Library, start: Sequence[Deck] | Position, tribeless: bool = False
+    ) -> None:
+        self.library, self.start, self.tribeless = library, start, tribeless
         self.decks = () if isinstance(start, Position) else tuple(start)
-        setup = np.zeros(1, SETUP)
-        setup[0]["tables"] = library._tables.record
-        self.tables: Bytes = setup.view(np.uint8)
+        self.tables: Bytes = np.concatenate(
+            [np.zeros(WORLD.itemsize, np.uint8), library._tables.bytes]
+        )
+        if tribeless:
+            self.tables.view(SETUP)[0]["tables"]["cards"]["tribe"][library._given_tribes] = 0
         arranger = _Arranger(library, self.tables)
         if isinstance(start, Position):
             arranger.arrange(start)
         else:
             arranger.lay_out(self.decks)
-        setup[0]["opening"] = arranger.world
+        mark_extended(library, arranger.world)
+        self.tables[: WORLD.itemsize] = arranger.state
         options = {"decks": self.decks} if self.decks else {"position": start}
         self.key = msgspec.json.encode(
             options | ({"cards": library._sources} if library._sources else {})
@@ -76,15 +85,28 @@ def _setup_of_decks(library: Library, decks: tuple[Deck | str, ...]) -> GameSetu
     return GameSetup(library, [library.deck(deck) for deck in decks])
 
 
+def mark_extended(library: Library, world: Any) -> None:
+    players = world["players"]
+    piles = players["hand"]["card"], players["deck"], players["power"], world["entities"]["card"]
+    cards = {card for pile in piles for card in pile.ravel().tolist()}
+    for row in world["grants"]["trigger"][: world["grant_count"]]:
+        cards.add(library.number(library._tables.triggers[row][0].name))
+    world["extended"] |= library._tables.extends(cards)
+
+
 def number_of(library: Library, name: str, kinds: int, what: str) -> int:
+    """Of the card of that name or, if it is of the wrong kind, of one that is shown by it."""
     card = library._definition(name)
-    if not card.kind & kinds:
-        raise InvalidArgument(f"{card.name} is a {card.type}, not {what}")
-    return library.number(name)
+    if card.kind & kinds:
+        return library.number(name)
+    for number, other in library._numbered.items():
+        if other.kind & kinds and name_key(other.shown) == name_key(name):
+            return int(number)
+    raise InvalidArgument(f"{card.name} is a {card.type}, not {what}")
 
 
 def playable_number(library: Library, name: str) -> int:
-    return number_of(library, name, ~Kind.HERO_POWER, "a card for a hand or deck")
+    return number_of(library, name, PLAYABLE, "a card for a hand or deck")
 
 
 def put_in_hand(library: Library, player: Any, card: str | Held) -> None:
@@ -112,9 +134,10 @@ class _Arranger:
         player, hero = self.world["players"][seat], self.world["entities"][FIRST_HERO + seat]
         self.world["ids"][FIRST_HERO + seat] = FIRST_HERO + seat
         hero["kind"], hero["side"], hero["former_side"] = Kind.HERO, seat, seat
-        self._override(hero, health=max(HERO_HEALTH, health))
+        self._override(FIRST_HERO + seat, health=max(HERO_HEALTH, health))
         hero["health"] = health
         player["power"] = self.library.number(self.library.hero_power(hero_class).name)
+        self.world["player_extras"][seat]["first_power"] = player["power"]
         player["deck"][: len(deck)] = [playable_number(self.library, name) for name in deck[::-1]]
         player["deck_size"] = len(deck)
         return player
@@ -143,12 +166,21 @@ class _Arranger:
 
     def _place(self, seat: int, card: int, position: int = 0) -> Any:
         self._run(Op.PLACE, side=seat, code=card, amount=position)
-        return self.world["entities"][self.world["entity_count"] - 1]
+        return self.world["entities"][self._newest]
+
+    @property
+    def _newest(self) -> int:
+        return int(self.world["entity_count"]) - 1
 
     def _player(self, seat: int, side: Side) -> None:
         player = self._seat(seat, side.hero_class, side.health, side.deck)
-        for name in ("armor", "overload", "locked", "fatigue", "power_used", "combo"):
+        for name in ("armor", "overload", "locked", "fatigue", "power_used"):
             player[name] = getattr(side, name)
+        played = max(side.cards_played, side.combo)
+        self.world["player_extras"][seat]["cards_played"], player["combo"] = played, played > 0
+        if side.power is not None:
+            player["power"] = number_of(self.library, side.power, Kind.HERO_POWER, "a hero power")
+            self.world["extended"] = True
         full = side.mana - check_int("locked", side.locked, 0, side.mana)
         unspent = full if side.unspent is None else side.unspent
         player["crystals"], player["mana"] = side.mana, unspent
@@ -171,7 +203,9 @@ class _Arranger:
                 seat, number_of(self.library, weapon.card, Kind.WEAPON, "a weapon")
             )
             durability = weapon.durability or int(entity["health"])
-            self._override(entity, attack=weapon.attack, health=max(durability, entity["health"]))
+            self._override(
+                self._newest, attack=weapon.attack, health=max(durability, entity["health"])
+            )
             entity["health"] = durability
 
     def _minion(self, minion: Minion) -> Any:
@@ -184,17 +218,17 @@ class _Arranger:
         entity = self._place(seat, card, check_int(f"{minion.card}'s position", position, 0, size))
         keywords = [] if minion.keywords is None and minion.silenced else minion.keywords
         bits = None if keywords is None else keyword_bits(keywords)
-        self._override(entity, attack=minion.attack, health=minion.health, keywords=bits)
+        self._override(self._newest, attack=minion.attack, health=minion.health, keywords=bits)
         entity["health"] = entity["enchanted"]["health"]
         entity["silenced"], entity["just_arrived"] = minion.silenced, minion.asleep
-        self._finish(int(self.world["entity_count"]) - 1, minion)
+        self._finish(self._newest, minion)
         return entity
 
-    @staticmethod
-    def _override(entity: Any, **stats: int | None) -> None:
+    def _override(self, index: int, **stats: int | None) -> None:
+        entity, later = self.world["entities"][index], self.world["extras"][index]["later"]
         for name, value in stats.items():
             if value is not None:
-                entity["enchanted"][name] = entity["lasting"][name] = value
+                entity["enchanted"][name] = entity["lasting"][name] = later[name] = value
 
     def _finish(self, index: int, character: Minion | Side) -> None:
         entity = self.world["entities"][index]
@@ -206,11 +240,17 @@ class _Arranger:
         """Apply the first enchantment in a card's text."""
         giver = self.library._definition(name)
         for row, (card, action) in self.library._tables.actions.items():
-            if card is giver and action.verb == Verb.ENCHANT:
+            if (
+                card is giver
+                and action.verb == Verb.ENCHANT
+                and not (action.target and action.target.zone)
+            ):
                 amounts = action.amount, action.health
                 if any(amount and amount.measure != Measure.CONSTANT for amount in amounts):
                     raise InvalidArgument(f"{card.name}'s buff varies: give attack and health")
                 attack, health = (amount.constant if amount else 0 for amount in amounts)
-                self._run(Op.APPLY, code=row, subject=index, amount=attack, extra=health)
+                side = int(self.world["entities"][index]["side"])
+                self._run(Op.APPLY, code=row, side=side, subject=index, amount=attack, extra=health)
+                self.world["extended"] |= self.library._tables.extends([self.library.number(name)])
                 return
         raise InvalidArgument(f"{giver.name} gives no enchantment")

@@ -25,7 +25,7 @@ def warm_up() -> None:
 
 
 def warm_up_play() -> None:
-    run(Recorder(game := CardsGame()), ["greedy", "random"], ticks=6)
+    run(Recorder(game := CardsGame()), ["greedy", "planner"], ticks=6)
     game.moves(game.to_act()[0])
     show(game, 0)
     with suppress(IllegalAction):  # the reason for a refusal is a kernel too

@@ -48,6 +48,7 @@ function nameOrFile(prompt, fault, check) {
 async function setUp() {
   const rival = select([
     ["human", "A friend"],
+    ["planner", "Planning bot"],
     ["greedy", "Greedy bot"],
     ["random", "Random bot"],
   ]);

@@ -13,20 +13,29 @@ import * as pieces from "./pieces.js";
  * @property {number | null} position
  * @property {{id: number} | null} attacker
  * @property {{id: number} | null} target
+ * @property {number | null} option
+ * @typedef {object} Choice
+ * @property {number} seat
+ * @property {string} card
+ * @property {pieces.Card[] | null} options
  * @typedef {object} View
  * @property {number | null} seat
  * @property {number} turn
  * @property {number} active
  * @property {string} result
  * @property {pieces.Player[]} players
+ * @property {Choice | null} choice
  * @property {Move[]} [moves]
  * @property {number} [ticks]
  * @typedef {[depth: number, kind: string, words: string]} Line
  */
 
 /** What must be tapped to make a move, in order. @param {Move} move @param {boolean} hasMinions */
-function tapsOf({ kind, hand, position, attacker, target }, hasMinions) {
-  const first = { play: `hand ${hand[0]}`, attack: `entity ${attacker?.id}` }[kind] ?? kind;
+function tapsOf({ kind, hand, position, attacker, target, option }, hasMinions) {
+  const first =
+    { play: `hand ${hand[0]}`, attack: `entity ${attacker?.id}`, choose: `option ${option}` }[
+      kind
+    ] ?? kind;
   const place = position !== null && hasMinions ? [`gap ${position}`] : [];
   const rest = [...place, ...(target ? [`entity ${target.id}`] : [])];
   // A second tap confirms, so that a card can be read without playing it.
@@ -113,7 +122,7 @@ class Duel {
   }
 
   #render() {
-    const { players, seat, active, result } = this.#view;
+    const { players, seat, active, result, choice } = this.#view;
     const [near, far] = [seat ?? 0, 1 - (seat ?? 0)];
     const focused = /** @type {HTMLElement | null} */ (this.#felt.querySelector(":focus-visible"))
       ?.dataset.key;
@@ -121,6 +130,9 @@ class Duel {
     const { hand, hand_size: held } = players[near];
     const faces =
       hand?.map((face, place) => this.#handCard(face, place, next)) ?? pieces.backs(held);
+    const options = (choice?.seat === seat ? choice?.options : null)?.map((face, n) =>
+      this.#offer(pieces.card(face), `option ${n + 1}`, next, pieces.about(face)),
+    );
     const rows = [
       el("div", "backs far", ...pieces.backs(players[far].hand_size)),
       this.#camp(far, next, result === "ongoing" && active === far),
@@ -128,7 +140,9 @@ class Duel {
       this.#middle(next),
       this.#rank(near, next, true),
       this.#camp(near, next, result === "ongoing" && active === near),
-      styled(el("div", hand ? "hand" : "backs", ...faces), { held }),
+      options
+        ? styled(el("div", "hand options", ...options), { held: options.length })
+        : styled(el("div", hand ? "hand" : "backs", ...faces), { held }),
     ];
     fill(this.#felt, ...rows, this.#peek);
     if (focused)
@@ -160,7 +174,7 @@ class Duel {
 
   /** @param {pieces.Card} face @param {number} place @param {Map<string, unknown>} next */
   #handCard(face, place, next) {
-    const node = this.#offer(pieces.card(face), `hand ${place}`, next, [face.name, face.text]);
+    const node = this.#offer(pieces.card(face), `hand ${place}`, next, pieces.about(face));
     if (this.#isMulligan) {
       node.classList.add(this.#replaced.has(place) ? "replaced" : "ready");
       node.onclick = () => {
@@ -173,9 +187,10 @@ class Duel {
 
   /** @param {HTMLElement} node @param {pieces.Entity} entity @param {Map<string, unknown>} next */
   #character(node, entity, next) {
-    const states = capitalised(pieces.conditions(entity).join(", ").replace("_", " "));
+    const states = capitalised(pieces.conditions(entity).join(", ").replaceAll("_", " "));
     const about = [
       node.ariaLabel ?? "",
+      capitalised(entity.tribe ?? ""),
       entity.text,
       ...entity.granted,
       states && `Now: ${states}.`,
@@ -234,7 +249,7 @@ class Duel {
 
   /** @param {Map<string, unknown>} next */
   #middle(next) {
-    const { moves = [], active, turn, result } = this.#view;
+    const { moves = [], active, turn, result, choice } = this.#view;
     /** @type {(words: string, action?: HTMLElement) => HTMLElement} */
     const bar = (words, action) =>
       el("div", "middle", el("span", { role: "status" }, words), action);
@@ -255,8 +270,11 @@ class Duel {
         button(label, keep, { look: "primary" }),
       );
     }
+    if (next.has("confirm") && choice)
+      return bar("Tap it again to choose it", tapping("Choose", "confirm", "primary"));
     if (next.has("confirm"))
       return bar("Tap it again to play it", tapping("Play", "confirm", "primary"));
+    if (choice && !this.#taps.length) return bar(`${choice.card}: choose one`);
     if (!this.#taps.length)
       return bar(
         `Turn ${turn}: your move`,

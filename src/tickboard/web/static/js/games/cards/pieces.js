@@ -13,6 +13,7 @@ import { picture } from "./art.js";
  * @property {number | null} health
  * @property {string} text
  * @property {boolean} [legendary]
+ * @property {string | null} [tribe]
  * @typedef {object} Traits
  * @property {number} id
  * @property {number} max_health
@@ -54,6 +55,9 @@ export const conditions = (entity) => [
 ];
 
 /** @param {Card} face */
+export const about = (face) => [face.name, capitalised(face.tribe ?? ""), face.text];
+
+/** @param {Card} face */
 export function card(face) {
   const node = el(
     "button",
@@ -72,7 +76,9 @@ export function card(face) {
 /** A minion or a weapon. @param {Entity} entity */
 export function token(entity) {
   const states = conditions(entity);
-  const tags = states.map((state) => el("i", {}, state.replace("divine_", "")));
+  const tags = states.map((state) =>
+    el("i", {}, state.replace("divine_", "").replaceAll("_", " ")),
+  );
   return el(
     "button",
     { className: ["token", entity.type, ...states].join(" "), ariaLabel: entity.name },
@@ -94,7 +100,7 @@ export function hero(player) {
       ariaLabel: `${player.class} hero`,
     },
     picture(player.class, "hero"),
-    el("span", "title", capitalised(player.class)),
+    el("span", "title", entity.name ?? capitalised(player.class)),
     badge("attack", entity.attack || null),
     badge("armor", player.armor || null),
     health(entity),
