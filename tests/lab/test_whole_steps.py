@@ -11,23 +11,45 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 import pytest
-from lab.games import Corridor, Higher, LedHigher, Noughts, Uncompiled, random_actions
-from lab.machines import native
+from lab.games import Noughts, Uncompiled, random_actions
 from lab.test_batch import ARRAYS, CASES, contents, each_case, make, play
+from support import EXAMPLES
 
 import tickboard
 from tickboard import InvalidArgument, Most, lab
-from tickboard.play.plain.flattening import flattener
+from tickboard.play.plain.showing import numbers_of
 
 
-class Brittle(Noughts):
+@dataclass
+class Tally:
+    points: Annotated[list[int], Most(2)]
+
+
+class Brittle(tickboard.PlainGame[Tally], compiled=True):
+    """Seat 0 names a number, then both seats do at once, and so on. A 0 ends it, and a 3 raises."""
+
+    info = tickboard.GameInfo("brittle", num_actions=4)
+
+    def start(self):
+        return Tally([self.rng.below(5), 0])
+
     def step(self, actions):
-        super().step(actions)
-        if self.ticks == 4 and 8 in actions:
-            raise ZeroDivisionError
+        for seat in self.to_act():
+            self.state.points[seat] += 1 + 6 // (3 - actions[seat]) if actions[seat] else -99
+
+    def to_act(self):
+        return [] if min(self.state.points) < 0 else [0, 1] if self.ticks % 2 else [0]
+
+    def legal_actions(self, seat):
+        return [0, 1, 2, 3] if self.ticks == 2 else [0, 1, 2]
+
+    def scores(self):
+        return list(self.state.points)
 
 
-NATIVE = {game: native(game) for game in (Noughts, Corridor, Higher, LedHigher, Brittle)}
+class Sturdy(Brittle):
+    def legal_actions(self, seat):
+        return [0, 1, 2]
 
 
 @pytest.mark.parametrize("autoreset", [True, False])
@@ -45,12 +67,26 @@ def test_the_python_driver_is_the_compiled_one(case, autoreset):
             twin.reset(rows=[1])
 
 
-@pytest.mark.parametrize("game", [Noughts, Corridor, Higher, LedHigher])
+@pytest.mark.parametrize("game", [Sturdy, f"{EXAMPLES}/leduc.py:Leduc", f"{EXAMPLES}/pig.py:Pig"])
 def test_machine_code_steps_as_python_does(game):
-    ours, twin = (lab.Batch(each, 5, max_steps=8) for each in (NATIVE[game], game))
+    game = tickboard.new(game)
+    ours, twin = (
+        lab.Batch(each, 5, threads=2, max_steps=8) for each in (game, game._interpreted())
+    )
+    assert ours._keeper.rules.kernels != twin._keeper.rules.kernels
     for seed in range(20):
         assert contents(play(ours, 1, seed)) == contents(play(twin, 1, seed))
         ours = pickle.loads(pickle.dumps(ours))
+
+
+def test_a_compiled_search_does_not_see_a_choice_of_the_same_turn():
+    found = []
+    for choice in (0, 2):
+        batch = lab.Batch(Sturdy, 1)
+        batch.step([1])
+        batch.step([choice])
+        found.append(lab.MCTS(60, horizon=4).search_batch(batch).visits.tolist())
+    assert found[0] == found[1]
 
 
 class Colour(enum.Enum):
@@ -85,24 +121,28 @@ def test_a_batchs_default_observations_are_the_games(state):
 
         def start(self):
             loose = Loose([Point(1, np.inf)], {"a": (True, False)}, Colour.RED, None, "x")
-            return loose if state is Loose else Bounded([None, [Point(2, 0.1)]], loose)
+            return loose if state is Loose else Bounded([None, [Point(2, 0.5)]], loose)
 
-    expected = Odd().observation(0).tolist()
-    assert np.float32(flattener(Odd())(Odd().state)).tolist() == expected
-    assert lab.Batch(Odd, 2).observations.tolist() == [expected] * 2
+    loose = [1, -1, 1, 0, numbers_of("red")[0], -1, ord("x")]
+    padded = [*[-1] * 4, 2, 0.5, *[-1] * 6, 1, np.inf, *loose[2:6], -1, ord("x")]
+    expected = loose if state is Loose else padded
+    assert lab.Batch(Odd, 1).observations[0].tolist() == Odd().observation(0).tolist() == expected
 
 
-@pytest.mark.parametrize("game", [Brittle, NATIVE[Brittle]])
-def test_a_rule_that_raises_changes_no_row(game):
-    batch = lab.Batch(game, 4)
-    for action in (0, 3, 1, 4):
-        batch.step([action] * 4)
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_rule_that_raises_changes_no_row(compiled, threads):
+    batch = lab.Batch(Brittle() if compiled else Brittle()._interpreted(), 4, threads=threads)
+    for _ in range(3):
+        batch.step([1] * 4)
+    batch[1] = batch[0]
     before = contents(batch)
-    with pytest.raises(ZeroDivisionError):
-        batch.step([2, 6, 8, 6])  # the first row ends
-    assert contents(batch) == before
-    batch.step([2, 6, 7, 6])
-    assert [each.ticks for each in batch] == [0, 5, 5, 5]
+    for _ in range(2):
+        with pytest.raises(ZeroDivisionError, match="row 2" if compiled else "zero"):
+            batch.step([0, 1, 3, 1])
+        assert contents(batch) == before
+    batch.step([0, 1, 2, 1])
+    assert [each.ticks for each in batch] == [0, 3, 3, 3]
 
 
 def interrupted(work, line):

@@ -1,9 +1,12 @@
 """The one thread pool. Kernels release the GIL, so they run on it side by side."""
 
 import atexit
+import ctypes
 import os
+import sys
 import threading
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import count
@@ -17,7 +20,11 @@ Result = TypeVar("Result")
 
 MAX_THREADS = 256
 
+_TIMES_TO_PASS_ON, _SECONDS_TO_HEAR = 10, 0.1
+
 exiting = threading.Event()
+interrupts_heard = ctypes.c_int64()
+"""Users' compiled rules stop, on every thread, when this changes while they run."""
 
 
 def usable_cores() -> int:
@@ -82,16 +89,37 @@ class Call:
                 self._error = error
             self.work = None
 
+    def is_idle_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while self._under_way.locked() and time.monotonic() < deadline:
+            time.sleep(0.001)
+        return not self._under_way.locked()
+
     def end(self) -> BaseException | None:
         with self._under_way:
             self.work = None
         return self._error
 
 
-def end_calls(calls: Iterable[Call]) -> None:
+def end_calls(calls: Sequence[Call]) -> None:
     """Wait for those that have started, and withdraw the rest. Raises what one of them raised."""
-    for error in filter(None, [call.end() for call in calls]):
+    try:
+        if isinstance(sys.exception(), KeyboardInterrupt):
+            _pass_on_ctrl_c(calls)
+        errors = [call.end() for call in calls]
+    except KeyboardInterrupt:
+        _pass_on_ctrl_c(calls)
+        raise
+    for error in filter(None, errors):
         raise error
+
+
+def _pass_on_ctrl_c(calls: Sequence[Call]) -> None:
+    """Only the main thread hears it, and a user's compiled rule on another may never end."""
+    for _ in range(_TIMES_TO_PASS_ON):
+        if all(call.is_idle_within(_SECONDS_TO_HEAR) for call in calls):
+            return
+        interrupts_heard.value += 1
 
 
 class _Pool:

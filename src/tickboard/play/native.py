@@ -82,7 +82,7 @@ def start(state: Bytes, tables: Bytes, seed: U64) -> int:
 
 @kernel.inline
 def tick(state: Bytes, tables: Bytes, actions: NDArray[Any], rewards: NDArray[Any]) -> int:
-    """A failure leaves the state half changed, so a batch keeps a copy."""
+    """A failure leaves the state half changed, so a batch goes back to a copy."""
     link, turn, moves = _link(tables), _turn(state), actions
     if link.turn_based and (turn.chosen or turn.waiting & turn.waiting - 1):
         moves = records_at(state, TURN_BYTES, len(actions), CHOICE)

@@ -14,10 +14,10 @@ from xxhash import xxh3_128_hexdigest
 
 from tickboard.compiler.emitting.heap import INTERRUPTS
 from tickboard.core import codecache
+from tickboard.core.threads import interrupts_heard
 
 _lock = threading.RLock()
 _loaded: set[str] = set()
-_interrupts = ctypes.c_int64()
 _FROM_PYTHON = (
     "PyGILState_Ensure",
     "PyGILState_Release",
@@ -48,7 +48,7 @@ def _engine() -> Any:
     machine = _machine()
     fatal_error = ctypes.cast(ctypes.pythonapi.Py_FatalError, ctypes.c_void_p).value
     llvm.add_symbol("tickboard.fatal_error", fatal_error)
-    llvm.add_symbol(INTERRUPTS, ctypes.addressof(_interrupts))
+    llvm.add_symbol(INTERRUPTS, ctypes.addressof(interrupts_heard))
     for name in _FROM_PYTHON:
         llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
     return llvm.create_mcjit_compiler(llvm.parse_assembly("", llvm.create_context()), machine)

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from tickboard.core.compiled import IDLE, Kernels, Status
 from tickboard.core.intrinsics import trailing_zeros
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import borrowed
 from tickboard.core.records import i64, u64
 from tickboard.lab.rows import NO_STOP, NOBODY, Order, Pace, Rows, first_refused, next_seed
 from tickboard.lab.stepping import shares, traffic
 from tickboard.lab.stepping.shares import Counter, Counters
-from tickboard.lab.stepping.undo import Undo, keep_ending, keep_row
 
 
 class Task(IntEnum):
@@ -35,10 +34,10 @@ class Scratch(NamedTuple):
     legal_mask: NDArray[np.bool_]
 
 
-Driver = Callable[[Rows, Undo, Pace, Any, Scratch, Counters, int, int, int, int], int]
-"""`(rows, undo, pace, tables, scratch, counters, task, first, stop, count)`: do a task for these
+Driver = Callable[[Rows, Pace, Any, Scratch, Counters, int, int, int, int], int]
+"""`(rows, pace, tables, scratch, counters, task, first, stop, count)`: do a task for these
 rows, in so many shares, and say where it stopped. With no shares it is a helper, and takes the
-caller's."""
+caller's. After `NOT_YET`, the caller waits on with a count below zero."""
 
 
 @cache
@@ -63,14 +62,10 @@ def driver(kernels: Kernels, together: bool) -> Driver:
         return True
 
     @kernel.pasted
-    def obey(
-        rows: Rows, undo: Undo, tables: Any, pace: Pace, scratch: Scratch, order: int, row: int
-    ) -> bool:
+    def obey(rows: Rows, tables: Any, pace: Pace, scratch: Scratch, order: int, row: int) -> bool:
         """Stopped for lack of room, it can be called again."""
         state, steps, stepping = rows.states[row], rows.steps[row], order >= Order.WAIT
         traffic.fetch_next(rows.states, row, 0)
-        if len(undo.marks):
-            keep_row(rows, undo, row)
         if rows.ticks_done[row] == 0:
             for seat in range(rows.rewards.shape[1]):
                 rows.rewards[row, seat] = 0
@@ -82,8 +77,6 @@ def driver(kernels: Kernels, together: bool) -> Driver:
         cut_short = stepping and not over and steps >= pace.max_steps
         rows.terminated[row], rows.truncated[row] = over, cut_short
         if (over or cut_short) and (rows.live[row] or pace.autoreset):
-            if len(undo.marks):
-                keep_ending(rows, undo, row)
             look_back(rows, tables, row)
             if pace.autoreset:
                 order = Order.RESTART.value
@@ -98,9 +91,26 @@ def driver(kernels: Kernels, together: bool) -> Driver:
         return True
 
     @kernel.pasted
+    def play_plainly(rows: Rows, tables: Any, pace: Pace, scratch: Scratch, row: int) -> bool:
+        """Most of what `obey` does is one tick of a game that goes on. This does only that,
+        measurably sooner, or else leaves the row for `obey` to finish."""
+        state, moves, mover = rows.states[row], scratch.moves, rows.to_act[row, 0]
+        for seat in range(len(moves)):
+            moves[seat] = IDLE
+        moves[mover] = rows.actions[row, 0]
+        if tick(state, tables, moves, rows.rewards[row]) == Status.NEEDS_ROOM:
+            return False
+        steps = rows.steps[row] + 1
+        if not to_act(state, tables) or steps >= pace.max_steps:
+            rows.ticks_done[row] = 1
+            return False
+        rows.steps[row], rows.terminated[row], rows.truncated[row] = steps, False, False
+        look(rows, tables, scratch, row)
+        return True
+
+    @kernel.pasted
     def drive(
         rows: Rows,
-        undo: Undo,
         tables: Any,
         pace: Pace,
         scratch: Scratch,
@@ -114,8 +124,13 @@ def driver(kernels: Kernels, together: bool) -> Driver:
                 asked, masks, rows.to_act, rows.live, together, turn_based, first, stop
             )
         for row in range(first, stop):
-            order = rows.orders[row]
-            if order != Order.LEAVE and not obey(rows, undo, tables, pace, scratch, order, row):
+            order = i64(rows.orders[row])
+            if not together and order == Order.PLAY and rows.live[row] and not rows.ticks_done[row]:
+                traffic.fetch_next(rows.states, row, 0)
+                traffic.fetch_next(rows.states, row, 1)
+                if play_plainly(rows, tables, pace, scratch, row):
+                    order = Order.LEAVE.value
+            if order != Order.LEAVE and not obey(rows, tables, pace, scratch, order, row):
                 return row
             rows.orders[row] = Order.LEAVE.value
         return NO_STOP
@@ -123,7 +138,6 @@ def driver(kernels: Kernels, together: bool) -> Driver:
     @kernel
     def drive_shares(
         rows: Rows,
-        undo: Undo,
         pace: Pace,
         tables: Any,
         scratch: Scratch,
@@ -134,18 +148,17 @@ def driver(kernels: Kernels, together: bool) -> Driver:
         count: int,
     ) -> int:
         own_rows, own_tables, own_scratch = borrowed(rows), borrowed(tables), borrowed(scratch)
-        own_undo = borrowed(undo)
-        if count:
+        if count > 0:
             shares.offer(counters, task, first, stop, count)
         while True:
-            share = shares.claim(counters, count > 0)
+            share = shares.claim(counters, count != 0)
+            if share == shares.NOT_YET:
+                return shares.NOT_YET
             if share == shares.NO_SHARE:
                 return i64(counters[Counter.FIRST_STOP])
             low, high = shares.edge(counters, share), shares.edge(counters, share + 1)
             shared_task = counters[Counter.TASK]
-            stopped_at = drive(
-                own_rows, own_undo, own_tables, pace, own_scratch, shared_task, low, high
-            )
+            stopped_at = drive(own_rows, own_tables, pace, own_scratch, shared_task, low, high)
             shares.finish(counters, stopped_at)
 
     return drive_shares

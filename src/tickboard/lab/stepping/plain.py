@@ -1,39 +1,25 @@
 """Rows whose rules are Python.
 
-`_obey` is the twin of the compiled driver's, on lists: that one, run as Python, spends several
+`_run` is the twin of the compiled driver's, on lists: that one, run as Python, spends several
 times as long on NumPy's scalars as most games do on their rules. A test holds the two together.
-
-Copying a game costs more than a tick, so a step that is cut short is taken back by going to a copy
-that is made now and then, and doing again what has been done since.
 """
 
+import inspect
 import struct
-import time
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import Any, NamedTuple, cast
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tickboard.core.compiled import IDLE
-from tickboard.core.errors import TickboardError
-from tickboard.core.records import Bytes
-from tickboard.lab.rows import NOBODY, Order, Rows, first_refused, next_seed, take_rows
-from tickboard.lab.stepping.keeper import Chosen, Keeper, insist
+from tickboard.lab.rows import NOBODY, Order, next_seed
+from tickboard.lab.stepping.keeper import Chosen, Keeper
 from tickboard.play.interpreted import Slot
-from tickboard.play.plain.flattening import flattener
+from tickboard.play.plain.games import PlainGame
 
 _START, _RESTART, _WAIT, _PLAY = map(int, (Order.START, Order.RESTART, Order.WAIT, Order.PLAY))
-_SECONDS_TO_REDO = 0.3
-_WORK_PER_COPY = 10
-"""Where copies are slow, they are so much rarer that they take a tenth of the time."""
-
-
-class _Journal(NamedTuple):
-    copy: Rows | None
-    """None for a game whose state can't be copied."""
-    since: list[Callable[[], None]]
 
 
 class _Shown(NamedTuple):
@@ -48,8 +34,6 @@ class _Shown(NamedTuple):
 
 
 class PlainKeeper(Keeper):
-    _journal = _Journal(None, [])
-    _seconds_left = 0.0
     _waiting: list[list[int]] | None = None
     """The seats yet to act in each row, as a user's `to_act` can cost as much as a tick."""
 
@@ -62,7 +46,8 @@ class PlainKeeper(Keeper):
         def observe(game: Any, seat: int, view: int) -> None:
             seen[view] = game.observation(seat)
 
-        if not (flatten := flattener(first)):
+        is_default = inspect.unwrap(type(first).observation) is PlainGame.observation
+        if not (is_default and isinstance(first, PlainGame) and (flatten := first._flattener())):
             return observe
         pack_into, memory = struct.Struct(f"{seen.shape[1]}f").pack_into, seen.data
         size = seen.shape[1] * seen.itemsize
@@ -75,64 +60,21 @@ class PlainKeeper(Keeper):
 
         return observe_default
 
-    def first_refused(self) -> int:
-        rows, how = self.rows, (self.together, self.pace.turn_based)
-        asked = rows.actions, rows.legal_mask, rows.to_act, rows.live
-        return first_refused(*asked, *how, 0, len(rows.seeds))
+    def _set_states(self, chosen: Chosen, states: NDArray[Any]) -> None:
+        self.rows.states[chosen] = self.rules.take(states, np.arange(len(states)))
+        if len(states) > 1 or len(self.rows.states) == 1:  # one alone is about to be looked at
+            self._waiting = None
 
-    def obey(self) -> None:
-        self._do(partial(self._obey, self.rows.orders.copy(), self.rows.actions.copy()))
-
-    def put(self, chosen: Chosen, states: NDArray[Any], steps: Any) -> None:
-        def place() -> None:
-            self.rows.states[chosen] = self.rules.take(states, np.arange(len(states)))
-            self.rows.steps[chosen], orders = steps, np.zeros_like(self.rows.orders)
-            orders[chosen] = Order.LOOK.value
-            self._obey(orders, self.rows.actions)
-
-        self._do(place)
-
-    def _do(self, change: Callable[[], None]) -> None:
-        if self._seconds_left <= 0:
-            self._copy()
-        since, began = self._journal.since, time.perf_counter()
-        done = len(since)
-        try:
-            change()
-            since.append(change)
-        except BaseException:
-            insist(partial(self._redo, done))
-            raise
-        self._seconds_left -= time.perf_counter() - began
-
-    def _copy(self) -> None:
-        began = time.perf_counter()
-        try:
-            self._journal = _Journal(self._copy_of(self.rows), [])
-        except TickboardError:
-            self._journal = _Journal(None, [])
-        self._seconds_left = max(_SECONDS_TO_REDO, _WORK_PER_COPY * (time.perf_counter() - began))
-
-    def _copy_of(self, rows: Rows) -> Rows:
-        return take_rows(rows, self.rules, np.arange(len(rows.seeds)))
-
-    def _redo(self, done: int) -> None:
-        (copy, since), self._waiting = self._journal, None
-        del since[done:]
-        if copy is not None:
-            for array, kept in zip(self.rows, self._copy_of(copy), strict=True):
-                np.copyto(cast(Any, array), cast(Any, kept))
-            for change in since:
-                change()
-
-    def _obey(self, orders: Bytes, actions: NDArray[np.int64]) -> None:
-        rows, first, together = self.rows, self.rules.first, self.together
-        max_steps, autoreset, seats = self.pace.max_steps, self.pace.autoreset, first.seats
+    def _run(self, first: int, stop: int) -> None:
+        rows, model, together = self.rows, self.rules.first, self.together
+        max_steps, autoreset, seats = self.pace.max_steps, self.pace.autoreset, model.seats
         slots: list[Slot] = rows.states.tolist()
         waiting = self._waiting = self._waiting or [slot.waiting() for slot in slots]
         observe = self._observe
-        chosen = np.flatnonzero(orders)
-        given = (array[chosen].tolist() for array in (orders, actions, rows.steps, rows.live))
+        chosen = first + np.flatnonzero(rows.orders[first:stop])
+        given = (
+            array[chosen].tolist() for array in (rows.orders, rows.actions, rows.steps, rows.live)
+        )
         shown = all_steps, all_seats, rewards, legal, ends = _Shown([], [], [], [], [])
         nothing, every_seat = [0.0] * seats, range(seats)
         rows.terminated[chosen] = rows.truncated[chosen] = False
@@ -161,7 +103,7 @@ class PlainKeeper(Keeper):
                 acting = slot.waiting()
             if _START <= order <= _RESTART:
                 seed = asked[0] % 2**64 if order == _START else next_seed(rows.seeds[row])
-                game = slot.game = first.restarted(seed)
+                game = slot.game = model.restarted(seed)
                 rows.seeds[row], slot.chosen, steps, acting = seed, {}, 0, [*game.to_act()]
             if together:
                 for seat in every_seat:

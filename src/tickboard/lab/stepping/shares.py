@@ -20,6 +20,8 @@ from tickboard.lab.rows import NO_STOP
 Counters: TypeAlias = NDArray[np.int64]
 
 NO_SHARE = -1
+NOT_YET = -2
+"""The caller has waited long for a helper, and goes back to Python to hear of Ctrl-C."""
 
 _give_way = types.ExternalFunction(crew.GIVE_WAY, types.int32())
 
@@ -60,6 +62,8 @@ def claim(counters: Counters, leads: bool) -> int:
             return taken if leads else counters[Counter.SHARES] - 1 - taken
         if not (atomic_load(counters, Counter.UNFINISHED) if leads else patience):
             break
+        if not patience:
+            return NOT_YET
         patience -= 1
         _give_way()
     atomic_add(counters, Counter.DEPARTURES, not leads)

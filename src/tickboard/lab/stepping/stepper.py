@@ -11,9 +11,8 @@ from tickboard.core.crew import Crew
 from tickboard.core.memory import CACHE_LINE
 from tickboard.lab.rows import NO_STOP, Pace, Rows
 from tickboard.lab.stepping.driver import Driver, Scratch, Task
-from tickboard.lab.stepping.shares import Counter
+from tickboard.lab.stepping.shares import NOT_YET, Counter
 from tickboard.lab.stepping.traffic import draft_of_row, is_worth_streaming
-from tickboard.lab.stepping.undo import Undo
 from tickboard.play.rules import Rules
 
 _CHECK, _OBEY, _BROKEN = Task.CHECK.value, Task.OBEY.value, Counter.BROKEN.value
@@ -24,21 +23,18 @@ _SHARES_A_THREAD = 16
 class Stepper:
     """Helpers hold on to the arrays that they came with, so new arrays need a new stepper."""
 
-    def __init__(
-        self, driver: Driver, rules: Rules, rows: Rows, undo: Undo, pace: Pace, threads: int
-    ) -> None:
+    def __init__(self, driver: Driver, rules: Rules, rows: Rows, pace: Pace, threads: int) -> None:
         seen, final = map(rules.for_kernels, (rows.observations, rows.final_observations))
         self._rows = rows._replace(observations=seen, final_observations=final)
-        undo = undo._replace(final_observations=rules.for_kernels(undo.final_observations))
         self._rules, self._threads = rules, threads
         self._streams = is_worth_streaming(rows.observations)
         self._shares = 1 if threads == 1 else threads * _SHARES_A_THREAD
         self._tables, self._scratch = rules.take_tables(), self._new_scratch()
         self._hire()
         # Working out so many types at each call would take microseconds.
-        arguments = self._rows, undo, pace, self._tables, self._scratch, self._counters, 0, 0, 0, 0
+        arguments = self._rows, pace, self._tables, self._scratch, self._counters, 0, 0, 0, 0
         compiled = cast(Any, driver).compile(tuple(map(typeof, arguments)))
-        self._drive: Callable[..., int] = partial(compiled, self._rows, undo, pace)
+        self._drive: Callable[..., int] = partial(compiled, self._rows, pace)
 
     def first_refused(self, size: int) -> int:
         return self._do(_CHECK, 0, size) if size else NO_STOP
@@ -52,9 +48,10 @@ class Stepper:
         if shares > 1:
             self._crew.muster(self._help)
         try:
-            return self._drive(
-                self._tables, self._scratch, self._counters, task, first, stop, shares
-            )
+            work = self._tables, self._scratch, self._counters, task, first, stop
+            while (stopped_at := self._drive(*work, shares)) == NOT_YET:
+                shares = -1
+            return stopped_at
         except BaseException:
             self._counters[_BROKEN] = True
             raise

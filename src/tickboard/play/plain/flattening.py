@@ -1,32 +1,20 @@
 """The default observation as straight-line Python, written once for each type of state.
 
-It is the twin of `PlainGame.observation`, which walks the layout at each call and so takes longer
-than most games' rules. Batches use this one, and a test holds the two together.
+Walking the layout at each call would take longer than most games' rules.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from tickboard.core.interfaces import Game
-from tickboard.play.plain.games import PlainGame
 from tickboard.play.plain.layouts import Fields, Layout, Leaf, Listed, Maybe
 from tickboard.play.plain.showing import MISSING, for_json, numbers_of
 
 
-def flattener(game: Game) -> Callable[[Any], list[float]] | None:
-    """A function from the game's state to its observation, if that is the default one."""
-    kind: Any = type(game)
-    if kind.observation is not PlainGame.observation or game.info.hidden_information:
-        return None
-    assert isinstance(game, PlainGame)
-    layout = game._type.layout
-    return _flattener(layout) if layout.is_bounded or kind.view is PlainGame.view else None
-
-
 @cache
-def _flattener(layout: Layout) -> Any:
-    body = ["out = []", *_lines(layout, "state", 0, layout.is_bounded), "return out"]
+def flattener(layout: Layout, pads: bool) -> Any:
+    """A function that gives a state's numbers. If it pads, there are always as many."""
+    body = ["out = []", *_lines(layout, "state", 0, pads), "return out"]
     scope: dict[str, Any] = {"numbers_of": numbers_of, "for_json": for_json}
     exec("\n".join(["def flatten(state):", *_indented(body)]), scope)
     return scope["flatten"]

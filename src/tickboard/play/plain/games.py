@@ -16,8 +16,6 @@ import msgspec
 import msgspec.inspect
 from xxhash import xxh3_64_intdigest
 
-from tickboard.compiler.errors import RuleError
-from tickboard.compiler.reading.source import place_of_field
 from tickboard.core import container
 from tickboard.core.checks import check_int, check_seed, check_type, quoted
 from tickboard.core.errors import FormatError, IllegalAction, InvalidArgument, TickboardError
@@ -25,6 +23,7 @@ from tickboard.core.interfaces import Bot, Game, GameInfo, Simulation, Snapshot,
 from tickboard.core.rng import Rng, derive_seed
 from tickboard.play.bots import random_bot
 from tickboard.play.plain import switching
+from tickboard.play.plain.flattening import flattener
 from tickboard.play.plain.layouts import Listed
 from tickboard.play.plain.options import start_arguments, stored_options
 from tickboard.play.plain.showing import for_json, numbers_of
@@ -399,23 +398,26 @@ class PlainGame(Game, PlainSimulation[State]):
     def observation(self, seat: int) -> NDArray[Any]:
         import numpy as np
 
-        seat, layout = self._check_seat(seat), self._type.layout
-        values: list[float] = []
+        seat, flatten = self._check_seat(seat), self._flattener()
         if self._compiles and self.info.hidden_information:
             raise RuleError(
                 f"{self.info.name} hides information, so its observation can't be the whole state",
                 "define observation(self, seat), giving an array of what that seat sees",
             ).at(*place_of_field(type(self), "info"))
-        if (layout.is_bounded or self._compiles) and not self.info.hidden_information:
-            layout.observe(self.state, values)
-        else:
-            values = numbers_of(self.view(seat))
+        values = flatten(self.state) if flatten else numbers_of(self.view(seat))
         numbers = np.array(values, np.float32)
         if self.info.observation_shape not in ((), numbers.shape):
             raise TickboardError(
                 f"{self.info.name}'s view changes size in play, so it must define observation"
             )
         return numbers
+
+    def _flattener(self) -> Callable[[Any], list[float]] | None:
+        """What makes the default observation straight from the state, unless it needs the view."""
+        layout, has_own_view = self._type.layout, type(self).view is not PlainSimulation.view
+        pads = layout.is_bounded or self._compiles
+        needs_view = self.info.hidden_information or (has_own_view and not pads)
+        return None if needs_view else flattener(layout, pads)
 
     def _listed(self, method: str, given: Any) -> list[Any]:
         """A lone seat 0 would pass for the end of the game, and a dict for its keys."""

@@ -14,7 +14,6 @@ import msgspec
 
 from tickboard.compiler.types.classes import field_names, is_immutable
 from tickboard.core.most import Most
-from tickboard.play.plain.showing import MISSING, for_json, numbers_of
 
 
 class Layout:
@@ -54,10 +53,6 @@ class Layout:
         """A list in the value that is past its `Most`, and its length."""
         return None
 
-    def observe(self, value: Any, out: list[float]) -> None:
-        """Add its numbers, with each list padded to its `Most`."""
-        out += numbers_of(for_json(value))
-
     @cached_property
     def width(self) -> int:
         """How many numbers stand for it where it is missing."""
@@ -74,12 +69,6 @@ class Leaf(Layout):
             self.python = type(self.choices[0])
         self.is_number = not issubclass(self.python, enum.Enum | str)
 
-    def observe(self, value: Any, out: list[float]) -> None:
-        if self.is_number:
-            out.append(value)
-        else:
-            super().observe(value, out)
-
 
 class Maybe(Layout):
     """A part that may be None."""
@@ -94,12 +83,6 @@ class Maybe(Layout):
 
     def overlong(self, value: Any) -> tuple[Listed, int] | None:
         return None if value is None else self.inner.overlong(value)
-
-    def observe(self, value: Any, out: list[float]) -> None:
-        if value is None:
-            out += [MISSING] * self.width
-        else:
-            self.inner.observe(value, out)
 
 
 class Listed(Layout):
@@ -138,16 +121,6 @@ class Listed(Layout):
             longest = max(map(len, self._items(value)), default=0)  # a board: spare the calls
             return (item, longest) if longest > item.most else None
         return next(filter(None, map(item.overlong, self._items(value))), None)
-
-    def observe(self, value: Any, out: list[float]) -> None:
-        if self.holds_numbers:
-            out += value
-        else:
-            observe = self.item.observe
-            for item in self._items(value):
-                observe(item, out)
-        if self.most is not None:
-            out += [MISSING] * ((self.most - len(value)) * self.item.width)
 
     def too_long(self, length: object) -> str:
         return f"a list in {self.title} has {length} items, which is past its Most({self.most})"
@@ -208,10 +181,6 @@ class Fields(Layout):
             if found := part.overlong(get(value)):
                 return found
         return None
-
-    def observe(self, value: Any, out: list[float]) -> None:
-        for part, item in zip(self.parts, self.values(value), strict=True):
-            part.observe(item, out)
 
 
 def layout_of(

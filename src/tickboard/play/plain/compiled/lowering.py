@@ -300,9 +300,11 @@ def _observe_ints(
     found = code.value(f"select {flags} {is_there}, {words} {found}, {words} <{absent}>")
     # Few processors can make floats of several 64-bit ints at once, and few ints need 64 bits.
     short = code.value(f"trunc {words} {found} to {halves}")
-    same = code.value(f"icmp eq {words} {code.value(f'sext {halves} {short} to {words}')}, {found}")
+    bias, high = (", ".join([f"i64 {n}"] * len(lanes)) for n in (2**31, -(2**32)))
+    beyond = code.value(f"and {words} {code.value(f'add {words} {found}, <{bias}>')}, <{high}>")
+    every = f"i{64 * len(lanes)}"
     are_short = code.value(
-        f"icmp eq i{len(lanes)} {code.value(f'bitcast {flags} {same} to i{len(lanes)}')}, -1"
+        f"icmp eq {every} {code.value(f'bitcast {words} {beyond} to {every}')}, 0"
     )
     _, place = _element(c, out, arithmetic.binary(code, "+", at, first))
     long, after = code.branch_off(are_short), code.new_block()

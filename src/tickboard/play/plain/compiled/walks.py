@@ -106,8 +106,9 @@ def observe(layout: Any, value: Any, out: Any, at: int) -> None:
     elif isinstance(layout, Listed) and layout.item.python is int and isinstance(out, raw.Numbers):
         for first in range(0, layout.most - _LANES + 1, _LANES):
             raw.observe_ints(value, first, _LANES, out, at)
-        if rest := layout.most % _LANES:
-            raw.observe_ints(value, layout.most - rest, rest, out, at)
+        for count in 4, 2, 1:  # a vector of another length is taken apart lane by lane
+            if layout.most & count:
+                raw.observe_ints(value, layout.most - layout.most % (2 * count), count, out, at)
     elif isinstance(layout, Listed):
         for index in range(min(len(value), layout.most)):
             observe(layout.item, peek(value, index), out, at + index * layout.item.width)
