@@ -15,7 +15,7 @@ from tickboard.play.plain.showing import MISSING, for_json, numbers_of
 def flattener(layout: Layout, pads: bool) -> Any:
     """A function that gives a state's numbers. If it pads, there are always as many."""
     body = ["out = []", *_lines(layout, "state", 0, pads), "return out"]
-    scope: dict[str, Any] = {"numbers_of": numbers_of, "for_json": for_json}
+    scope: dict[str, Any] = {"__name__": __name__, "numbers_of": numbers_of, "for_json": for_json}
     exec("\n".join(["def flatten(state):", *_indented(body)]), scope)
     return scope["flatten"]
 

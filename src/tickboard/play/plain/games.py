@@ -16,6 +16,8 @@ import msgspec
 import msgspec.inspect
 from xxhash import xxh3_64_intdigest
 
+from tickboard.compiler.errors import RuleError
+from tickboard.compiler.reading.source import place_of_field
 from tickboard.core import container
 from tickboard.core.checks import check_int, check_seed, check_type, quoted
 from tickboard.core.errors import FormatError, IllegalAction, InvalidArgument, TickboardError
