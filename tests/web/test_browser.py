@@ -96,7 +96,7 @@ def test_othello_against_the_engine_and_from_a_transcript(server, visit):
     page = visit()
     enter(page, "Othello")
     click(page, 5.5, 4.5)
-    page.get_by_text(re.compile(r"^f5 \w\d$")).wait_for()
+    expect(page.locator(".moves button")).to_have_text([re.compile("^1. f5"), re.compile("^2. ")])
     press(page, "Undo")
     expect(page.locator(".moves")).to_have_text("No moves yet.")
     press(page, "Hint")
@@ -108,7 +108,8 @@ def test_othello_against_the_engine_and_from_a_transcript(server, visit):
     expect(page.get_by_role("alert")).to_contain_text("a1 is illegal")
     page.get_by_label("Moves").fill("1. E6 F4 2. E3 F6 3. G5 D6 4. E7 F5 5. C5")
     press(page, "Open")
-    expect(page.get_by_text("Black is expected to win by 64.")).to_be_visible()
+    expect(page.get_by_text("Black wins by 64 with perfect play.")).to_be_visible()
+    expect(page.get_by_text("64 to 0: 13 discs to 0, and 51 empty squares")).to_be_visible()
 
 
 def test_sokoban_from_an_own_collection(visit):
@@ -154,11 +155,11 @@ def test_a_duel_is_played_to_its_end_by_tapping_what_glows(server, visit, monkey
     press(page, "Replace 1")
     page.wait_for_function(
         """() => {
-            const next = [".target", ".duel .ready", ".middle button"];
+            const next = [".target", ".duel .ready", ".middle button:enabled"];
             const confirm = [...document.querySelectorAll(".middle button")];
             const found = next.map((selector) => document.querySelector(selector));
             (confirm.find((node) => node.textContent === "Play") ?? found.find(Boolean))?.click();
-            return document.querySelector(".banner h2");
+            return document.querySelector(".dock h2");
         }""",
         polling=15,
     )

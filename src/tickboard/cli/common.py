@@ -75,7 +75,7 @@ def start_game(
     players: int = 1,
 ) -> Simulation:
     """A game from the shared options. Several players get a seat each, if the game allows it."""
-    options = dict(map(_parse_option, pairs or ()))
+    options = parse_options(pairs)
     given = {"seed": seed, "file": file, "level": level}
     options |= {key: value for key, value in given.items() if value is not None}
     if name.lower() == "cards" and isinstance(decks := options.get("decks"), str):
@@ -100,6 +100,10 @@ def summary(game: Simulation) -> dict[str, Any]:
         "hash": f"{game.state_hash():016x}",
         "over": bool(game.is_over()),
     }
+
+
+def parse_options(pairs: list[str] | None) -> dict[str, Any]:
+    return dict(map(_parse_option, pairs or ()))
 
 
 def _parse_option(pair: str) -> tuple[str, Any]:

@@ -47,6 +47,10 @@ def games() -> list[str]:
     return list(dict.fromkeys([*_BUILT_IN, *_installed(), *_registered]))
 
 
+def is_built_in(name: str) -> bool:
+    return name in _BUILT_IN
+
+
 def new(game: GameSpec, /, seed: int | None = None, **options: Any) -> Any:
     """Start a game. Without a seed it takes its own default, so it is always reproducible."""
     if seed is not None:

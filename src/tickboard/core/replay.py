@@ -360,6 +360,29 @@ def renamed(replay: Replay, names: Sequence[str]) -> Replay:
     return twin
 
 
+def recording_of(recorder: Recorder) -> Recording:
+    """A quick copy of all that it holds, from which `continued` can go on."""
+    recorder._settle()
+    return _copied(recorder._recording, bytes(recorder._hashes))
+
+
+def continued(recording: Recording, game: Simulation, spec: GameSpec | None = None) -> Recorder:
+    """A recorder for a game that stands where `recording` ends. Hashes of two versions can't mix,
+    so after a change of version it starts from here.
+    """
+    recorder = Recorder(game, recording.names)
+    if recording.start.hash_version == game.info.hash_version:
+        recorder._start = open_save(recording.start, spec)
+        recorder._recording, recorder._hashes = _copied(recording, b""), bytearray(recording.hashes)
+        recorder._mark = recorder._mark._replace(steps=recording.steps)
+    return recorder
+
+
+def _copied(recording: Recording, hashes: bytes) -> Recording:
+    lists = {name: list(getattr(recording, name)) for name in ("inputs", "seat_changes", "scores")}
+    return msgspec.structs.replace(recording, hashes=hashes, **lists)
+
+
 def _check_recording(recording: Recording, seats: int) -> None:
     steps = recording.steps
     if len(recording.hashes) not in (0, _HASH.size * (steps + 1)):

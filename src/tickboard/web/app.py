@@ -1,11 +1,11 @@
 """The routes. They serve our own page, and may change with it."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from mimetypes import add_type
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -21,14 +21,17 @@ from tickboard.core.errors import TickboardError
 from tickboard.core.files import MIB
 from tickboard.web import games
 from tickboard.web.commands import NO_ARGUMENTS, parse
-from tickboard.web.guards import Guard
+from tickboard.web.guards import Guard, is_loopback
 from tickboard.web.limits import Limits, Refusal
-from tickboard.web.rooms import Lobby
+from tickboard.web.lobby import Lobby
 from tickboard.web.seating import HUMAN
+from tickboard.web.shelf import Shelf
 from tickboard.web.sockets import Connection
 from tickboard.web.store import Store
 from tickboard.web.table import Services
 from tickboard.web.workers import Workers
+
+T = TypeVar("T")
 
 _STATIC = Path(__file__).parent / "static"
 _MOST_PLAYERS = 16
@@ -44,16 +47,38 @@ class NewRoom(msgspec.Struct, forbid_unknown_fields=True):
     options: msgspec.Raw = NO_ARGUMENTS
 
 
+class Remembered(msgspec.Struct, forbid_unknown_fields=True):
+    keys: set[str] = set()
+
+
+class Claim(msgspec.Struct, forbid_unknown_fields=True):
+    key: str
+    token: str
+
+
 class Site:
-    def __init__(self, host: str, data: Path, limits: Limits, warm_ahead: bool) -> None:
+    def __init__(
+        self,
+        host: str,
+        data: Path,
+        limits: Limits,
+        warm_ahead: bool,
+        shelf: Shelf,
+        public_urls: Callable[[], list[str]],
+    ) -> None:
+        self._shelf, self._public_urls = shelf, public_urls
         self._limits, self._warm_ahead = limits, warm_ahead
         self._workers, self._store = Workers(), Store(data, limits)
-        self.lobby = Lobby(Services(limits, self._workers, self._store))
+        self.lobby = Lobby(Services(limits, self._workers, self._store, shelf))
         self.app = Starlette(
             routes=[
                 Route("/api/limits", self._show_limits),
                 Route("/api/choices", self._offer_choices, methods=["POST"]),
                 Route("/api/rooms", self._open_room, methods=["POST"]),
+                Route("/api/addresses", self._list_addresses),
+                Route("/api/games", self._list_own_games),
+                Route("/api/in-progress", self._list_in_progress, methods=["POST"]),
+                Route("/api/discard", self._discard, methods=["POST"]),
                 Route("/api/replays", self._list_replays),
                 Route("/api/replays/{name}", self._download_replay),
                 WebSocketRoute("/socket", self._connect),
@@ -67,7 +92,8 @@ class Site:
 
     @asynccontextmanager
     async def _lifespan(self, app: Starlette) -> AsyncIterator[None]:
-        chores = [asyncio.create_task(self.lobby.close_empty_rooms())]
+        endless = self.lobby.close_empty_rooms(), self._shelf.watch(self._workers)
+        chores = [asyncio.create_task(each) for each in endless]
         if self._warm_ahead:
             chores.append(asyncio.create_task(games.warm_all(self._workers)))
         try:
@@ -75,26 +101,43 @@ class Site:
         finally:
             for chore in chores:
                 chore.cancel()
-            self.lobby.close()
+            await self.lobby.close()
             await self._workers.close()
 
     async def _show_limits(self, request: Request) -> Response:
         return _json(self._limits)
 
     async def _offer_choices(self, request: Request) -> Response:
-        wanted, chore = await self._wanted(request), self._workers.chore
+        wanted, chore = await self._body(request, NewRoom), self._workers.chore
         table_type = await games.table_type(wanted.kind, self._workers)
         options = await chore(parse, wanted.options, table_type.options_type)
         return _json(await chore(table_type.choices, options))
 
     async def _open_room(self, request: Request) -> Response:
-        wanted = await self._wanted(request)
+        wanted = await self._body(request, NewRoom)
         room = await self.lobby.open(wanted.kind, wanted.players, wanted.options)
         seat = room.table.seating.claim()
         assert seat is not None
         return _json({"key": room.play_key, "token": room.table.seating[seat].token})
 
-    async def _wanted(self, request: Request) -> NewRoom:
+    async def _list_addresses(self, request: Request) -> Response:
+        return _json(await self._workers.chore(self._public_urls))
+
+    async def _list_own_games(self, request: Request) -> Response:
+        return _json(await self._workers.chore(self._shelf.listing))
+
+    async def _list_in_progress(self, request: Request) -> Response:
+        """This machine's own browser sees every room; another only those that it has been in."""
+        keys = (await self._body(request, Remembered)).keys
+        hosts = request.client.host if request.client else "", request.url.hostname or ""
+        return _json(await self.lobby.in_progress(None if all(map(is_loopback, hosts)) else keys))
+
+    async def _discard(self, request: Request) -> Response:
+        claim = await self._body(request, Claim)
+        await self.lobby.discard(claim.key, claim.token)
+        return _json(None)
+
+    async def _body(self, request: Request, shape: type[T]) -> T:
         limit = self._limits.upload_bytes
         most = limit * 4 // 3 + self._limits.message_bytes  # a file comes as base64
         body = bytearray()
@@ -102,7 +145,7 @@ class Site:
             body += chunk
             if max(len(body), int(request.headers.get("content-length", 0))) > most:
                 raise Refusal(f"the upload is larger than the limit of {limit / MIB:g} MiB", 413)
-        return parse(bytes(body), NewRoom)
+        return parse(bytes(body), shape)
 
     async def _list_replays(self, request: Request) -> Response:
         replays = await self._workers.chore(self._store.replays)

@@ -1,24 +1,24 @@
 """The table at which a replay is watched, scrubbed and stepped."""
 
 import asyncio
-import base64
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated, Any, Self
 
 from msgspec import Meta
 
 from tickboard.core import container
-from tickboard.core.checks import check_int
+from tickboard.core.checks import check_int, quoted
 from tickboard.core.errors import IllegalAction, reading
-from tickboard.core.interfaces import Game, Simulation, has_picture
-from tickboard.core.registry import games as registered_games
-from tickboard.core.registry import new
+from tickboard.core.interfaces import Game, Simulation
+from tickboard.core.registry import is_built_in, new
 from tickboard.core.replay import Cursor, Recorder, Recording, Replay
 from tickboard.core.usercode import import_object
-from tickboard.play.rendering import still
 from tickboard.web import games
 from tickboard.web.commands import command
+from tickboard.web.journal import Journal
 from tickboard.web.limits import Refusal
+from tickboard.web.looks import show_anything
 from tickboard.web.table import Options, Services, State, Table, Upload, beats
 from tickboard.web.turns import only
 
@@ -47,13 +47,6 @@ def _some_move(game: Simulation) -> list[int | None]:
     return only(seat, game.legal_actions(seat)[0])
 
 
-def show_anything(game: Simulation, seat: int | None) -> State:
-    """For a game that has no page of its own."""
-    if has_picture(game):
-        return {"picture": base64.b64encode(still(game, seat, "PNG")).decode()}
-    return {"view": game.view(seat)}
-
-
 class PlaybackOptions(Options):
     saved: str = ""
     file: Upload | None = None
@@ -73,22 +66,33 @@ class Playback(Table):
         with reading(file.name):
             if not container.is_text(file.data):
                 name = await chore(_game_of, file.data, services.limits.replay_steps)
-                read: Callable[[bytes], Replay] = Replay.from_bytes
+                own = await chore(services.shelf.maker_of, name)
+                if own is None and not is_built_in(name):
+                    raise Refusal(
+                        f"it holds the game {quoted(name)}; to watch it, start the table as "
+                        "`tickboard serve FILE.py:name`"
+                    )
+                read: Callable[[bytes], Replay] = partial(Replay.from_bytes, game=own)
             else:
                 name = games.WITH_TEXT_REPLAYS
                 read = (await games.module(name, workers)).read_text_replay
             show: Show = show_anything
-            if name in registered_games():
+            log_of: Show | None = None
+            if is_built_in(name):
                 await workers.compiler.warm(f"{__name__}:warm_up", name)
             if name in games.NAMES:
-                show = import_object(f"{games.__name__}.{name}:show")
-            return await chore(lambda: cls(services, read(file.data), show, file.name))
+                module = await games.module(name, workers)
+                show, log_of = module.show, getattr(module, "log_of", None)
+            return await chore(lambda: cls(services, read(file.data), show, log_of, file.name))
 
-    def __init__(self, services: Services, replay: Replay, show: Show, title: str) -> None:
+    def __init__(
+        self, services: Services, replay: Replay, show: Show, log_of: Show | None, title: str
+    ) -> None:
         super().__init__(services, ["human"])
         _check_length(replay.steps, self.limits.replay_steps)
         self._replay, self._show, self._title = replay, show, title
-        self._cursor = Cursor(replay)
+        self._cursor, self._journal = Cursor(replay), log_of and Journal(replay, log_of)
+        self._doubt: str | None = None
         info, self._seats = self._cursor.game.info, self._cursor.game.seats
         self._info = info
         self._rate = info.tick_rate or _TURNS_A_SECOND.get(info.name, _USUAL_TURNS_A_SECOND)
@@ -108,11 +112,21 @@ class Playback(Table):
             "steps": self._replay.steps,
             "tick_rate": self._info.tick_rate,
             "hidden": self._info.hidden_information,
+            "doubt": self._doubt,
         }
         at = {"step": step, "viewer": viewer, "playing": self._playing, "speed": self._speed}
         return {**view, "replay": about, "cursor": at}
 
+    async def _verify(self) -> None:
+        verdict = await self.workers.solve(self._replay.verify)
+        if not verdict:
+            self._doubt = (
+                f"This replay fails verification at tick {verdict.bad_tick}: {verdict.reason}"
+            )
+            self.host.changed()
+
     async def run(self) -> None:
+        self.host.spawn(self._verify())
         while await self._stirred.wait():
             self._stirred.clear()
             async for _ in beats(_FRAME_RATE):
@@ -133,11 +147,13 @@ class Playback(Table):
             self._shown = await self.workers.chore(self._look, step, viewer)
         except IllegalAction as error:
             self.seek(0, reached := self._cursor.step)
-            self.notice = f"the replay can't be played past step {reached}: {error}"
+            self.tell(f"the replay can't be played past step {reached}: {error}")
 
     def _look(self, step: int, viewer: int | None) -> tuple[tuple[int, int | None], State]:
         self._cursor.move_towards(step, _SLICE_SECONDS)
-        return (self._cursor.step, viewer), self._show(self._cursor.game, viewer)
+        step = self._cursor.step
+        log = self._journal.up_to(step, viewer) if self._journal else {}
+        return (step, viewer), self._show(self._cursor.game, viewer) | log
 
     def _go_to(self, step: float) -> None:
         self._wanted = min(max(step, 0), self._replay.steps)

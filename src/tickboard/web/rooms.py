@@ -3,24 +3,27 @@
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine
 from typing import Any, Protocol
 
 import msgspec
 
 from tickboard.core.errors import TickboardError
-from tickboard.web import games
-from tickboard.web.commands import parse
-from tickboard.web.frames import Frame
+from tickboard.web.frames import Frame, message_of
+from tickboard.web.kept import VERSION, KeptRoom, watch_key_of
 from tickboard.web.limits import Refusal
-from tickboard.web.seating import HUMAN, new_key
-from tickboard.web.table import Services, Table
+from tickboard.web.table import State, Table
+from tickboard.web.wire import packet_of
+
+_KEEP_SECONDS = 0.3
+_KEEP_SECONDS_WHILE_TICKING = 10
 
 log = logging.getLogger("tickboard.web")
 
 
 class Visitor(Protocol):
     def wake(self) -> None: ...
+    def follow(self, earlier: Frame, frame: Frame, packet: bytes) -> None: ...
     def dismiss(self, reason: str) -> None: ...
 
 
@@ -33,9 +36,13 @@ def explain(error: BaseException) -> str:
 
 
 class Room:
-    def __init__(self, kind: str, table: Table) -> None:
-        self.kind, self.table = kind, table
-        self.play_key, self.watch_key = new_key(), new_key()
+    def __init__(
+        self, kind: str, table: Table, key: str, options: bytes, kept: KeptRoom | None = None
+    ) -> None:
+        self.kind, self.table, self._options, self._kept = kind, table, options, kept
+        self.play_key, self.watch_key = key, watch_key_of(key)
+        self._unkept, self._keeping = asyncio.Event(), asyncio.Lock()
+        self._is_closed = self._keeping_failed = False
         self.empty_since: float | None = time.monotonic()
         self._visitors: dict[Visitor, int | None] = {}
         self._frames: dict[int | None, Frame] = {}
@@ -43,30 +50,38 @@ class Room:
         self._started = False
         table.host = self
         self.spawn(table.get_ready())
+        self.spawn(self._keep_up())
 
     def admit(self, visitor: Visitor, key: str, token: str, if_away: bool) -> int | None:
         """The visitor's seat: that of its token, or an open one; or None to watch.
 
-        With `if_away` the token counts only while no other page is using it.
+        With `if_away` the token is another tab's. While that tab is open, this one only watches.
         """
         table, most = self.table, self.table.limits.sockets_per_room
         seat = table.seating.holder_of(token) if key == self.play_key else None
-        if seat is not None and if_away and table.seating[seat].sockets:
+        is_elsewhere = seat is not None and if_away and table.seating[seat].sockets > 0
+        if is_elsewhere := is_elsewhere and not table.seating.is_solo():
             seat = None
         # Spectators can't crowd out a player who comes back.
         if len(self._visitors) >= most and (seat is None or table.seating[seat].sockets):
             raise Refusal(f"this room is full: the limit is {most} players and spectators")
-        if seat is None and key == self.play_key:
+        if seat is None and key == self.play_key and not is_elsewhere:
             seat = table.seating.claim(or_vacated=table.drop_in)
         self._visitors[visitor], self.empty_since = seat, None
         self._count_socket(seat, 1)
         return seat
 
     def release(self, visitor: Visitor) -> None:
-        if visitor in self._visitors:
+        if visitor in self._visitors and not self._is_closed:
             self._count_socket(self._visitors.pop(visitor), -1)
             if not self._visitors:
                 self.empty_since = time.monotonic()
+
+    def unseat(self, seat: int) -> None:
+        for visitor in [each for each, held in self._visitors.items() if held == seat]:
+            self.release(visitor)
+            visitor.dismiss("the host has given your seat away")
+        self.changed()
 
     def _count_socket(self, seat: int | None, change: int) -> None:
         if seat is not None:
@@ -78,6 +93,7 @@ class Room:
 
     def changed(self) -> None:
         self._frames.clear()
+        self._unkept.set()
         for visitor in self._visitors:
             visitor.wake()
         self.table.stirred.set()
@@ -85,12 +101,67 @@ class Room:
             self._started = True
             self.spawn(self.table.run())
 
+    def amend(self, changes: State) -> None:
+        """`changed`, for a table that is the same to all and knows which entries differ."""
+        if (earlier := self._frames.get(None)) is None:
+            self.changed()
+            return
+        self._frames[None] = frame = earlier.amended(changes)
+        packet = packet_of(message_of(changes))
+        for visitor in self._visitors:
+            visitor.follow(earlier, frame, packet)
+        self._unkept.set()
+
     def changed_by_command(self) -> None:
         """While a clock runs, the next tick shows it, so that frames stay evenly spaced."""
         if self._started and self.table.is_ticking:
             self.table.stirred.set()
         else:
             self.changed()
+
+    async def _keep_up(self) -> None:
+        while await self._unkept.wait():
+            await asyncio.sleep(_KEEP_SECONDS)
+            due = time.monotonic() + _KEEP_SECONDS_WHILE_TICKING
+            while self.table.is_ticking and time.monotonic() < due:
+                await asyncio.sleep(1)
+            await self.keep()
+
+    async def keep(self) -> bool:
+        """Bring the data folder up to date, and say whether that worked."""
+        async with self._keeping:
+            if self._is_closed or not (self._unkept.is_set() or self._keeping_failed):
+                return True
+            self._unkept.clear()
+            try:
+                await self._write()
+                self._keeping_failed = False
+            except Exception as error:
+                if not self._keeping_failed:
+                    self.table.tell(f"this game won't outlast the server: {explain(error)}")
+                    self.changed()
+                self._keeping_failed = True
+            return not self._keeping_failed
+
+    async def _write(self) -> None:
+        table, seating = self.table, self.table.seating
+        chore, rooms = table.workers.chore, table.services.store.rooms
+        summary = table.summary() or (table.unsaved and "A replay that is not saved yet")
+        if not summary:
+            if self._kept:
+                await chore(rooms.remove, self.play_key)
+            self._kept = None
+            return
+        label = VERSION, self.kind, self.play_key, summary, seating.kept(), seating.host
+        progress = msgspec.Raw(msgspec.json.encode(await table.progress()))
+        kept = KeptRoom(*label, table.is_private, progress, list(table.unsaved))
+        if kept != self._kept:
+            await chore(rooms.write, kept, self._options)
+            self._kept = kept
+
+    async def stop_keeping(self) -> None:
+        async with self._keeping:
+            self._is_closed = True
 
     def frame(self, seat: int | None) -> Frame:
         table = self.table
@@ -105,7 +176,12 @@ class Room:
                 "compiling": table.compiling,
                 "solo": table.seating.is_solo(),
                 "saved_as": table.saved_as,
+                "unsaved": len(table.unsaved),
                 "notice": table.notice,
+                "notices": table.notices,
+                "host": table.seating.host,
+                "has_bots": table.stand_in is not None,
+                "match": table.about_match(),
             }
             self._frames[audience] = Frame({**table.state(audience), "room": room})
         return self._frames[audience]
@@ -120,71 +196,13 @@ class Room:
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            self.table.notice = explain(error)
+            self.table.tell(explain(error))
             self.changed()
 
     def close(self, reason: str) -> None:
-        self._started = True
+        self._started = self._is_closed = True
         for task in self._tasks:
             task.cancel()
         for visitor in self._visitors:
             visitor.dismiss(reason)
         del self.table.host  # without the cycle, the game is freed at once
-
-
-class Lobby:
-    """All the rooms of one server."""
-
-    def __init__(self, services: Services) -> None:
-        self._services, self._limits = services, services.limits
-        self._by_key: dict[str, Room] = {}
-        self._opening = 0
-
-    @property
-    def rooms(self) -> set[Room]:
-        return set(self._by_key.values())
-
-    def find(self, key: str) -> Room:
-        if key not in self._by_key:
-            raise Refusal("this room has closed, or the link is incomplete", 404)
-        return self._by_key[key]
-
-    async def open(self, kind: str, players: Sequence[str], options: msgspec.Raw) -> Room:
-        if HUMAN not in players:
-            raise Refusal("at least one seat must be a person's")
-        self._make_room()
-        self._opening += 1
-        try:
-            table_type = await games.ready_table_type(kind, self._services.workers)
-            chosen = await self._services.workers.chore(parse, options, table_type.options_type)
-            room = Room(kind, await table_type.open(self._services, players, chosen))
-        finally:
-            self._opening -= 1
-        self._by_key[room.play_key] = self._by_key[room.watch_key] = room
-        return room
-
-    def _make_room(self) -> None:
-        if len(self.rooms) + self._opening < self._limits.rooms:
-            return
-        abandoned = self._empty_for(self._limits.crowded_room_seconds)
-        if not abandoned:
-            raise Refusal(f"the server is full: its limit is {self._limits.rooms} rooms", 503)
-        self._close(min(abandoned, key=lambda room: room.empty_since or 0))
-
-    def _empty_for(self, seconds: float) -> list[Room]:
-        latest = time.monotonic() - seconds
-        return [r for r in self.rooms if r.empty_since is not None and r.empty_since <= latest]
-
-    async def close_empty_rooms(self) -> None:
-        patience = self._limits.empty_room_seconds
-        while True:
-            await asyncio.sleep(patience / 10)
-            self._close(*self._empty_for(patience))
-
-    def close(self) -> None:
-        self._close(*self.rooms)
-
-    def _close(self, *rooms: Room) -> None:
-        for room in rooms:
-            del self._by_key[room.play_key], self._by_key[room.watch_key]
-            room.close("the room has closed")

@@ -3,7 +3,9 @@
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
+
+from tickboard.web.kept import KeptSeat
 
 HUMAN = "human"
 
@@ -32,6 +34,20 @@ class Seating:
     def __init__(self, players: Sequence[str]) -> None:
         """Each of `players` is "human" or a bot's name."""
         self._seats = [Seat(None if player == HUMAN else player) for player in players]
+        self.host = players.index(HUMAN) if HUMAN in players else 0
+        """The seat of whoever opened the room."""
+
+    @classmethod
+    def restored(cls, seats: Sequence[KeptSeat], host: int) -> Self:
+        seating = cls([])
+        seating._seats, seating.host = [Seat(s.bot, s.token, s.name) for s in seats], host
+        return seating
+
+    def kept(self) -> list[KeptSeat]:
+        return [KeptSeat(seat.bot, seat.token, seat.name) for seat in self]
+
+    def people(self) -> list[int]:
+        return [number for number, seat in enumerate(self) if seat.bot is None]
 
     def __iter__(self) -> Iterator[Seat]:
         return iter(self._seats)
@@ -61,13 +77,13 @@ class Seating:
         return None
 
     def is_full(self) -> bool:
-        return not any(seat.is_open for seat in self)
+        return not any(seat.is_open for seat in self._seats)
 
     def is_solo(self) -> bool:
-        return sum(seat.bot is None for seat in self) == 1
+        return len(self.people()) == 1
 
     def is_attended(self) -> bool:
-        return any(seat.sockets for seat in self)
+        return any(seat.sockets for seat in self._seats)
 
     def names(self) -> list[str]:
         return [seat.label for seat in self]

@@ -3,18 +3,22 @@
 import errno
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 
 from tickboard.core.checks import check_int
 from tickboard.core.errors import TickboardError
+from tickboard.web.addresses import public_urls, url_of
 from tickboard.web.app import Site
 from tickboard.web.guards import as_address
 from tickboard.web.limits import Limits
+from tickboard.web.shelf import Shelf
 from tickboard.web.store import data_folder
+from tickboard.web.wire import Wire
 
 DEFAULT_PORT = 8425
 _OVERSIZE_FACTOR = 16
@@ -34,25 +38,32 @@ class Server:
         data: Path | None = None,
         limits: Limits | None = None,
         warm_ahead: bool = True,
+        games: Sequence[str] = (),
+        options: Mapping[str, Any] | None = None,
     ) -> None:
-        limits = limits or Limits()
+        """`games` are users' own, as `FILE.py:name`, and `options` are for those."""
+        limits, shelf = limits or Limits(), Shelf(games, options)
+        self._host = host
         self._socket = _listen(host, port)
-        self.site = Site(host, data or data_folder(), limits, warm_ahead)
+        self.site = Site(host, data or data_folder(), limits, warm_ahead, shelf, self.public_urls)
         self.port: int = self._socket.getsockname()[1]
         address = as_address(host)
         shown = "localhost" if address and address.is_unspecified else host
-        self.url = (
-            f"http://[{shown}]:{self.port}" if ":" in shown else f"http://{shown}:{self.port}"
-        )
+        self.url = url_of(shown, self.port)
         config = uvicorn.Config(
             self.site.app,
             log_level="warning",
             proxy_headers=False,
+            ws=Wire,
             ws_max_size=limits.message_bytes * _OVERSIZE_FACTOR,
             ws_per_message_deflate=False,  # it would compress each frame again for every page
             timeout_graceful_shutdown=1,
         )
         self._uvicorn = uvicorn.Server(config)
+
+    def public_urls(self) -> list[str]:
+        """Where other machines can reach it, the likeliest first."""
+        return public_urls(self._host, self.port)
 
     def run(self) -> None:
         """Serve until Ctrl-C."""

@@ -14,7 +14,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from tickboard.web.commands import NO_ARGUMENTS, find_command, parse
 from tickboard.web.frames import Frame
 from tickboard.web.limits import Limits, Refusal
-from tickboard.web.rooms import Lobby, Room, explain
+from tickboard.web.lobby import Lobby
+from tickboard.web.rooms import Room, explain
+from tickboard.web.wire import EXTENSION, Wire
 
 _HELLO_SECONDS = 10
 _FAREWELL_SECONDS = 2
@@ -60,20 +62,30 @@ class Connection:
         self._news = asyncio.Event()
         self._farewell: str | None = None
         self._seat: int | None = None
+        self._wire: Wire = socket.scope["extensions"][EXTENSION]
+        self._shown, self._is_idle = Frame({}), False
         self._slow_commands: dict[str, asyncio.Task[None]] = {}
 
     def wake(self) -> None:
+        self._is_idle = False
         self._news.set()
 
+    def follow(self, earlier: Frame, frame: Frame, packet: bytes) -> None:
+        """`packet` leads from one frame to the next. A page that is up to date gets it at once."""
+        if self._is_idle and self._shown is earlier and self._wire.send_now(packet):
+            self._shown = frame
+        else:
+            self.wake()
+
     def dismiss(self, reason: str) -> None:
-        self._farewell = reason
+        self._farewell, self._seat = reason, None
         self.wake()
 
     async def serve(self, lobby: Lobby) -> None:
         await self._socket.accept()
         try:
             hello = parse(await asyncio.wait_for(self._receive(), _HELLO_SECONDS), Hello)
-            await self._visit(lobby.find(hello.key), hello)
+            await self._visit(await lobby.reach(hello.key), hello)
         except (WebSocketDisconnect, TimeoutError):
             pass
         except Exception as error:
@@ -84,7 +96,7 @@ class Connection:
 
     async def _visit(self, room: Room, hello: Hello) -> None:
         self._seat = room.admit(self, hello.key, hello.token, hello.if_away)
-        self._welcome(room, hello.name)
+        self._welcome(room, hello)
         halves = [asyncio.create_task(half(room)) for half in (self._read, self._write)]
         try:
             done, _ = await asyncio.wait(halves, return_when=asyncio.FIRST_COMPLETED)
@@ -96,14 +108,17 @@ class Connection:
             if error:
                 raise error
 
-    def _welcome(self, room: Room, name: str) -> None:
-        token = None
-        if self._seat is not None:
-            seat = room.table.seating[self._seat]
-            tidy = " ".join("".join(c if c.isprintable() else " " for c in name).split())
-            token, seat.name = seat.token, tidy[: self._limits.name_length] or seat.name
+    def _welcome(self, room: Room, hello: Hello) -> None:
+        seating, seat = room.table.seating, self._seat
+        if seat is not None:
+            room.table.rename(seat, hello.name)
         self._reply(
-            type="welcome", kind=room.kind, seat=self._seat, token=token, watch_key=room.watch_key
+            type="welcome",
+            kind=room.kind,
+            seat=seat,
+            token=None if seat is None else seating[seat].token,
+            watch_key=room.watch_key,
+            seated_elsewhere=seat is None and seating.holder_of(hello.token) is not None,
         )
 
     async def _receive(self) -> bytes:
@@ -155,7 +170,6 @@ class Connection:
         self.wake()
 
     async def _write(self, room: Room) -> None:
-        shown = Frame({})
         await self._send(self._replies.popleft())  # the welcome
         while await self._news.wait():
             self._news.clear()
@@ -164,11 +178,12 @@ class Connection:
             # A reply follows the state that its command led to.
             replies = [self._replies.popleft() for _ in range(len(self._replies))]
             frame = room.frame(self._seat)
-            if update := frame.update_from(shown):
+            if update := frame.update_from(self._shown):
                 await self._socket.send_text(update)
-            shown = frame
+            self._shown = frame
             for reply in replies:
                 await self._send(reply)
+            self._is_idle = not self._news.is_set()
 
     async def _send(self, message: dict[str, Any]) -> None:
         await self._socket.send_text(msgspec.json.encode(message).decode())

@@ -1,7 +1,7 @@
-"""What the table keeps in the user's data folder: replays, and which levels are solved."""
+"""What the table keeps in the user's data folder: replays, solved levels and rooms."""
 
 import os
-import secrets
+import re
 import threading
 import time
 from collections.abc import Iterator
@@ -12,16 +12,19 @@ from typing import Any
 
 import msgspec
 import platformdirs
+from xxhash import xxh3_64_hexdigest
 
 from tickboard.core import container
 from tickboard.core.checks import quoted
 from tickboard.core.errors import FormatError, TickboardError
 from tickboard.core.files import MIB, make_folder, read_bytes, write_file
-from tickboard.core.replay import Recording, Replay
+from tickboard.core.replay import Recording
+from tickboard.web.kept import KeptRooms
 from tickboard.web.limits import Limits, Refusal
 
 _PROGRESS_VERSION = 1
 _MAX_PROGRESS_BYTES = 256 * MIB
+_LEVEL_NAME = re.compile(r"^[ \t]*(?:name|title):[ \t]*(.+)", re.IGNORECASE | re.MULTILINE)
 
 
 class Progress(msgspec.Struct):
@@ -39,12 +42,17 @@ class Store:
 
     def __init__(self, folder: Path, limits: Limits) -> None:
         self.replay_folder = folder / "replays"
+        self.rooms = KeptRooms(folder / "rooms")
         self._progress_file = folder / "progress.json"
         self._limits, self._lock = limits, threading.Lock()
 
-    def save_replay(self, game: str, replay: Replay) -> str:
-        name = f"{game}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}.replay"
-        _write(self.replay_folder / name, replay.to_bytes())
+    def save_replay(self, game: str, data: bytes) -> str:
+        """The same replay is never saved twice."""
+        ending = f"-{xxh3_64_hexdigest(data)[:12]}.replay"
+        for file in self.replay_folder.glob(f"*{ending}"):
+            return file.name
+        name = f"{re.sub(r'[^A-Za-z0-9_]+', '-', game)}-{time.strftime('%Y%m%d-%H%M%S')}{ending}"
+        _write(self.replay_folder / name, data)
         return name
 
     def replays(self) -> list[dict[str, Any]]:
@@ -113,7 +121,17 @@ def _summary(path: Path, modified: float, limit: int) -> dict[str, Any]:
         return {"error": error.reason}
     return {
         "game": recording.start.game,
+        "level": _level_name(recording.start.options),
         "names": recording.names,
         "steps": recording.steps,
         "scores": recording.scores[-1].scores if recording.scores else [],
     }
+
+
+def _level_name(options: dict[str, Any]) -> str | None:
+    """Games with levels carry the level's text, or a list of levels, among their options."""
+    match options.get("levels"):
+        case [{"title": str(title)}]:
+            return title
+    found = _LEVEL_NAME.search(str(options.get("text", "")))
+    return found[1].strip() if found else None

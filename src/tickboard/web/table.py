@@ -19,6 +19,7 @@ from tickboard.web.commands import command
 from tickboard.web.compiling import is_loaded
 from tickboard.web.limits import Limits, Refusal
 from tickboard.web.seating import HUMAN, Seating
+from tickboard.web.shelf import Shelf
 from tickboard.web.store import Store
 from tickboard.web.workers import Workers
 
@@ -33,12 +34,15 @@ class Services:
     limits: Limits
     workers: Workers
     store: Store
+    shelf: Shelf
 
 
 class Host(Protocol):
     """What a table needs of its room."""
 
     def changed(self) -> None: ...
+    def amend(self, changes: State) -> None: ...
+    def unseat(self, seat: int) -> None: ...
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]: ...
 
 
@@ -57,7 +61,9 @@ class Table(ABC):
     """
 
     options_type: ClassVar[type[Options]] = Options
-    stand_in: ClassVar[str | None] = None
+    progress_type: ClassVar[Any] = None
+    """What `progress` gives. It is a stored format: fields may be added, with defaults."""
+    stand_in: str | None = None
     """The bot that takes a seat for which nobody came."""
     drop_in: ClassVar[bool] = False
     """Whether play needs no full table, and a newcomer may take the seat of one who left."""
@@ -73,7 +79,11 @@ class Table(ABC):
         self.services, self.seating = services, Seating(players)
         self.limits, self.workers = services.limits, services.workers
         self.saved_as: str | None = None
+        self.unsaved: list[tuple[str, bytes]] = []
+        """Replays that could not be written yet, each with its game's name."""
         self.notice: str | None = None
+        self.notices = 0
+        self._saving = asyncio.Lock()
         self.is_ready = all(map(is_loaded, self.needed_for_play))
         self.compiling: list[str] = []
         """What the table is waiting for, as the players are told."""
@@ -93,6 +103,27 @@ class Table(ABC):
     @abstractmethod
     def state(self, seat: int | None) -> State:
         """All that a seat, or for None a spectator, is sent."""
+
+    def about_match(self) -> State | None:
+        return None
+
+    def summary(self) -> str | None:
+        """A line for the front page, or None while there is nothing to come back to."""
+        return None
+
+    async def progress(self) -> Any:  # noqa: B027
+        """A copy of all that `resume` needs."""
+
+    def resume(self, kept: Any) -> None:  # noqa: B027
+        """It runs on a worker, on a table that has just been opened with the same options."""
+
+    def tell(self, notice: str) -> None:
+        """Show the players something that went wrong, even if they have seen it before."""
+        self.notice, self.notices = notice, self.notices + 1
+
+    async def load_kernels(self) -> None:
+        for warm_up in self.needed_for_play:
+            await self.workers.compiler.warm(warm_up)
 
     async def get_ready(self) -> None:
         for warm_up in self.needed_for_play:
@@ -130,6 +161,9 @@ class Table(ABC):
     def seat_changed(self, seat: int, joined: bool) -> None:  # noqa: B027
         """A player came or went."""
 
+    def seats_changed(self, seat: int) -> None:  # noqa: B027
+        """A seat passed to a bot or to another player, or fell open."""
+
     @property
     def is_waiting(self) -> bool:
         return not (self.drop_in or self.seating.is_full())
@@ -146,11 +180,31 @@ class Table(ABC):
     @command
     def fill_seats(self, seat: int) -> None:
         """Stop waiting for friends."""
-        if self.stand_in is None:
+        for other in self.seating.free():
+            self._reseat(other, to_bot=True)
+
+    @command
+    def free_seat(self, seat: int, other: int, to_bot: bool = False) -> None:
+        """Its player's token stops working."""
+        if seat != self.seating.host:
+            raise Refusal("only the host can give a seat away")
+        if other == seat or not 0 <= other < len(self.seating):
+            raise Refusal("that is not another player's seat")
+        self._reseat(other, to_bot)
+
+    def _reseat(self, number: int, to_bot: bool) -> None:
+        if to_bot and self.stand_in is None:
             raise Refusal("no bot plays at this table")
-        for other in self.seating:
-            if other.is_open:
-                other.bot = self.stand_in
+        seat = self.seating[number]
+        seat.bot, seat.token, seat.name = self.stand_in if to_bot else None, None, ""
+        self.host.unseat(number)
+        self.seats_changed(number)
+
+    @command
+    def rename(self, seat: int, name: str) -> None:
+        tidy = " ".join("".join(c if c.isprintable() else " " for c in name).split())
+        self.seating[seat].name = tidy[: self.limits.name_length] or self.seating[seat].name
+        self.host.changed()
 
     def check_players(self, game: Simulation) -> None:
         if len(self.seating) != game.seats:
@@ -164,21 +218,27 @@ class Table(ABC):
         if not self.is_ready:
             raise Refusal("the game is still being compiled")
 
-    def check_may_restart(self) -> None:
-        if not (self.game.is_over() or self.seating.is_solo()):
-            raise Refusal("a game with friends must be finished first")
-
     async def keep(self, replay: Replay) -> None:
-        """Save a finished match."""
-        name = self.game.info.name
-        self.saved_as = await self.stored(self.services.store.save_replay, name, replay)
+        """Save a finished match. If that fails it is held, and tried again with the next."""
+        self.unsaved.append((self.game.info.name, await self.workers.chore(replay.to_bytes)))
+        await self.save_again(0)
+
+    @command
+    async def save_again(self, seat: int) -> None:
+        async with self._saving:
+            while self.unsaved:
+                self.saved_as = await self.stored(self.services.store.save_replay, *self.unsaved[0])
+                if self.saved_as is None:
+                    break
+                del self.unsaved[0]
 
     async def stored(self, write: Callable[..., Any], *args: Any) -> Any:
         """Write to the data folder. If that fails the players are told, and play on."""
         try:
             result = await self.workers.chore(write, *args)
         except TickboardError as error:
-            result, self.notice = None, f"not saved: {error}"
+            result = None
+            self.tell(f"not saved: {error}")
         self.host.changed()
         return result
 
@@ -186,7 +246,7 @@ class Table(ABC):
         try:
             return self.services.store.solved(game)
         except TickboardError as error:
-            self.notice = f"solved levels are not remembered: {error}"
+            self.tell(f"solved levels are not remembered: {error}")
             return {}
 
 

@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 from tickboard.core.interfaces import Game
 from tickboard.core.replay import Recorder, Replay
 from tickboard.play.bots import bot
-from tickboard.web.table import Services, Table, new_seed
+from tickboard.web.matches import Match
+from tickboard.web.table import Services, new_seed
 
 
-class TurnTable(Table):
+class TurnTable(Match):
     bot_pause: ClassVar[float] = 0.6
     """The least time that a bot takes, so that people can follow its moves."""
 
@@ -32,8 +33,17 @@ class TurnTable(Table):
         action: int = bot(game, name)(game, seat, seed)
         return action
 
-    def bot_at(self, seat: int) -> str | None:
-        return self.seating[seat].bot
+    def save_replay(self) -> None:
+        self.moved()
+        self.host.spawn(self.keep(self.replay()))
+
+    def seats_changed(self, seat: int) -> None:
+        super().seats_changed(seat)
+        self.moved()
+
+    def seat_changed(self, seat: int, joined: bool) -> None:
+        if joined and not self._thinking:  # the seat may have been the last one open
+            self.moved()
 
     async def get_bots_ready(self) -> None:
         """Wait for kernels that only the bots need."""
@@ -42,19 +52,19 @@ class TurnTable(Table):
         self.moved()
 
     def take_turn(self, seat: int, action: int) -> None:
-        self.check_started()
+        self.check_playing(seat)
         self.apply(seat, action)
         self.moved()
         if self.game.is_over():
-            self.host.spawn(self.keep(self.replay()))
+            self.finish()
 
     def moved(self) -> None:
         """Call it after any change of position: a bot's thoughts on the old one are dropped."""
         if self._thinking and self._thinking is not asyncio.current_task():
             self._thinking.cancel()
-        self._thinking = self.saved_as = None
+        self._thinking = None
         for seat in self.game.to_act()[:1]:
-            if (name := self.bot_at(seat)) and self.has_started:
+            if (name := self.bot_at(seat)) and self.has_started and not self.is_finished:
                 self._thinking = self.host.spawn(self._let_bot_move(name, seat))
         self.host.changed()
 

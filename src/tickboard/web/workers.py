@@ -32,9 +32,11 @@ class Workers:
         self.chore = Pool(8, "chore")
         self.think = Pool(16, "bot")
         self.solve = Pool(4, "solver")
+        self.ponder = Pool(1, "ponderer")
+        """For what nobody is waiting for."""
         self.compiler = Compiler(self.chore)
 
     async def close(self) -> None:
         await self.compiler.close()
-        for pool in self.chore, self.think, self.solve:
+        for pool in self.chore, self.think, self.solve, self.ponder:
             pool.close()

@@ -28,6 +28,11 @@ _TABLES = {
 }
 """By kind, the class and the warm-up for its first board."""
 
+_FOR_ANY_GAME = {
+    "replay": "tickboard.web.playback:Playback",
+    "own": f"{__name__}.own.table:OwnTable",
+}
+
 _BEACH_TICK = f"{__name__}.beach:warm_up_play"
 """It takes longest, and shares little with the board's kernels, so it compiles beside them."""
 
@@ -54,7 +59,7 @@ async def module(name: str, workers: Workers) -> Any:
 async def table_type(kind: str, workers: Workers) -> type[Table]:
     """It may have no kernels yet."""
     specs = {name: f"{__name__}.{spec}" for name, (spec, _) in _TABLES.items()}
-    spec = look_up("kind of table", kind, specs | {"replay": "tickboard.web.playback:Playback"})
+    spec = look_up("kind of table", kind, specs | _FOR_ANY_GAME)
     found: type[Table] = await workers.chore(import_object, spec)
     return found
 

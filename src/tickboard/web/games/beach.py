@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 from xxhash import xxh3_64_hexdigest
 
 from tickboard.beach import (
@@ -35,10 +35,11 @@ from tickboard.beach.model.storage import compile_tick
 from tickboard.beach.rules.crabs import POINTS
 from tickboard.core.checks import check_int
 from tickboard.core.files import decode_text
-from tickboard.core.replay import Recorder, Replay
+from tickboard.core.replay import Recorder, Replay, renamed
 from tickboard.play.bots import bots_of
 from tickboard.web.commands import command
 from tickboard.web.limits import Refusal
+from tickboard.web.matches import COUNTDOWN_SECONDS, Match, Recorded
 from tickboard.web.seating import HUMAN
 from tickboard.web.table import Options, Services, State, Table, new_seed
 
@@ -47,7 +48,7 @@ MAX_CREATURES = 500
 
 Op = Annotated[int, Meta(ge=0, le=REMOVE)]
 
-_COUNTDOWN_TICKS = 2 * TICK_RATE
+_COUNTDOWN_TICKS = COUNTDOWN_SECONDS * TICK_RATE
 _MOST_QUEUED_ACTIONS = 4
 _POINTS = {kind.name.lower(): int(POINTS[kind]) for kind in CrabKind}
 _SPANS = {"post": SIGNPOST_LIFE, "effect": EFFECT_TICKS, "puzzle": PUZZLE_TICKS, "rate": TICK_RATE}
@@ -118,8 +119,8 @@ class RoundOptions(Options):
     text: str | None = None
 
 
-class Round(Table):
-    options_type = RoundOptions
+class Round(Match):
+    options_type, progress_type = RoundOptions, Recorded
     stand_in = "normal"
     needed_for_play = (f"{__name__}:warm_up_play", f"{__name__}:warm_up_bots")
     game: BeachGame
@@ -144,17 +145,35 @@ class Round(Table):
         self._recorder: Recorder | None = None
         self._queues = [deque[int](maxlen=_MOST_QUEUED_ACTIONS) for _ in self.seating]
         self._countdown, self._paused, self._seed = _COUNTDOWN_TICKS, False, new_seed()
-        self._over, self.saved_as = False, None
+
+    def summary(self) -> str | None:
+        if self.is_finished or (not self.game.ticks and self.seating.is_solo()):
+            return None
+        return f"{self.game.level.name}, {self.game.ticks // TICK_RATE} s played"
+
+    async def progress(self) -> Recorded:
+        return Recorded.of(self.game, self._recorder, self.conceded)
+
+    def resume(self, kept: Recorded) -> None:
+        (self.game, self._recorder), self.conceded = kept.open(), kept.conceded
 
     def state(self, seat: int | None) -> State:
         seconds = -(-self._countdown // TICK_RATE)
-        extras = {"countdown": seconds, "paused": self._paused, "over": self._over}
+        extras = {"countdown": seconds, "paused": self._paused, "over": self.is_finished}
         return show(self.game, seat) | extras
 
     @property
     def is_ticking(self) -> bool:
-        stopped = self._paused or self._over or not self.has_started
+        stopped = self._paused or self.is_finished or not self.has_started
         return not stopped and self.seating.is_attended()
+
+    def seat_changed(self, seat: int, joined: bool) -> None:
+        if not self.is_ticking:  # nobody is dropped into a running round unwarned
+            self._countdown = _COUNTDOWN_TICKS
+
+    def seats_changed(self, seat: int) -> None:
+        super().seats_changed(seat)
+        self.seat_changed(seat, False)
 
     async def run(self) -> None:
         async for _ in self.clock(TICK_RATE):
@@ -166,15 +185,18 @@ class Round(Table):
 
     def _tick(self) -> None:
         game = self.game
-        self._recorder = recorder = self._recorder or Recorder(game, self.seating.names())
+        self._recorder = recorder = self._recorder or Recorder(game)
         actions = [queue.popleft() if queue else None for queue in self._queues]
-        for number, seat in enumerate(self.seating):
-            if seat.bot:
-                actions[number] = self._bots[seat.bot](game, number, self._seed)
+        for seat in range(len(actions)):
+            if name := self.bot_at(seat):
+                actions[seat] = self._bots[name](game, seat, self._seed)
         recorder.tick(actions)
         if game.is_over() or game.ticks >= self.limits.match_ticks:
-            self._over = True
-            self.host.spawn(self.keep(recorder.replay()))
+            self.finish()
+
+    def save_replay(self) -> None:
+        replay = (self._recorder or Recorder(self.game)).replay()
+        self.host.spawn(self.keep(renamed(replay, self.seating.names())))
 
     @command
     def act(self, seat: int, x: int, y: int, op: Op) -> None:
@@ -188,11 +210,9 @@ class Round(Table):
         if not self.seating.is_solo():
             raise Refusal("a round with friends can't be paused")
         self._paused = paused
+        self.host.changed()
 
-    @command
-    def again(self, seat: int) -> None:
-        if not self._over:
-            self.check_may_restart()
+    def restart(self) -> None:
         self.game = BeachGame(new_seed(), self.game.seats, level=self.game.level)
         self._reset()
 
@@ -203,10 +223,16 @@ class PuzzleOptions(Options):
     text: str | None = None
 
 
+class Plans(Struct):
+    number: int | None
+    signposts: dict[str, list[tuple[int, int, Direction]]]
+    """By the hash of each level that has any."""
+
+
 class Puzzle(Table):
     """Signposts are planned while the crabs stand still, as the solver plans them."""
 
-    options_type = PuzzleOptions
+    options_type, progress_type = PuzzleOptions, Plans
     needed_for_play = (f"{__name__}:warm_up_play",)
     game: BeachGame
 
@@ -215,6 +241,7 @@ class Puzzle(Table):
         self._solved = self.read_solved("beach")
         self._keys = [_key_of(level) for level in campaign()]
         self._speed = 1
+        self._plans: dict[str, list[tuple[int, int, Direction]]] = {}
         self._recorder: Recorder | None = None
         if options.text is not None:
             self._begin(read_level(options.text), None)
@@ -227,8 +254,24 @@ class Puzzle(Table):
             raise Refusal("this level is an arena, not a puzzle")
         self._plan, self._number = BeachGame(level=level), number
         self._answer: tuple[Placement, ...] | None = None
-        self._hints = 0
+        self._hints, self._key = 0, _key_of(level)
+        for x, y, direction in self._plans.get(self._key, ()):
+            self._plan.board.place_signpost(0, x, y, direction)
         self.stop(0)
+
+    def summary(self) -> str | None:
+        is_unfinished = any(posts and key not in self._solved for key, posts in self._plans.items())
+        return self._plan.level.name if is_unfinished else None
+
+    async def progress(self) -> Plans:
+        return Plans(self._number, dict(self._plans))
+
+    def resume(self, kept: Plans) -> None:
+        self._plans = kept.signposts
+        if kept.number is None:
+            self._begin(self._plan.level, None)
+        else:
+            self.choose(0, kept.number)
 
     def state(self, seat: int | None) -> State:
         levels = zip(campaign(), self._keys, strict=True)
@@ -276,6 +319,8 @@ class Puzzle(Table):
             raise Refusal("no signpost is left: pick one up first")
         elif not board.place_signpost(0, x, y, Direction(op)):
             raise Refusal("a signpost needs free sand")
+        others = [post for post in self._plans.get(self._key, ()) if post[:2] != (x, y)]
+        self._plans[self._key] = others if op == REMOVE else [*others, (x, y, Direction(op))]
         self.stop(seat)
 
     @command

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from tickboard.beach import (
     BeachGame,
@@ -23,6 +23,7 @@ from tickboard.beach import (
 )
 from tickboard.beach.generate.arenas import ROUND_TICKS
 from tickboard.beach.kinds import MAX_SEATS
+from tickboard.core.checks import check_int
 from tickboard.core.errors import InvalidArgument, TickboardWarning, reading
 from tickboard.core.files import decode_text
 from tickboard.web.commands import command
@@ -31,12 +32,13 @@ from tickboard.web.limits import Refusal
 from tickboard.web.seating import HUMAN
 from tickboard.web.table import Options, Services, State, Table, Upload
 
-Side = Annotated[int, Meta(ge=2, le=beach.MAX_SIDE)]
 Tool = Literal[
     "erase", "wall", "rock", "kelp", "pool", "castle", "spawner", "turnstile", "crab", "gull"
 ]
 
 _MOST_UNDOS = 200
+_MOST_UNDOS_KEPT = 50
+_MOST_POSTS = 255
 _SPAWNER_PERIOD = 60
 _catching_warnings = threading.Lock()  # the filters belong to the whole process
 _FIRST_DRAFT = """\
@@ -78,17 +80,46 @@ class Draft(NamedTuple):
     """What was accepted in making it, but is probably a slip."""
 
 
-def _draft(make: Callable[[], Level]) -> Draft:
+def _draft(make: Callable[[], Level], text_of: Callable[[Level], str]) -> Draft:
     with _catching_warnings, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", TickboardWarning)
         level = make()
     doubts = [str(each.message) for each in caught if each.category is TickboardWarning]
-    return Draft(beach.check_level(level), level.to_text(), doubts)
+    return Draft(beach.check_level(level), text_of(level), doubts)
 
 
 def _read(text: str) -> Draft:
     beach.read_level(text)  # what is too large is refused before it can hold the lock
-    return _draft(lambda: Level.parse(text))
+    return _draft(lambda: Level.parse(text), lambda _: text)
+
+
+def _with_comments(old: str, new: str) -> str:
+    """Each comment stays above its line, or else above one with its key, or else above the map."""
+    lines, waiting = new.splitlines(), list[str]()
+    keys = [_key_of(line) for line in lines[: lines.index("map:") + 1]]
+    above: list[list[str]] = [[] for _ in lines]
+    for line in map(str.strip, old.splitlines()):
+        if line.startswith("#"):
+            waiting.append(line)
+        elif line:
+            key = _key_of(line) if _key_of(line) in keys else "map"
+            above[lines.index(line) if line in lines else keys.index(key)] += waiting
+            waiting = []
+            if _key_of(line) == "map":
+                break
+    return "".join(
+        f"{x}\n" for notes, line in zip(above, lines, strict=True) for x in (*notes, line)
+    )
+
+
+def _key_of(line: str) -> str:
+    return line.partition(":")[0].strip()
+
+
+class History(Struct):
+    text: str
+    earlier: list[str]
+    later: list[str]
 
 
 class EditorOptions(Options):
@@ -97,7 +128,7 @@ class EditorOptions(Options):
 
 
 class Editor(Table):
-    options_type = EditorOptions
+    options_type, progress_type = EditorOptions, History
 
     def __init__(self, services: Services, players: Sequence[str], options: EditorOptions) -> None:
         super().__init__(services, [HUMAN])
@@ -105,8 +136,20 @@ class Editor(Table):
         with reading(file.name if file else None):
             text = decode_text(file.data) if file else options.text or _FIRST_DRAFT
             self._draft = _read(text)
-        self._earlier: deque[Draft] = deque(maxlen=_MOST_UNDOS)
-        self._later: list[Draft] = []
+        self._earlier: deque[str] = deque(maxlen=_MOST_UNDOS)
+        self._later: list[str] = []
+
+    def summary(self) -> str | None:
+        is_new = self._draft.text == _FIRST_DRAFT and not (self._earlier or self._later)
+        return None if is_new else self._level.name
+
+    async def progress(self) -> History:
+        earlier, later = list(self._earlier)[-_MOST_UNDOS_KEPT:], self._later[-_MOST_UNDOS_KEPT:]
+        return History(self._draft.text, earlier, later)
+
+    def resume(self, kept: History) -> None:
+        self._draft, self._later = _read(kept.text), kept.later
+        self._earlier += kept.earlier
 
     @property
     def _level(self) -> Level:
@@ -125,7 +168,7 @@ class Editor(Table):
 
     def _become(self, draft: Draft) -> None:
         if draft.text != self._draft.text:
-            self._earlier.append(self._draft)
+            self._earlier.append(self._draft.text)
             self._later = []
         self._draft = draft
 
@@ -135,12 +178,18 @@ class Editor(Table):
         header: dict[str, Any] = {
             key: getattr(old, key) for key in ("name", "posts", "kind", "goal")
         }
-        self._become(_draft(lambda: Level.from_board(board, **header | changes)))
+        text = self._draft.text
+        draft = _draft(
+            lambda: Level.from_board(board, **header | changes),
+            lambda level: _with_comments(text, level.to_text()),
+        )
+        self._become(draft)
 
     @contextmanager
     def _editing(self) -> Iterator[Board]:
         yield (board := self._level.board())
-        self._rebuild(board)
+        if board.state_hash() != self._level.board().state_hash():
+            self._rebuild(board)
 
     @command
     def paint(
@@ -153,7 +202,9 @@ class Editor(Table):
         hand: Handedness = Handedness.RIGHT,
         crab: CrabKind = CrabKind.COMMON,
         owner: Annotated[int, Meta(ge=0, lt=MAX_SEATS)] = 0,
+        since: tuple[int, int] | None = None,
     ) -> None:
+        """With `since`, a tile is painted all the way from there, as a quick drag skips some."""
         with self._editing() as board:
             if tool == "wall":
                 board.set_wall(x, y, dir, not board.wall_at(x, y, dir))
@@ -173,23 +224,39 @@ class Editor(Table):
                     "spawner": TileKind.spawner(dir, _SPAWNER_PERIOD),
                     "turnstile": TileKind.turnstile(hand),
                 }
-                _put_tile(board, x, y, kinds[tool])
+                for place in _stroke(board, since or (x, y), (x, y)):
+                    _put_tile(board, *place, kinds[tool])
+                    if tool == "erase":
+                        _clear_walls(board, *place)
 
     @command
     def configure(
         self,
         seat: int,
-        name: Annotated[str, Meta(max_length=200)],
-        kind: Literal["puzzle", "arena"],
-        posts: Annotated[int, Meta(ge=0, le=255)],
-        goal: GoalKind,
-        count: int,
-        width: Side,
-        height: Side,
-        wrap: bool,
+        name: Annotated[str, Meta(max_length=200)] | None = None,
+        kind: Literal["puzzle", "arena"] | None = None,
+        posts: int | None = None,
+        goal: GoalKind | None = None,
+        count: int | None = None,
+        width: int | None = None,
+        height: int | None = None,
+        wrap: bool | None = None,
     ) -> None:
+        """What is not given stays as it is."""
         old = self._level
         board = old.board()
+        name = old.name if name is None else name.strip() or "Untitled"
+        if all(value is None for value in (kind, posts, goal, count, width, height, wrap)):
+            self._rebuild(board, name=name, solution=old.solution)
+            return
+        kind, wrap = kind or old.kind, board.wrap if wrap is None else wrap
+        posts = old.posts if posts is None else check_int("the signposts", posts, 0, _MOST_POSTS)
+        width = board.width if width is None else check_int("the width", width, 2, beach.MAX_SIDE)
+        height = (
+            board.height if height is None else check_int("the height", height, 2, beach.MAX_SIDE)
+        )
+        goal = old.goal.kind if goal is None else goal
+        count = old.goal.count or 1 if count is None else count
         if (width, height) != (board.width, board.height):
             board = _resized(board, width, height)
         if wrap != board.wrap:
@@ -200,25 +267,32 @@ class Editor(Table):
             board.set_events_enabled(is_arena)
             board.set_castle_raids(is_arena)
         if (kind, posts) != (old.kind, old.posts):
-            board.set_signpost_rule(posts, CapPolicy.EVICT if is_arena else CapPolicy.REJECT)
+            board.set_signpost_rule(
+                max(posts, is_arena), CapPolicy.EVICT if is_arena else CapPolicy.REJECT
+            )
         aim = Goal(goal, count if goal is GoalKind.BANK else 0)
-        self._rebuild(board, name=name.strip() or "Untitled", kind=kind, posts=posts, goal=aim)
+        self._rebuild(board, name=name, kind=kind, posts=posts, goal=aim)
 
     @command
     async def load(self, seat: int, text: str = _FIRST_DRAFT) -> None:
         self._become(await self.workers.chore(_read, text))
 
     @command
+    async def open_file(self, seat: int, file: Upload) -> None:
+        with reading(file.name):
+            await self.load(seat, await self.workers.chore(decode_text, file.data))
+
+    @command
     def undo(self, seat: int) -> None:
         if self._earlier:
-            self._later.append(self._draft)
-            self._draft = self._earlier.pop()
+            self._later.append(self._draft.text)
+            self._draft = _read(self._earlier.pop())
 
     @command
     def redo(self, seat: int) -> None:
         if self._later:
-            self._earlier.append(self._draft)
-            self._draft = self._later.pop()
+            self._earlier.append(self._draft.text)
+            self._draft = _read(self._later.pop())
 
     @command
     async def check(self, seat: int) -> dict[str, Any]:
@@ -234,9 +308,31 @@ class Editor(Table):
         return {"result": found.result, "posts": posts, "limit": limit}
 
 
+def _stroke(board: Board, start: tuple[int, int], end: tuple[int, int]) -> list[tuple[int, int]]:
+    for place in start, end:
+        board.index_of(*place)
+    dx, dy = end[0] - start[0], end[1] - start[1]
+    steps = max(abs(dx), abs(dy), 1)
+    shares = (step / steps for step in range(steps + 1))
+    return [(round(start[0] + share * dx), round(start[1] + share * dy)) for share in shares]
+
+
 def _clear(board: Board, x: int, y: int) -> None:
     board.remove_crabs_at(x, y)
     board.remove_gulls_at(x, y)
+
+
+def _clear_walls(board: Board, x: int, y: int) -> None:
+    """Those of the rim stay."""
+    inner = {
+        Direction.UP: y > 0,
+        Direction.RIGHT: x + 1 < board.width,
+        Direction.DOWN: y + 1 < board.height,
+        Direction.LEFT: x > 0,
+    }
+    for side in Direction:
+        if inner[side]:
+            board.set_wall(x, y, side, False)
 
 
 def _put_tile(board: Board, x: int, y: int, kind: TileKind) -> None:

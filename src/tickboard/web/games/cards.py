@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from typing import Literal, TypeAlias
+
+import msgspec
 
 from tickboard.cards import CardsGame, Deck, Library, parse_cards
+from tickboard.cards.events import Entity, GameEvent
 from tickboard.core.errors import IllegalAction, reading
 from tickboard.core.files import decode_text
-from tickboard.core.replay import Recorder, Replay
+from tickboard.core.replay import Recorder, Replay, renamed
 from tickboard.play.running import run
 from tickboard.web.commands import command
+from tickboard.web.journal import ACTIONS_LOGGED, Journal
+from tickboard.web.matches import Recorded
 from tickboard.web.table import Options, Services, State, Upload, new_seed
 from tickboard.web.turns import TurnTable, only
 
 Logs: TypeAlias = dict[int | None, State]
 """What one action caused, for each seat and for spectators."""
 
-_ACTIONS_LOGGED = 120
 _LINES_PER_ACTION = 200
 
 
@@ -33,21 +37,31 @@ def warm_up_play() -> None:
 
 
 def show(game: CardsGame, seat: int | None) -> State:
-    return game.view(seat) | _last_log(game, seat)
+    return game.view(seat) | log_of(game, seat)
 
 
-def _last_log(game: CardsGame, seat: int | None) -> State:
+def log_of(game: CardsGame, seat: int | None) -> State:
     """Each action's lines are an entry of their own, so that they are sent only once."""
     events = game.events(seat)
-    lines = [(e.depth, type(e).__name__, str(e)) for e in events[:_LINES_PER_ACTION]]
+    lines = [
+        (e.depth, type(e).__name__, str(e), _cards_in(game.library, e))
+        for e in events[:_LINES_PER_ACTION]
+    ]
     if len(events) > len(lines):
-        lines.append((0, "", f"... and {len(events) - len(lines):,} more"))
+        lines.append((0, "", f"... and {len(events) - len(lines):,} more", {}))
     return {f"log {game.ticks}": lines}
+
+
+def _cards_in(library: Library, event: GameEvent) -> dict[str, str]:
+    """The text of each card that an event names to its reader."""
+    parts = msgspec.structs.astuple(event)
+    names = [part.name if isinstance(part, Entity) else part for part in parts]
+    return {name: library.text(name) for name in names if isinstance(name, str) and name in library}
 
 
 def _logs_of(game: CardsGame, actions: list[int | None]) -> Logs:
     game.tick(actions)
-    return {viewer: _last_log(game, viewer) for viewer in (0, 1, None)}
+    return {viewer: log_of(game, viewer) for viewer in (0, 1, None)}
 
 
 class CardsOptions(Options):
@@ -72,7 +86,7 @@ def _deck(library: Library, deck: str | Upload) -> Deck:
 
 
 class Cards(TurnTable):
-    options_type = CardsOptions
+    options_type, progress_type = CardsOptions, Recorded
     stand_in = "greedy"
     is_private = True
     needed_for_play = (f"{__name__}:warm_up_play",)
@@ -95,13 +109,30 @@ class Cards(TurnTable):
         self._recorder: Recorder | None = None
         self._logs = dict[int, Logs]()
 
+    def summary(self) -> str | None:
+        if self.is_finished or (not self.game.ticks and self.seating.is_solo()):
+            return None
+        return f"Turn {max(1, self.game.view()['turn'])}"
+
+    async def progress(self) -> Recorded:
+        return Recorded.of(self.game, self._recorder)
+
+    def resume(self, kept: Recorded) -> None:
+        self.game, self._recorder = kept.open()
+        if self._recorder:
+            journal = Journal(replay := self._recorder.replay(), log_of)
+            for viewer in 0, 1, None:
+                for step, entry in journal.entries(replay.steps, viewer).items():
+                    self._logs.setdefault(step, {})[viewer] = entry
+
     def state(self, seat: int | None) -> State:
         log = {key: lines for logs in self._logs.values() for key, lines in logs[seat].items()}
-        moves = self.game.moves(seat) if seat is not None and self.has_started else []
+        is_on = self.has_started and not self.is_finished
+        moves = self.game.moves(seat) if seat is not None and is_on else []
         return self.game.view(seat) | log | {"moves": moves, "ticks": self.game.ticks}
 
     def apply(self, seat: int, action: int) -> None:
-        self._recorder = self._recorder or Recorder(self.game, self.seating.names())
+        self._recorder = self._recorder or Recorder(self.game)
         before = self.game.clone()
         self._recorder.tick(actions := only(seat, action))
         self.host.spawn(self._write_log(self._logs, before, actions))
@@ -112,12 +143,11 @@ class Cards(TurnTable):
         """On a worker, as a designer's loop of triggers takes seconds to put into words."""
         ticks = before.ticks
         logs[ticks] = await self.workers.think(_logs_of, before, actions)
-        logs.pop(ticks - _ACTIONS_LOGGED, None)
+        logs.pop(ticks - ACTIONS_LOGGED, None)
         self.host.changed()
 
     def replay(self) -> Replay:
-        assert self._recorder
-        return self._recorder.replay()
+        return renamed((self._recorder or Recorder(self.game)).replay(), self.seating.names())
 
     @command
     def move(self, seat: int, action: int, ticks: int) -> None:
@@ -126,7 +156,15 @@ class Cards(TurnTable):
             self.take_turn(seat, action)
 
     @command
-    def again(self, seat: int) -> None:
-        self.check_may_restart()
+    def why_not(self, seat: int, kind: Literal["play", "power", "attack"], place: int = 0) -> str:
+        """Why a card in the hand, the hero power or a minion (-1 for the hero) can't be used."""
+        self.check_playing(seat)
+        if seat not in self.game.to_act():
+            return "it is not your turn"
+        attack = f"attack with own:{'hero' if place < 0 else place} on enemy:hero"
+        action = self.game.parse_action({"play": f"play {place}", "attack": attack}.get(kind, kind))
+        return self.game._refusal(action) or "it can be used"
+
+    def restart(self) -> None:
         self._begin(self.game.restarted(new_seed()))
         self.moved()

@@ -10,6 +10,7 @@ from msgspec import Meta
 from tickboard.core.replay import Recorder, renamed
 from tickboard.web.commands import command
 from tickboard.web.limits import Refusal
+from tickboard.web.matches import Recorded
 from tickboard.web.seating import HUMAN
 from tickboard.web.table import Options, Services, State, Table, new_seed
 from tickboard.world.demos.sand import LARGEST_RADIUS, Brush, Field, Material, Sand
@@ -54,6 +55,7 @@ def _new_game() -> Sand:
 class Sandbox(Table):
     """It has no end, so its replay is saved on request, on starting over, and at the limit."""
 
+    progress_type = Recorded
     drop_in = True
     game: Sand
 
@@ -61,11 +63,26 @@ class Sandbox(Table):
         super().__init__(services, [HUMAN] * SEATS)
         # A brush stays as it is until the next one comes.
         self._brushes = [deque[Brush](maxlen=_MOST_QUEUED_BRUSHES) for _ in self.seating]
+        self._is_blank = True
         self._begin(_new_game())
 
     def _begin(self, game: Sand) -> None:
         self.game, self._recorder, self._painted = game, Recorder(game), False
         self._first_tick = game.ticks
+
+    def summary(self) -> str | None:
+        return None if self._is_blank else "A picture"
+
+    async def progress(self) -> Recorded:
+        return Recorded.of(self.game, self._recorder if self._painted else None)
+
+    def resume(self, kept: Recorded) -> None:
+        game, recorder = kept.open()
+        game.threads, self._is_blank = 1, False
+        self._begin(game)
+        if recorder and kept.recording:
+            self._recorder, self._painted = recorder, True
+            self._first_tick -= kept.recording.steps
 
     def state(self, seat: int | None) -> State:
         held = [(n, queue[-1]) for n, queue in enumerate(self._brushes) if queue]
@@ -92,7 +109,7 @@ class Sandbox(Table):
         brush = queue.popleft() if len(queue) > 1 else queue[0] if queue else None
         if not (brush and brush.down):
             return None
-        self._painted = True
+        self._painted, self._is_blank = True, False
         return brush
 
     def _go_on_with(self, game: Sand) -> None:
@@ -119,11 +136,15 @@ class Sandbox(Table):
     async def save(self, seat: int) -> None:
         """Keep what was painted since the last time."""
         recorder, painted = self._recorder, self._painted
-        if not painted:
+        if painted:
+            self._begin(self.game)
+            await self._keep(recorder)
+        elif self.unsaved:
+            await self.save_again(seat)
+        else:
             raise Refusal("nothing has been painted since the last replay")
-        self._begin(self.game)
-        await self._keep(recorder)
 
     @command
     async def again(self, seat: int) -> None:
         self._go_on_with(await self.workers.chore(_new_game))
+        self._is_blank = True

@@ -2,9 +2,10 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -24,6 +25,8 @@ SOLVER_BYTES = 256 * 2**20
 
 _WALKING_PACE = 25
 _WATCHING_PACE = 8
+_MOST_EARLIER_ATTEMPTS = 20
+_PROGRESS_RATE = 5
 _MOST_FAULTS_SHOWN = 20
 
 
@@ -102,8 +105,33 @@ class SokobanOptions(Options):
     file: Upload | None = None
 
 
+class Attempts(msgspec.Struct):
+    """Levels go by their hashes, and an attempt is its actions."""
+
+    level: str
+    current: dict[str, list[int]]
+    earlier: dict[str, list[list[int]]]
+    assisted: bool = False
+
+
+class _Place(NamedTuple):
+    """Where the player was before a restart, the solver or another level."""
+
+    number: int
+    start: SokobanGame
+    game: SokobanGame
+    assisted: bool
+
+
+def _played(start: SokobanGame, actions: Sequence[int]) -> SokobanGame:
+    game = start.clone()
+    for action in actions:
+        game.tick([action])
+    return game
+
+
 class Sokoban(Table):
-    options_type = SokobanOptions
+    options_type, progress_type = SokobanOptions, Attempts
     game: SokobanGame
 
     def __init__(self, services: Services, players: Sequence[str], options: SokobanOptions) -> None:
@@ -119,7 +147,14 @@ class Sokoban(Table):
         self._list_levels()
         self._walking: asyncio.Task[Any] | None = None
         self._unexamined = asyncio.Event()
-        self._begin(*self._first_playable())
+        self._is_own = options.file is not None
+        self._current: dict[str, list[int]] = {}
+        self._earlier: dict[str, list[list[int]]] = {}
+        self._solving: tuple[float, threading.Event] | None = None
+        """When the solver began, and what stops it."""
+        self._speed = 1.0
+        index, start = self._first_playable()
+        self._arrive(_Place(index, start, start.clone(), False))
 
     def _first_playable(self) -> tuple[int, SokobanGame]:
         """Unsolved levels come first."""
@@ -138,12 +173,51 @@ class Sokoban(Table):
         ]
         self._listing = msgspec.Raw(msgspec.json.encode(rows))
 
-    def _begin(self, index: int, game: SokobanGame) -> None:
+    @property
+    def _key(self) -> str:
+        return self._keys[self._index]
+
+    def _arrive(self, place: _Place, way_back: _Place | None = None) -> None:
         self._halt()
-        self._index, self._start, self.game = index, game, game.clone()
+        self._index, self._start, self.game, self._assisted = place
+        self._current.pop(self._key, None)
+        self._way_back, self.saved_as = way_back, None
         self._deadlock: Any = None
-        self._assisted, self.saved_as = False, None
         self._unexamined.set()
+
+    def _leave(self, is_for_good: bool) -> _Place:
+        """The player's moves are kept: to go on with, or as an earlier attempt."""
+        actions = [] if self._assisted else self.game.history()
+        if actions and (is_for_good or self.game.is_solved()):
+            others = [each for each in self._earlier.get(self._key, []) if each != actions]
+            self._earlier[self._key] = [*others, actions][-_MOST_EARLIER_ATTEMPTS:]
+        elif actions:
+            self._current[self._key] = actions
+        return _Place(self._index, self._start, self.game, self._assisted)
+
+    def _start_over(self, game: SokobanGame, assisted: bool = False) -> None:
+        way_back = self._leave(is_for_good=True)
+        if self._way_back and (self._assisted or not self.game.ticks):
+            way_back = self._way_back  # a second press of Restart loses nothing
+        self._arrive(_Place(self._index, self._start, game, assisted), way_back)
+
+    def _open_level(self, index: int) -> _Place:
+        start = _new_game(self._levels[index])
+        return _Place(index, start, _played(start, self._current.get(self._keys[index], ())), False)
+
+    def summary(self) -> str | None:
+        if not (self._is_own or self.game.ticks or self._current or self._earlier):
+            return None
+        return f"{self._about['title']}, level {self._levels[self._index].number}"
+
+    async def progress(self) -> Attempts:
+        current = self._current | {self._key: self.game.history()}
+        return Attempts(self._key, current, self._earlier, self._assisted)
+
+    def resume(self, kept: Attempts) -> None:
+        self._current, self._earlier = kept.current, kept.earlier
+        index = self._keys.index(kept.level) if kept.level in self._keys else self._index
+        self._arrive(self._open_level(index)._replace(assisted=kept.assisted))
 
     def state(self, seat: int | None) -> State:
         tiling = self.game.level.tessellation
@@ -155,6 +229,11 @@ class Sokoban(Table):
             "deadlock": self._deadlock,
             "assisted": self._assisted,
             "walking": self._walking is not None,
+            "solving": self._solving
+            and (round(time.monotonic() - self._solving[0], 1), self.limits.solver_seconds),
+            "speed": self._speed,
+            "can_undo": bool(self._way_back or self.game.ticks),
+            "attempts": len(self._earlier.get(self._key, ())),
             "can_redo": self.game.can_redo() and not self.game.is_solved(),
         }
 
@@ -171,6 +250,8 @@ class Sokoban(Table):
     def _moved(self) -> None:
         self._unexamined.set()
         self.saved_as = None
+        if not (self._walking and self._assisted):
+            self._way_back = None
         if self.game.is_solved() and not self._assisted:
             key = self._keys[self._index]
             self.host.spawn(self._note_win(key, self._start.clone(), self.game.history()))
@@ -186,15 +267,17 @@ class Sokoban(Table):
     def _halt(self) -> None:
         if self._walking:
             self._walking.cancel()
-        self._walking = None
+        if self._solving:
+            self._solving[1].set()
+        self._walking = self._solving = None
 
-    def _walk(self, moves: str, pace: int) -> None:
+    def _walk(self, moves: str) -> None:
         """Play moves one by one. Those that `_halt` cuts off are left to redo."""
 
         async def redo_all() -> None:
-            async for _ in beats(pace):
-                if not self._redo():
-                    break
+            while self._redo():
+                pace = _WATCHING_PACE * self._speed if self._assisted else _WALKING_PACE
+                await asyncio.sleep(1 / pace)
             self._walking = None
             self.host.changed()
 
@@ -221,6 +304,7 @@ class Sokoban(Table):
         action = self.game.parse_action(letter if pusher == 1 else f"{pusher}:{letter}")
         if action in self.game.legal_actions(0):
             self.game.tick([action])
+            self._assisted = False
             self._moved()
 
     @command
@@ -233,7 +317,8 @@ class Sokoban(Table):
             lambda: trial.walk_to(to) if box is None else trial.push_to(box, to)
         )
         if game is self.game and game.dump_state() == before:
-            self._walk(moves, _WALKING_PACE)
+            self._assisted = self._assisted and not moves
+            self._walk(moves)
 
     @command
     def select(self, seat: int, pusher: int) -> None:
@@ -242,8 +327,15 @@ class Sokoban(Table):
 
     @command
     def undo(self, seat: int) -> None:
+        """Straight after a restart, the solver or a change of level, it takes that back."""
         self._halt()
-        if self.game.undo():
+        if place := self._way_back:
+            self._leave(is_for_good=False)
+            attempts = self._earlier.get(self._keys[place.number], [])
+            if (actions := place.game.history()) in attempts:
+                attempts.remove(actions)
+            self._arrive(place)
+        elif self.game.undo():
             self._moved()
 
     @command
@@ -253,17 +345,51 @@ class Sokoban(Table):
 
     @command
     def stop(self, seat: int) -> None:
+        """After it, Undo and Redo step through the solver's answer."""
+        if self._walking:
+            self._way_back = None
         self._halt()
 
     @command
-    def again(self, seat: int) -> None:
-        self._begin(self._index, self._start)
+    def set_speed(self, seat: int, speed: Annotated[float, msgspec.Meta(ge=0.1, le=16)]) -> None:
+        self._speed = speed
 
     @command
-    async def choose(self, seat: int, index: int) -> None:
+    def again(self, seat: int) -> None:
+        self._start_over(self._start.clone())
+
+    @command
+    async def earlier_attempt(self, seat: int) -> None:
+        """Go back to the latest one. Asked again and again, it goes through them all."""
+        start, attempts = self._start, self._earlier.get(self._key)
+        if not attempts:
+            raise Refusal("there is no earlier attempt at this level")
+        game = await self.workers.chore(_played, start, wanted := attempts[-1])
+        if start is self._start:
+            left = [] if self._assisted else self.game.history()
+            others = [each for each in attempts if each not in (wanted, left)]
+            self._earlier[self._key] = [left, *others] if left else others
+            self._arrive(_Place(self._index, start, game, False))
+
+    @command
+    async def choose(self, seat: int, index: int, onward: Literal[-1, 0, 1] = 0) -> None:
+        """With `onward`, levels that can't be played are passed over in that direction."""
         if not 0 <= index < len(self._levels):
             raise Refusal("the collection has no such level")
-        self._begin(index, await self.workers.chore(_new_game, self._levels[index]))
+        faults = []
+        while 0 <= index < len(self._levels) and index != self._index:
+            try:
+                place = await self.workers.chore(self._open_level, index)
+            except (InvalidArgument, Refusal) as error:
+                faults.append(f"level {self._levels[index].number} can't be played: {error}")
+                index = index + onward if onward else self._index
+            else:
+                self._arrive(place, self._leave(is_for_good=False))
+                if faults:
+                    self.tell(faults[0])
+                return
+        if faults:
+            raise Refusal(faults[0])
 
     @command
     def export(self, seat: int) -> str:
@@ -278,23 +404,35 @@ class Sokoban(Table):
     @command
     async def watch_answer(self, seat: int) -> None:
         """Solve the level from its start. That doesn't count as the player's solution."""
+        self._halt()
         start, seconds, unwanted = self._start, self.limits.solver_seconds, threading.Event()
-        await self.compiled("the solver", f"{__name__}:warm_up_solver")
+        self._solving = time.monotonic(), unwanted
+        self.host.spawn(self._show_progress(unwanted))
         try:
+            await self.compiled("the solver", f"{__name__}:warm_up_solver")
+            if not unwanted.is_set():
+                self._solving = time.monotonic(), unwanted
             found = await self.workers.solve(
                 solve,
                 start.level,
                 time_limit=seconds,
                 memory_limit=SOLVER_BYTES,
-                should_stop=lambda: unwanted.is_set() or start is not self._start,
+                should_stop=unwanted.is_set,
             )
+            if unwanted.is_set():
+                return
         finally:
-            unwanted.set()
+            if not unwanted.is_set():
+                self._halt()
         if found.result == "unsolvable":
             raise Refusal(f"the level can't be solved: {found.reason}")
-        if start is self._start:
-            if found.solution is None:
-                raise Refusal(f"the solver, which has {seconds:g} s, gave up: {found.reason}")
-            self._begin(self._index, start)
-            self._assisted = True
-            self._walk(found.solution, _WATCHING_PACE)
+        if found.solution is None:
+            raise Refusal(f"the solver, which has {seconds:g} s, gave up: {found.reason}")
+        self._start_over(start.clone(), assisted=True)
+        self._walk(found.solution)
+
+    async def _show_progress(self, ended: threading.Event) -> None:
+        async for _ in beats(_PROGRESS_RATE):
+            self.host.changed()
+            if ended.is_set():
+                break

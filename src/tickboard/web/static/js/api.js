@@ -42,25 +42,47 @@ export async function openRoom(kind, options = {}, players = ["human"]) {
   }
 }
 
-const SEATS_REMEMBERED = 50;
+const SEATS_REMEMBERED = 500;
 
 /** @returns {[string, string][]} */
 const rememberedSeats = () => JSON.parse(localStorage.getItem("seats") ?? "[]");
 
-/** A tab keeps its own seat. Another tab may take that over only while the first is away. */
+/**
+ * A tab keeps its own seat. The browser remembers only the first that it took in a room, which
+ * another tab may take over while that one is away.
+ */
 export const seats = {
   /** @param {string} key @param {string} token */
   keep(key, token) {
     sessionStorage.setItem(key, token);
+    if (sessionStorage.getItem(`guest ${key}`)) return;
     const all = new Map([...rememberedSeats(), [key, token]]);
     localStorage.setItem("seats", JSON.stringify([...all].slice(-SEATS_REMEMBERED)));
   },
   /** @param {string} key */
   claim(key) {
     const own = sessionStorage.getItem(key);
-    return { token: own ?? new Map(rememberedSeats()).get(key) ?? "", if_away: !own };
+    return { token: own ?? seats.remembered().get(key) ?? "", if_away: own === null };
+  },
+  remembered: () => new Map(rememberedSeats()),
+  /** Let this tab share the browser's seat, or be a second person. @param {string} key @param {boolean} isGuest */
+  choose(key, isGuest) {
+    if (isGuest) sessionStorage.setItem(`guest ${key}`, "yes");
+    sessionStorage.setItem(key, isGuest ? "" : (seats.remembered().get(key) ?? ""));
   },
 };
+
+/**
+ * @typedef {{kind: string, key: string, summary: string, time: number, names: string[], token: string | null, error?: string}} Kept
+ * @returns {Promise<Kept[]>} the newest first
+ */
+export const inProgress = () => request("in-progress", { keys: [...seats.remembered().keys()] });
+
+/** @param {Kept} room */
+export function resume({ key, token }) {
+  if (token && !seats.remembered().has(key)) seats.keep(key, token);
+  location.hash = `#/room/${key}`;
+}
 
 export const playerName = {
   get: () => localStorage.getItem("name") ?? "",

@@ -1,10 +1,10 @@
 // The games, and the page for each kind of table.
 
 import { el } from "./dom.js";
-import { anything } from "./games/anything.js";
 import { beach } from "./games/beach/index.js";
 import { cards } from "./games/cards/index.js";
 import { othello } from "./games/othello/index.js";
+import { page as own } from "./games/own/page.js";
 import { sand } from "./games/sand/index.js";
 import { sokoban } from "./games/sokoban/index.js";
 import { Stage } from "./stage.js";
@@ -27,7 +27,7 @@ export const GAMES = { beach, othello, sokoban, cards, sand };
 
 /** @type {Pages} */
 export const PAGES = Object.assign(
-  { anything: { title: "Replay", page: anything } },
+  { anything: { title: "Replay", page: own }, own: { title: "", page: own } },
   ...Object.values(GAMES).map((game) => game.pages),
 );
 

@@ -4,7 +4,7 @@ import { playerName, seats } from "./api.js";
 import { sentence, toast } from "./dom.js";
 
 /**
- * @typedef {{kind: string, seat: number | null, token: string | null, watch_key: string}} Welcome
+ * @typedef {{kind: string, seat: number | null, token: string | null, watch_key: string, seated_elsewhere: boolean}} Welcome
  * @typedef {object} Listener
  * @property {(welcome: Welcome) => void} welcome
  * @property {(state: any) => void} state
@@ -50,7 +50,7 @@ export class Connection {
     return answer.promise;
   }
 
-  /** Join again, to be known by a new name. */
+  /** Join again, to take another seat. */
   rejoin() {
     this.#socket.close();
   }

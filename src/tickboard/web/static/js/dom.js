@@ -3,6 +3,7 @@
 /** @typedef {Node | string | number | false | null | undefined} Child */
 
 const PACE_MS = 16;
+const DOUBLE_TAP_MS = 350;
 
 const ICONS = {
   play: "M8 5v14l11-7z",
@@ -21,6 +22,9 @@ const ICONS = {
   invite: "M3 20c0-7 13-7 13 0M9.500 11a3.500 3.500 0 1 0-.010 0M19 8v6m-3-3h6",
   eye: "M2 12c5-9 15-9 20 0-5 9-15 9-20 0M12 14a2 2 0 1 0-.010 0",
   check: "m5 13 4 4L19 7",
+  close: "M6 6l12 12M18 6 6 18",
+  stop: "M7 7h10v10H7z",
+  flag: "M6 21V4h12l-3 4 3 4H6",
   fast: "m5 6 6 6-6 6m8-12 6 6-6 6",
 };
 
@@ -125,6 +129,66 @@ export function button(label, act, style = {}) {
     node.ariaBusy = "false";
   };
   return fill(node, style.icon && icon(style.icon), !style.bare && label);
+}
+
+/**
+ * The second half of a double click belongs to the control that took the first. If another has
+ * taken its place meanwhile, it is dropped.
+ */
+export function guardDoubleClicks() {
+  let last = { name: "", when: 0, x: 0, y: 0 };
+  /** @param {MouseEvent} event */
+  function listen(event) {
+    if (!event.detail) return;
+    const control = /** @type {Element} */ (event.target).closest("button");
+    const name = control?.dataset.key ?? control?.ariaLabel ?? control?.textContent ?? "";
+    const { timeStamp: when, clientX: x, clientY: y } = event;
+    const isTouch = /** @type {PointerEvent} */ (event).pointerType === "touch";
+    const isQuick = when - last.when < DOUBLE_TAP_MS && Math.hypot(x - last.x, y - last.y) < 16;
+    if (control && name !== last.name && (event.detail > 1 || (isTouch && isQuick))) {
+      event.stopPropagation();
+      event.preventDefault();
+    } else last = { name, when, x, y };
+  }
+  addEventListener("click", listen, { capture: true });
+}
+
+/** A message that can be closed. @param {...Child} children */
+export function closable(...children) {
+  const node = el("div", { className: "note", role: "status" }, ...children);
+  node.append(button("Close", () => node.remove(), { icon: "close", bare: true, look: "shut" }));
+  return node;
+}
+
+/** @param {string} question @param {string} detail @param {string} yes @param {() => unknown} act */
+export const confirmed = (question, detail, yes, act) =>
+  dialog(question, [el("p", "faint", detail)], [yes, act]);
+
+/** @param {number} seconds since 1970 */
+export const moment = (seconds) =>
+  new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+/** A list that shows its newest lines, unless the reader has scrolled back. @param {HTMLElement} node @param {AbortSignal} signal */
+export function following(node, signal) {
+  let [follows, top, size] = [true, 0, ""];
+  const measure = () => String([node.clientWidth, node.clientHeight]);
+  function catchUp() {
+    node.scrollTop = follows ? node.scrollHeight : top;
+    size = measure();
+  }
+  // A change of size scrolls it too, which says nothing of what the reader wants.
+  node.onscroll = () => {
+    if (size !== measure()) return;
+    top = node.scrollTop;
+    follows = node.scrollHeight - top - node.clientHeight < 40;
+  };
+  const watcher = new ResizeObserver(catchUp);
+  watcher.observe(node);
+  signal.addEventListener("abort", () => watcher.disconnect());
+  return (/** @type {Child[]} */ ...lines) => {
+    fill(node, ...lines);
+    catchUp();
+  };
 }
 
 /** @param {() => unknown} act */

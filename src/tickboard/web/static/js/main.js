@@ -1,6 +1,6 @@
 // Which page to show, from the address after the #.
 
-import { byId, fill } from "./dom.js";
+import { byId, fill, guardDoubleClicks } from "./dom.js";
 import { showHome } from "./home.js";
 import { showReplays } from "./replays.js";
 import { showRoom } from "./room.js";
@@ -20,5 +20,6 @@ function route() {
   else showHome(current.signal);
 }
 
+guardDoubleClicks();
 addEventListener("hashchange", route);
 route();

@@ -2,7 +2,7 @@
 
 import { openFile, openRoom, request } from "./api.js";
 import { GAMES, poster } from "./catalogue.js";
-import { attempt, button, byId, counted, el, fill, icon, sentence } from "./dom.js";
+import { attempt, button, byId, counted, el, fill, icon, moment, sentence } from "./dom.js";
 
 /**
  * @typedef {object} Saved
@@ -10,6 +10,7 @@ import { attempt, button, byId, counted, el, fill, icon, sentence } from "./dom.
  * @property {number} time
  * @property {string} [error] if it can't be read, and then the rest is missing
  * @property {string} game
+ * @property {string | null} level
  * @property {string[]} names
  * @property {number[]} scores
  * @property {number} steps
@@ -42,19 +43,15 @@ function row(replay, signal) {
     return el("li", {}, fill(about, replay.file, el("small", "fault", sentence(replay.error))));
   }
   const game = Object.hasOwn(GAMES, replay.game) ? GAMES[replay.game] : null;
-  const when = new Date(replay.time * 1000).toLocaleString([], {
-    dateStyle: "medium",
-    timeStyle: "short",
-  });
   const isContest = replay.names.length > 1 && replay.scores.some(Boolean);
   const players = replay.names.map(
     (name, seat) => name && el("span", {}, name, isContest && el("b", {}, replay.scores[seat])),
   );
   fill(
     about,
-    el("b", {}, game?.title ?? replay.game),
+    el("b", {}, game?.title ?? replay.game, replay.level && `: ${replay.level}`),
     el("div", "players", ...players),
-    el("small", {}, `${when} · ${counted(replay.steps, "tick")}`),
+    el("small", {}, `${moment(replay.time)} · ${counted(replay.steps, "tick")} · ${replay.file}`),
   );
   const href = `api/replays/${encodeURIComponent(replay.file)}`;
   return el(

@@ -1,4 +1,4 @@
-// The frame around any game: joining, waiting for friends, and invitations.
+// The frame around any game: joining it, and all that the room has to say.
 
 import { playerName } from "./api.js";
 import { PAGES } from "./catalogue.js";
@@ -6,24 +6,27 @@ import { Connection } from "./connection.js";
 import {
   button,
   byId,
+  closable,
+  confirmed,
   counted,
-  dialog,
   el,
-  field,
   fill,
   onChange,
   sentence,
   toast,
   wait,
 } from "./dom.js";
+import { addresses, askName, invite, manageSeats, otherTab, waitingRoom } from "./players.js";
 import { scrubber } from "./scrubber.js";
 import { Table } from "./table.js";
 
 /** @import { Welcome } from "./connection.js" */
 
 /** @param {string} key @param {AbortSignal} signal */
-export function showRoom(key, signal) {
+export async function showRoom(key, signal) {
   const page = fill(byId("page"), el("div", "notice", el("div", "spinner")));
+  const reachable = await addresses().catch(() => []);
+  if (signal.aborted) return;
   const status = el("small", { role: "status" });
   /** @type {Welcome} */
   let welcome;
@@ -44,7 +47,7 @@ export function showRoom(key, signal) {
         if (!update) {
           mounted.abort();
           mounted = new AbortController();
-          update = mount(connection, key, welcome, state, mounted.signal);
+          update = mount(connection, key, welcome, state, reachable, mounted.signal);
           byId("tools").prepend(status);
         }
         update(state);
@@ -64,24 +67,29 @@ export function showRoom(key, signal) {
 
 /**
  * @param {Connection} connection @param {string} key @param {Welcome} welcome
- * @param {any} first @param {AbortSignal} signal
+ * @param {any} first @param {string[]} reachable @param {AbortSignal} signal
  */
-function mount(connection, key, welcome, first, signal) {
+function mount(connection, key, welcome, first, reachable, signal) {
   const isReplay = welcome.kind === "replay";
   const { title, page } = PAGES[isReplay ? first.replay.game : welcome.kind];
   const table = new Table(connection, isReplay ? null : welcome.seat, isReplay, signal);
   const play = el("div", "play", table.hud, table.stage);
-  const [lobby, compiling] = [el("div", "banner"), el("div", "compiling")];
+  const [lobby, compiling] = [el("div", "banner"), slot(table)];
+  table.room = first.room;
+  table.addresses = reachable;
   table.stage.append(lobby);
-  const room = el("div", "room", play, table.panel);
+  const room = el("div", "room", play, table.panel, table.dock);
+  room.classList.toggle("replay", isReplay);
   fill(byId("page"), room);
-  const heading = isReplay ? `Replay: ${first.replay.title}` : title;
+  const heading = isReplay ? `Replay: ${first.replay.title}` : title || first.title;
   fill(byId("heading"), heading, welcome.seat === null && " · watching");
   document.title = `${heading} · Tickboard`;
 
-  const audience = el("small");
-  const share = () => invite(connection, table, key, welcome);
-  fill(byId("tools"), audience, button("Invite", share, { icon: "invite" }));
+  const showTools = tools(table, () => invite(table, key, welcome.watch_key));
+  const [showAway, showUnsaved] = [awayNote(table), unsavedNote(table)];
+  const isNewcomer = table.plays && table.seat !== table.room.host && !playerName.get();
+  if (isNewcomer) table.dock.append(askName(table));
+  if (welcome.seated_elsewhere) table.dock.append(otherTab(table, connection, key));
 
   const updateGame = page(table);
   const updateScrubber = isReplay ? scrubber(table, play, welcome.seat !== null) : null;
@@ -90,21 +98,17 @@ function mount(connection, key, welcome, first, signal) {
     table.stage.classList.toggle("lobby", open > 0);
   });
   const showCompiling = onChange(
-    /** @param {string | undefined} what @param {boolean} isIdle so that it may cover the board */
+    /** @param {string | undefined} what @param {boolean} isIdle if play waits for it */
     (what, isIdle) => {
       const meanwhile = isIdle ? "Play starts when it is done." : "You can carry on meanwhile.";
-      fill(compiling, what && wait(`Compiling ${what}…`, `Only this once. ${meanwhile}`));
-      compiling.classList.toggle("banner", isIdle);
-      if (isIdle) table.stage.append(compiling);
-      else table.panel.prepend(compiling);
+      fill(compiling, what && closable(wait(`Compiling ${what}…`, `Only this once. ${meanwhile}`)));
     },
   );
-  const showNotice = onChange((/** @type {string | null} */ notice) => {
-    if (notice) toast(sentence(notice), true);
-  });
-  const showAudience = onChange((/** @type {number} */ count) => {
-    fill(audience, count > 0 && `${count} watching`);
-  });
+  const showNotice = onChange(
+    (/** @type {string | null} */ notice, /** @type {number} */ _count) => {
+      if (notice) toast(sentence(notice), true);
+    },
+  );
 
   return (/** @type {any} */ state) => {
     table.room = isReplay ? { ...state.room, seats: state.replay.names.map(seatOf) } : state.room;
@@ -114,66 +118,62 @@ function mount(connection, key, welcome, first, signal) {
     showLobby(table.room.waiting ? table.room.seats.filter((seat) => seat.open).length : 0);
     const { compiling: parts, ready, waiting } = table.room;
     showCompiling(parts.at(-1), !ready && !waiting && welcome.kind !== "beach-puzzle");
-    showNotice(table.room.notice);
-    showAudience(table.room.spectators);
+    const { notice, notices, unsaved, spectators, match, seats } = table.room;
+    showNotice(notice, notices);
+    showUnsaved(table.plays ? unsaved : 0, notices);
+    showTools(spectators, ready && !waiting && !table.isOut);
+    const away = seats.filter((seat) => match && !(seat.bot || seat.open || seat.here));
+    showAway(away.map((seat) => seat.name));
   };
 }
 
 /** @param {string} name */
 const seatOf = (name) => ({ name, bot: false, open: false, here: true });
 
-/** @param {Table} table @param {string} key @param {number} open */
-function waitingRoom(table, key, open) {
-  const title = el("h2", {}, `Waiting for ${counted(open, "friend")}`);
-  if (!table.plays) return el("div", {}, title);
-  const bots = open > 1 ? "bots" : "a bot";
-  return el(
-    "div",
-    {},
-    title,
-    el("p", "faint", "Send this link. The game starts when every seat is taken."),
-    link("Link for a player", key),
-    reach(),
-    button(`Start with ${bots} instead`, () => table.ask("fill_seats"), { look: "quiet" }),
-  );
+/** The buttons in the top bar. @param {Table} table @param {() => void} share */
+function tools(table, share) {
+  const audience = el("small");
+  const giveUp = () =>
+    confirmed("Concede this game?", "It counts as lost.", "Yes, concede", () =>
+      table.ask("concede"),
+    );
+  const concede = button("Concede", giveUp, { icon: "flag", look: "quiet short" });
+  const players = button("Players", () => manageSeats(table), { icon: "eye", look: "quiet short" });
+  const isContest = table.plays && table.room.match !== null;
+  const isShared = !table.isReplay && table.room.seats.length > 1;
+  const offer = button("Invite", share, { icon: "invite", look: "short" });
+  fill(byId("tools"), audience, isContest && concede, isShared && players, offer);
+  return onChange((/** @type {number} */ watching, /** @type {boolean} */ mayConcede) => {
+    fill(audience, watching > 0 && `${watching} watching`);
+    concede.disabled = !mayConcede;
+  });
 }
 
-/** @param {Connection} connection @param {Table} table @param {string} key @param {Welcome} welcome */
-function invite(connection, table, key, welcome) {
-  const name = el("input", { value: playerName.get(), placeholder: "Player", maxLength: 24 });
-  name.onchange = () => {
-    playerName.set(name.value);
-    connection.rejoin();
-  };
-  const hasRoom = table.plays && table.room.has_room;
-  dialog("Invite", [
-    hasRoom && field("To take a seat", link("Link for a player", key)),
-    field("To watch", link("Link for a spectator", welcome.watch_key)),
-    reach(),
-    table.plays && field("Your name", name),
-  ]);
+/** A place in the dock for one kind of message. @param {Table} table */
+const slot = (table) => table.dock.insertBefore(el("div", "slot"), table.dock.firstChild);
+
+/** @param {Table} table */
+function awayNote(table) {
+  const place = slot(table);
+  return onChange((/** @type {string[]} */ names) => {
+    const manage = table.seat === table.room.host && button("Seats…", () => manageSeats(table));
+    const words = `${names.join(" and ")} ${names.length > 1 ? "are" : "is"} away.`;
+    fill(place, names.length > 0 && closable(el("p", {}, words), manage));
+  });
 }
 
-/** @param {string} label @param {string} key */
-function link(label, key) {
-  const value = new URL(`#/room/${key}`, location.href).href;
-  const input = el("input", { value, readOnly: true, ariaLabel: label });
-  input.onfocus = () => input.select();
-  async function copy() {
-    input.select();
-    // A page that came over plain HTTP from another machine has no clipboard.
-    await navigator.clipboard?.writeText(value);
-    toast(navigator.clipboard ? "Link copied." : "The link is selected: copy it.");
-  }
-  return el("div", "link", input, button("Copy", copy, { icon: "copy" }));
-}
-
-function reach() {
-  if (!["localhost", "127.0.0.1", "[::1]"].includes(location.hostname)) return null;
-  return el(
-    "small",
-    {},
-    "This address works on this machine only. For others, run tickboard serve --host 0.0.0.0 " +
-      "and open the table by this machine's own address.",
-  );
+/** @param {Table} table */
+function unsavedNote(table) {
+  const place = slot(table);
+  return onChange((/** @type {number} */ count, /** @type {number} */ _tries) => {
+    const words = el("p", "fault", `${counted(count, "replay")} not saved yet.`);
+    fill(
+      place,
+      count > 0 &&
+        closable(
+          words,
+          button("Save again", () => table.ask("save_again")),
+        ),
+    );
+  });
 }

@@ -4,6 +4,7 @@ import { bytesOf, download } from "./api.js";
 import {
   button,
   clock,
+  closable,
   el,
   field,
   fill,
@@ -19,7 +20,7 @@ import {
 /**
  * @import { Table } from "./table.js"
  * @typedef {object} Playback
- * @property {{title: string, names: string[], steps: number, tick_rate: number | null, hidden: boolean}} replay
+ * @property {{title: string, names: string[], steps: number, tick_rate: number | null, hidden: boolean, doubt: string | null}} replay
  * @property {{step: number, viewer: number | null, playing: boolean, speed: number}} cursor
  */
 
@@ -36,6 +37,7 @@ export function scrubber(table, parent, inCharge) {
   const [toStart, toEnd] = [() => seek(0), () => seek(state.replay.steps)];
 
   const play = button("Play", toggle, { icon: "play", bare: true, look: "primary" });
+  play.dataset.key = "play";
   const slider = el("input", { type: "range", min: "0", ariaLabel: "Position" });
   let slid = 0;
   const follow = paced(() => seek(slid));
@@ -98,10 +100,16 @@ export function scrubber(table, parent, inCharge) {
     },
   );
 
+  const showDoubt = onChange((/** @type {string | null} */ doubt) => {
+    const more = el("p", "faint", "From there on, what you see may not be what was played.");
+    if (doubt) table.dock.append(closable(el("p", "fault", `${doubt}.`), more));
+  });
+
   return (/** @type {Playback} */ next) => {
     state = next;
     const { replay, cursor } = state;
     showSettings(replay, cursor.playing, cursor.speed, cursor.viewer);
+    showDoubt(replay.doubt);
     if (!dragging) slider.value = String(cursor.step);
     const rate = replay.tick_rate;
     const time = rate ? `${clock(cursor.step / rate)} · ` : "";

@@ -1,7 +1,7 @@
 // What a game's page is given: places to draw in, its seat, and a line to the server.
 
 import { openRoom } from "./api.js";
-import { button, el, fill, onChange, styled } from "./dom.js";
+import { button, closable, el, fill, onChange, styled } from "./dom.js";
 import { onSeat, SEAT_COLOURS } from "./paint.js";
 
 /**
@@ -17,7 +17,12 @@ import { onSeat, SEAT_COLOURS } from "./paint.js";
  * @property {boolean} has_room for another player
  * @property {boolean} solo
  * @property {string | null} saved_as
+ * @property {number} unsaved replays
  * @property {string | null} notice
+ * @property {number} notices so far
+ * @property {number} host
+ * @property {boolean} has_bots
+ * @property {{finished: boolean, conceded: number[], votes: Record<string, number[]>} | null} match
  * @typedef {(table: Table) => (state: any) => void} Mount builds a page, and gives its updater
  */
 
@@ -35,9 +40,18 @@ export class Table {
     compiling: [],
     solo: true,
     saved_as: null,
+    unsaved: 0,
     notice: null,
+    notices: 0,
+    host: 0,
+    has_bots: false,
+    match: null,
   };
-  #banner = el("div", "banner");
+  /** Where friends can reach the server. @type {string[]} */
+  addresses = [];
+  /** Messages float in a corner beside the board, where they push nothing aside. */
+  dock = el("div", "dock");
+  #banner = el("div", "slot");
 
   /**
    * @param {Connection} connection
@@ -51,11 +65,22 @@ export class Table {
     this.seat = seat;
     this.isReplay = isReplay;
     this.signal = signal;
-    this.stage.append(this.#banner);
+    this.dock.append(this.#banner);
   }
 
   get plays() {
     return this.seat !== null;
+  }
+
+  /** Whether this player has no more part in the match. */
+  get isOut() {
+    const { match } = this.room;
+    return Boolean(match?.finished || match?.conceded.includes(this.seat ?? -1));
+  }
+
+  /** @param {string} motion @param {number | null} seat */
+  hasVoted(motion, seat = this.seat) {
+    return Boolean(this.room.match?.votes[motion]?.includes(seat ?? -1));
   }
 
   /** @param {number} seat */
@@ -88,32 +113,59 @@ export class Table {
   }
 
   /**
-   * Announce something over the board, or with no title take it down.
+   * Announce something beside the board, or with no title take it down.
    * @param {string | false | null} title
    * @param {string} [detail]
    * @param {() => Child[]} [actions] for players only
-   * @param {boolean} [low] to keep the board in sight
    */
-  announce(title, detail = "", actions = () => [], low = false) {
+  announce(title, detail = "", actions = () => []) {
     this.#actions = actions;
     const { waiting, ready, saved_as: saved } = this.room;
-    this.#showBanner(title && ready && !waiting ? title : "", detail, low, saved);
+    this.#showBanner(title && ready && !waiting ? title : "", detail, saved);
+  }
+
+  /**
+   * How a finished match ended, and the way to the next. Those who conceded can't have won.
+   * @param {number[]} scores the highest wins
+   * @param {string} [detail] left out if the game was given up
+   * @param {(seat: number) => string} [wins]
+   */
+  announceEnd(scores, detail = "", wins = (seat) => this.wins(seat)) {
+    const { seats, match } = this.room;
+    const conceded = match?.conceded ?? [];
+    const left = [...scores.keys()].filter((seat) => !conceded.includes(seat));
+    const best = Math.max(...left.map((seat) => scores[seat]));
+    const winners = left.filter((seat) => scores[seat] === best);
+    const isAlone = scores.length === 1;
+    const title = isAlone ? "The game is over" : winners.length > 1 ? "A tie" : wins(winners[0]);
+    /** @type {(chosen: number[]) => string} */
+    const names = (chosen) => chosen.map((seat) => this.nameOf(seat)).join(" and ");
+    const people = [...seats.keys()].filter((seat) => !seats[seat].bot);
+    const keen = people.filter((seat) => this.hasVoted("again", seat));
+    const unsure = people.filter((seat) => !keen.includes(seat));
+    const next = this.hasVoted("again")
+      ? ` Waiting for ${names(unsure)} to play again.`
+      : keen.length > 0 && ` ${names(keen)} would play again.`;
+    const again = button("Play again", () => this.ask("again"), { icon: "again", look: "primary" });
+    again.disabled = this.hasVoted("again");
+    const how = conceded.length ? `${names(conceded)} conceded.` : detail;
+    this.announce(title, how + (next || ""), () => [again]);
   }
 
   /** @type {() => Child[]} */
   #actions = () => [];
 
   #showBanner = onChange(
-    /** @param {string} title @param {string} detail @param {boolean} low @param {string | null} saved */
-    (title, detail, low, saved) => {
-      const watch = saved && button("Replay", () => openRoom("replay", { saved }), { icon: "eye" });
-      const actions = el("div", "row", ...(this.plays ? this.#actions() : []), watch);
+    /** @param {string} title @param {string} detail @param {string | null} saved */
+    (title, detail, saved) => {
+      const watch = button("Replay", () => openRoom("replay", { saved }), { icon: "eye" });
+      // It holds its place until the replay is ready, and the buttons stay at the dock's foot.
+      watch.disabled = !saved;
+      const offers = this.plays ? this.#actions() : [];
+      const isEnd = saved || this.room.match?.finished || !this.room.match;
+      const actions = el("div", "row", ...offers, isEnd && watch);
       const words = [el("h2", {}, title), detail && el("p", "faint", detail), actions];
-      // Filling the old box keeps it from sliding in again when the replay is ready.
-      const box = this.#banner.firstElementChild ?? el("div", { role: "status" });
-      fill(box, ...words);
-      if (!title || !box.isConnected) fill(this.#banner, title && box);
-      this.#banner.classList.toggle("low", low);
+      fill(this.#banner, title && closable(...words));
     },
   );
 }

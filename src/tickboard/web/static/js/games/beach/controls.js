@@ -1,6 +1,6 @@
 // Placing signposts with a mouse, a finger or keys.
 
-import { help, onKey } from "../../dom.js";
+import { counted, help, onKey } from "../../dom.js";
 import { box, INK, placed, SEAT_COLOURS } from "../../paint.js";
 import * as art from "./art.js";
 import { STEPS } from "./motion.js";
@@ -25,6 +25,13 @@ export function aim(at, from) {
   const [dx, dy] = [at[0] - origin[0], at[1] - origin[1]];
   if (Math.abs(dx) >= Math.abs(dy)) return dx >= 0 ? 1 : 3;
   return dy > 0 ? 2 : 0;
+}
+
+/** @param {import("./scene.js").Beach} state */
+export function signpostLimit({ rule: [policy, most], spans }) {
+  const limit = `You can have ${counted(most, "signpost")} at a time.`;
+  if (policy === "reject") return `${limit} To move one, pick it up first.`;
+  return `${limit} One more replaces your oldest, and each lasts ${Math.round(spans.post / spans.rate)} s.`;
 }
 
 export const instructions = () => [

@@ -1,9 +1,10 @@
 // The beach's level editor. The server makes each edit, and sends back the level.
 
-import { download, openFile, openRoom } from "../../api.js";
+import { chooseFile, download, openRoom } from "../../api.js";
 import {
   button,
   capitalised,
+  closable,
   counted,
   dialog,
   el,
@@ -15,6 +16,7 @@ import {
   select,
   sentence,
   shortcuts,
+  toast,
 } from "../../dom.js";
 import { box, line, placed, SUN, swatch, times } from "../../paint.js";
 import * as art from "./art.js";
@@ -29,7 +31,7 @@ import { Scene } from "./scene.js";
  * @typedef {{label: string, args: {tool: string} & Record<string, unknown>, draw: (pen: Pen) => void}} Tool
  */
 
-export const DRAFT = "beach draft";
+const LONGEST_UPLOAD = 60_000;
 const SPREADING = ["erase", "rock", "kelp", "pool"];
 const GOALS = ["all", "bank", "survive", "golden"];
 
@@ -84,12 +86,13 @@ export function editor(table) {
   const undo = button("Undo", () => table.send("undo"), { icon: "undo" });
   const redo = button("Redo", () => table.send("redo"), { icon: "redo" });
   shortcuts(table.signal, { z: () => undo.click(), y: () => redo.click() });
-  const verdict = el("p", { className: "verdict", role: "status" });
-  const doubts = el("div", { className: "verdict bad", role: "status" });
+  const [verdict, doubts] = [el("div", "slot"), el("div", "slot")];
+  table.dock.append(doubts, verdict);
+  const { form, show: showSettings, settled } = settings(table);
 
   async function check() {
-    fill(verdict, "Solving…").className = "verdict";
-    verdict.scrollIntoView({ block: "nearest" });
+    await settled();
+    fill(verdict, closable("Solving…"));
     const { result, posts, limit } = await table.ask("check").finally(() => fill(verdict));
     /** @type {Record<string, string>} */
     const words = {
@@ -97,40 +100,56 @@ export function editor(table) {
       unsolvable: `Unsolvable with ${counted(draft.allowed, "signpost")}.`,
       unknown: `Unknown: the solver stopped at its limit of ${limit} s.`,
     };
-    fill(verdict, words[result]).classList.add(result === "solved" ? "good" : "bad");
+    fill(
+      verdict,
+      closable(el("p", `verdict ${result === "solved" ? "good" : "bad"}`, words[result])),
+    );
   }
 
-  function test() {
+  async function test() {
+    await settled();
     const { text, kind, seats } = draft;
     const players = times(seats, (seat) => (seat ? "normal" : "human"));
     return openRoom(kind === "puzzle" ? "beach-puzzle" : "beach", { text }, players);
   }
 
-  function editText() {
+  async function editText() {
+    await settled();
     const text = el("textarea", { value: draft.text, rows: 18, ariaLabel: "Level text" });
     dialog("Level text", [text], ["Use this text", () => table.ask("load", { text: text.value })]);
   }
 
-  const save = () => download(`${draft.name}.txt`, draft.text);
+  async function save() {
+    await settled();
+    download(`${draft.name}.txt`, draft.text);
+  }
+
+  /** A file too long for a message gets a room of its own, which leaves this draft as it is. */
+  async function open() {
+    const file = await chooseFile();
+    if (!file) return;
+    if (file.data.length > LONGEST_UPLOAD) return openRoom("beach-editor", { file });
+    await table.ask("open_file", { file });
+    toast("Undo brings the earlier draft back.");
+  }
+
   const solve = button("Check", check, { icon: "check" });
   fill(table.hud, undo, redo, solve, button("Play it", test, { icon: "play", look: "primary" }));
-  const [form, showSettings] = settings(table);
   const files = el(
     "div",
     "row even",
     button("New", () => table.ask("load")),
     button("Text", editText),
     button("Export", save),
-    button("Open", () => openFile("beach-editor")),
+    button("Open", open),
   );
-  table.panel.append(verdict, doubts, toolbox(table, scene), section("Level", files, form));
+  table.panel.append(toolbox(table, scene), section("Level", files, form));
   const showDoubts = onChange((/** @type {string[]} */ all) => {
-    fill(doubts, ...all.map((doubt) => el("p", {}, sentence(doubt))));
-    if (all.length) doubts.scrollIntoView({ block: "nearest" });
+    const lines = all.map((doubt) => el("p", "verdict bad", sentence(doubt)));
+    fill(doubts, lines.length > 0 && closable(...lines));
   });
 
-  const noteText = onChange((/** @type {string} */ text) => {
-    localStorage.setItem(DRAFT, text);
+  const noteText = onChange((/** @type {string} */ _text) => {
     fill(verdict);
     showSettings(draft);
   });
@@ -139,7 +158,7 @@ export function editor(table) {
     scene.show(state);
     undo.disabled = !state.can_undo;
     redo.disabled = !state.can_redo;
-    solve.hidden = state.kind !== "puzzle";
+    solve.disabled = state.kind !== "puzzle";
     noteText(state.text);
     showDoubts(state.doubts);
   };
@@ -150,7 +169,10 @@ function toolbox(table, scene) {
   let chosen = TOOLS[0];
   /** @type {{tile: Point, way: number} | null} */
   let hover = null;
-  let painted = "";
+  /** The tile that this press painted last. @type {Point | null} */
+  let painted = null;
+  let isErasing = false;
+  const args = () => (isErasing ? { tool: "erase" } : chosen.args);
   const hand = select([
     [1, "Right"],
     [0, "Left"],
@@ -169,33 +191,38 @@ function toolbox(table, scene) {
   }
   pick(chosen);
 
-  /** @param {Tool["args"]} args */
-  function paint(args) {
-    if (!hover || painted === String(hover.tile)) return;
-    painted = String(hover.tile);
+  /** @param {Tool["args"]} given */
+  function paint(given) {
+    if (!hover || String(painted) === String(hover.tile)) return;
     const [x, y] = hover.tile;
-    table.send("paint", { x, y, dir: hover.way, hand: Number(hand.value), ...args });
+    const since = SPREADING.includes(given.tool) ? painted : null;
+    painted = hover.tile;
+    table.send("paint", { x, y, since, dir: hover.way, hand: Number(hand.value), ...given });
   }
 
   /** @type {(at: Point | null, from: Point | null) => void} */
   function move(at, from) {
-    const spreads = SPREADING.includes(chosen.args.tool);
+    const spreads = SPREADING.includes(args().tool);
     const start = spreads ? at : (from ?? at);
     const tile = start && scene.tileAt(start);
     hover = at && start && tile && { tile, way: aim(at, start) };
-    if (from && spreads) paint(chosen.args);
+    if (from && spreads) paint(args());
+    if (spreads && !hover) painted = null;
     scene.stage.redraw();
   }
 
   scene.stage.track({
     move,
     down(at, event) {
-      painted = "";
+      painted = null;
+      isErasing = event.button === 2;
       move(at, null);
-      if (event.button === 2) paint({ tool: "erase" });
-      else move(at, at);
+      move(at, at);
     },
-    up: () => paint(chosen.args),
+    up() {
+      paint(args());
+      isErasing = false;
+    },
   });
 
   scene.overlay = (pen) => {
@@ -232,7 +259,7 @@ function toolbox(table, scene) {
   );
 }
 
-/** @param {Table} table @returns {[HTMLElement, (draft: Draft) => void]} */
+/** @param {Table} table */
 function settings(table) {
   const number = (min = 0) => el("input", { type: "number", min: String(min), required: true });
   const name = el("input", { maxLength: 200 });
@@ -261,20 +288,29 @@ function settings(table) {
     el("div", "row", goalField, countField),
   );
   form.onsubmit = (event) => event.preventDefault();
-  form.onchange = () => {
-    if (!form.reportValidity()) return;
-    const numbers = Object.entries({ posts, goal, count, width, height });
-    table.send("configure", {
-      ...Object.fromEntries(numbers.map(([key, input]) => [key, Number(input.value)])),
-      name: name.value,
-      kind: kind.value,
-      wrap: wrap.value === "true",
-    });
-  };
+  const inputs = Object.entries({ name, kind, wrap, posts, goal, count, width, height });
+  /** @type {Promise<unknown>} */
+  let applying = Promise.resolve();
+
+  /** Each value is sent by itself, and one that is refused goes back to what it was. */
+  async function apply() {
+    for (const [key, input] of inputs) {
+      const { value: text, dataset } = input;
+      if (text === dataset.shown) continue;
+      const value =
+        input === name || input === kind ? text : input === wrap ? text === "true" : Number(text);
+      await table.ask("configure", { [key]: value }).catch((error) => toast(sentence(error), true));
+      if (input.value === text) input.value = dataset.shown ?? "";
+    }
+  }
+
+  /** Once this is done, the draft holds all that has been typed. */
+  const settled = () => (applying = applying.then(apply));
+  form.onchange = settled;
 
   /** @param {Draft} draft */
   function show(draft) {
-    const [aimName, wanted = 1] = draft.goal.split(" ");
+    const [aimName, wanted = 1] = (draft.goal ?? "all").split(" ");
     /** @type {[HTMLInputElement | HTMLSelectElement, unknown][]} */
     const values = [
       [name, draft.name],
@@ -290,8 +326,8 @@ function settings(table) {
       // What is being typed elsewhere in the form stays, unless its own value has changed.
       if (input.dataset.shown !== String(value)) input.dataset.shown = input.value = String(value);
     }
-    goalField.hidden = draft.kind !== "puzzle";
-    countField.hidden = goalField.hidden || aimName !== "bank";
+    goal.disabled = draft.kind !== "puzzle";
+    count.disabled = goal.disabled || aimName !== "bank";
   }
-  return [form, show];
+  return { form, show, settled };
 }

@@ -1,10 +1,10 @@
 // The beach on the front page.
 
-import { openRoom } from "../../api.js";
+import { inProgress, openRoom, resume } from "../../api.js";
 import { dialog, el, field, fill, select } from "../../dom.js";
 import { placed, times } from "../../paint.js";
 import * as art from "./art.js";
-import { DRAFT, editor } from "./editor.js";
+import { editor } from "./editor.js";
 import { puzzle } from "./puzzle.js";
 import { round } from "./round.js";
 import { drawGround } from "./scene.js";
@@ -16,6 +16,13 @@ const PLAYERS = [
   ["normal", "Normal bot"],
   ["hard", "Hard bot"],
 ];
+
+/** The latest draft. Before drafts were kept in the data folder, the browser held one. */
+async function edit() {
+  const latest = (await inProgress()).find(({ kind }) => kind === "beach-editor");
+  if (latest) resume(latest);
+  else await openRoom("beach-editor", { text: localStorage.getItem("beach draft") });
+}
 
 function setUp() {
   const count = select(
@@ -78,7 +85,7 @@ export const beach = {
   more: {
     "With friends": setUp,
     Campaign: () => openRoom("beach-puzzle"),
-    Editor: () => openRoom("beach-editor", { text: localStorage.getItem(DRAFT) }),
+    Editor: edit,
   },
   pages: {
     beach: { title: "Beach", page: round },

@@ -38,6 +38,7 @@ export function legend(points) {
       entry("Turnstile", "left, then right", (pen) => art.turnstile(pen, "L")),
       entry("Draining", "soon gone", (pen) => art.signpost(pen, 1, 0, false, 0.4)),
       entry("Cracked", "a gull wore it", (pen) => art.signpost(pen, 1, 0, true)),
+      entry("Burrow", "crabs come out", art.spawner),
       entry("Kelp", "stops gulls", art.kelp),
       entry("Pool", "slows all", (pen) => {
         art.pool(pen);

@@ -1,8 +1,18 @@
 // A beach puzzle: plan the signposts, then let the crabs go.
 
-import { button, clock, el, fill, onChange, section, shortcuts, toast } from "../../dom.js";
+import {
+  button,
+  clock,
+  counted,
+  el,
+  fill,
+  onChange,
+  section,
+  shortcuts,
+  toast,
+} from "../../dom.js";
 import { figure } from "../../table.js";
-import { instructions, signpostControls } from "./controls.js";
+import { instructions, signpostControls, signpostLimit } from "./controls.js";
 import { legend } from "./legend.js";
 import { Scene } from "./scene.js";
 
@@ -26,6 +36,13 @@ const GOALS = {
   golden: "Bring a golden crab home.",
 };
 
+/** A puzzle is lost early only to a gull. @param {Puzzle} state */
+function whyLost({ tick, round, spans, goal, banked, crabs }) {
+  if (tick < (round ?? spans.puzzle)) return `A gull ate a crab after ${clock(tick / spans.rate)}.`;
+  if (goal === "golden") return "Time ran out before a golden crab came home.";
+  return `Time ran out with ${counted(banked, "crab")} home and ${crabs.length} still walking.`;
+}
+
 /** @type {import("../../table.js").Mount} */
 export function puzzle(table) {
   const scene = new Scene(table);
@@ -39,15 +56,16 @@ export function puzzle(table) {
   const hurry = () => table.send("set_speed", { speed: state.speed > 1 ? 1 : FAST });
   const fast = button("Fast", hurry, { icon: "fast" });
   const edit = button("Back to the editor", () => history.back(), { icon: "back" });
-  const [title, goal, levels] = [el("h2"), el("p"), el("div", "choices")];
+  const [title, goal, levels] = [el("h2", "line"), el("p", "goal"), el("div", "choices")];
+  const limit = el("p", "faint");
   const campaign = section("Campaign", levels);
   const about = section("", title, goal);
   table.panel.append(about);
   if (table.plays) {
     signpostControls(table, scene);
     shortcuts(table.signal, { " ": toggle, h: hint });
-    const buttons = el("div", "row even", go, stop, button("Hint", hint, { icon: "hint" }), fast);
-    about.append(buttons, edit, ...instructions());
+    const buttons = el("div", "pairs", go, stop, button("Hint", hint, { icon: "hint" }), fast);
+    about.append(buttons, edit, limit, ...instructions());
     table.panel.append(campaign);
   }
   const showLegend = onChange((/** @type {Plan["points"]} */ points) =>
@@ -81,14 +99,10 @@ export function puzzle(table) {
     if (over && outcome === "won") {
       const next = number && number < state.campaign.length ? number + 1 : 0;
       const onward = () => button("Next puzzle", choose(next), { icon: "next", look: "primary" });
-      table.announce("Solved!", "", () => [next ? onward() : retry()], true);
+      table.announce("Solved!", "", () => [next ? onward() : retry()]);
     } else {
-      table.announce(
-        over && "Not this time",
-        "Move a signpost, or ask for a hint.",
-        () => [retry()],
-        true,
-      );
+      const advice = over ? `${whyLost(state)} Move a signpost, or ask for a hint.` : "";
+      table.announce(over && "Not this time", advice, () => [retry()]);
     }
   }
 
@@ -96,8 +110,9 @@ export function puzzle(table) {
     state = next;
     scene.show(state);
     edit.hidden = state.number !== null;
-    go.hidden = state.running;
-    stop.hidden = !state.running;
+    go.disabled = state.running;
+    stop.disabled = !state.running;
+    fill(limit, signpostLimit({ ...state, rule: ["reject", state.allowed] }));
     fast.ariaPressed = String(state.speed > 1);
     showLevel(state.name, state.goal, state.number, state.campaign);
     showLegend(state.points);

@@ -1,9 +1,8 @@
 // A round on the beach, or the replay of one.
 
 import { button, clock, counted, el, fill, onChange, section, shortcuts } from "../../dom.js";
-import { times } from "../../paint.js";
 import { figure } from "../../table.js";
-import { instructions, signpostControls } from "./controls.js";
+import { instructions, signpostControls, signpostLimit } from "./controls.js";
 import { legend } from "./legend.js";
 import { Scene } from "./scene.js";
 
@@ -16,31 +15,27 @@ export function round(table) {
   const scene = new Scene(table);
   let paused = false;
   const toggle = () => table.send("pause", { paused: !paused });
-  const again = (label = "Play again", look = "primary") =>
-    button(label, () => table.ask("again"), { icon: "again", look });
-  const solo = el(
-    "div",
-    "row even",
-    button("Pause", toggle, { icon: "pause" }),
-    again("Restart", ""),
-  );
+  const restart = button("Restart", () => table.ask("again"), { icon: "again" });
+  const solo = el("div", "row even", button("Pause", toggle, { icon: "pause" }), restart);
+  const limit = el("p");
   if (table.plays) {
     signpostControls(table, scene);
     shortcuts(table.signal, { p: toggle });
     const aim = el("p", {}, "Steer crabs into your castle, and gulls into the others'.");
-    table.panel.append(section("How to play", aim, ...instructions(), solo));
+    table.panel.append(section("How to play", aim, limit, ...instructions(), solo));
   }
   const showLegend = onChange((/** @type {Round["points"]} */ points) =>
     table.panel.append(legend(points)),
   );
 
   const showScores = onChange(
-    /** @param {number[]} scores @param {string} time @param {boolean} surge @param {unknown} _seats */
-    (scores, time, surge, _seats) => {
+    /** @param {number[]} scores @param {string} time @param {boolean} surge @param {number} count @param {unknown} _seats */
+    (scores, time, surge, count, _seats) => {
       const chips = scores.map((score, seat) =>
         table.chip(seat, score, { lit: seat === table.seat }),
       );
-      fill(table.hud, ...chips, figure(surge ? "Gull surge" : "", time, surge ? "alarm" : ""));
+      const label = count ? "Starts in" : surge ? "Gull surge" : "";
+      fill(table.hud, ...chips, figure(label, count || time, label && "alarm"));
     },
   );
 
@@ -48,22 +43,13 @@ export function round(table) {
   function announce(state, scores) {
     if (table.isReplay) return;
     if (state.over) {
-      const best = Math.max(...scores);
-      const winners = times(scores.length, (seat) => seat).filter((seat) => scores[seat] === best);
       // Bots of one level share a name.
-      const [first] = winners;
-      const result =
-        first === table.seat
-          ? table.wins(first)
-          : `${table.nameOf(first)} (castle ${first + 1}) wins`;
-      const ahead =
-        table.seat === null ? 0 : scores.filter((s) => s > scores[table.seat ?? 0]).length;
+      const wins = (/** @type {number} */ seat) =>
+        seat === table.seat ? table.wins(seat) : `${table.nameOf(seat)} (castle ${seat + 1}) wins`;
+      const own = table.seat === null ? Infinity : scores[table.seat];
+      const ahead = scores.filter((score) => score > own).length;
       const place = ahead ? ` You came ${PLACES[ahead]}.` : "";
-      table.announce(
-        winners.length > 1 ? "A tie" : result,
-        `With ${counted(best, "point")}.${place}`,
-        () => [again()],
-      );
+      table.announceEnd(scores, `With ${counted(Math.max(...scores), "point")}.${place}`, wins);
     } else if (state.paused) {
       table.announce("Paused", "", () => [
         button("Go on", toggle, { icon: "play", look: "primary" }),
@@ -79,6 +65,7 @@ export function round(table) {
     const ticks =
       state.round === null ? state.tick : state.round - state.tick + state.spans.rate - 1;
     paused = Boolean(state.paused);
+    fill(limit, signpostLimit(state));
     solo.hidden = !table.room.solo;
     scene.show(state);
     showLegend(state.points);
@@ -86,6 +73,7 @@ export function round(table) {
       scores,
       clock(ticks / state.spans.rate),
       state.surge && !state.over,
+      table.room.waiting || paused || state.over ? 0 : (state.countdown ?? 0),
       table.room.seats,
     );
     announce(state, scores);

@@ -28,7 +28,7 @@ import { DIRECTIONS, Motion } from "./motion.js";
  * @typedef {object} Happenings
  * @property {string} name
  * @property {"puzzle" | "arena"} kind
- * @property {string} goal of a puzzle
+ * @property {string} goal of a puzzle, and null in an arena
  * @property {string} outcome of a puzzle
  * @property {number} seats
  * @property {number} tick
@@ -126,6 +126,11 @@ export class Scene {
         art.gull(pen, flight > 0, 14 * (x + y)),
       );
     }
+    const creatures = [
+      ...state.crabs.map(([id]) => `crab${id}`),
+      ...state.gulls.map(([id]) => `gull${id}`),
+    ];
+    drawCoveredArrows(pen, latest, creatures.map(pose));
     this.overlay(pen);
     this.#drawPopups(pen, now);
     drawNews(pen, latest);
@@ -237,6 +242,25 @@ function drawBuildings(pen, state, own) {
         text(pen, [0, 0.485], "YOU", 0.18, SUN);
       }
     });
+  }
+}
+
+/**
+ * A signpost or hint that a creature stands on shows its arrow again, in a corner above it.
+ * @param {Pen} pen @param {Beach} state @param {{x: number, y: number}[]} creatures
+ */
+function drawCoveredArrows(pen, state, creatures) {
+  /** @type {(at: Point, corner: number, way: number, ground: string, colour: string) => void} */
+  const badge = ([x, y], corner, way, ground, colour) => {
+    if (!creatures.some((each) => Math.hypot(each.x - x, each.y - y) < 0.4)) return;
+    placed(pen, [x + 0.29 * corner, y - 0.29], art.angleOf(way), 0.55, () => {
+      oval(pen, [0, 0], 0.44, ground, "#ffffff", 0.06);
+      art.arrow(pen, colour, colour);
+    });
+  };
+  for (const [x, y, way] of state.hints ?? []) badge([x + 0.5, y + 0.5], -1, way, INK, SUN);
+  for (const [tile, way, seat] of state.posts) {
+    badge(centreOf(state, tile), 1, DIRECTIONS.indexOf(way), SEAT_COLOURS[seat], "#ffffff");
   }
 }
 

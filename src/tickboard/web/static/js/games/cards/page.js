@@ -1,6 +1,18 @@
 // A duel. The server lists the legal moves; each tap narrows them, until one is left.
 
-import { button, capitalised, el, fill, onChange, section, shortcuts, styled } from "../../dom.js";
+import {
+  attempt,
+  button,
+  capitalised,
+  el,
+  fill,
+  following,
+  onChange,
+  section,
+  shortcuts,
+  styled,
+  toast,
+} from "../../dom.js";
 import { times } from "../../paint.js";
 import * as pieces from "./pieces.js";
 
@@ -27,7 +39,7 @@ import * as pieces from "./pieces.js";
  * @property {Choice | null} choice
  * @property {Move[]} [moves]
  * @property {number} [ticks]
- * @typedef {[depth: number, kind: string, words: string]} Line
+ * @typedef {[depth: number, kind: string, words: string, cards: Record<string, string>]} Line
  */
 
 /** What must be tapped to make a move, in order. @param {Move} move @param {boolean} hasMinions */
@@ -111,14 +123,31 @@ class Duel {
 
   /** @param {string} key */
   #tap(key) {
+    const wasIdle = !this.#taps.length;
     const again = key === this.#taps[0];
     const tap = again && this.#choices(this.#taps).has("confirm") ? "confirm" : key;
     const before = this.#choices(this.#taps).has(tap) ? this.#taps : again ? null : [];
     const move = before ? this.#choices(before).get(tap) : undefined;
     this.#taps = before && move === null ? [...before, tap] : [];
     if (move) this.#play(move);
+    else if (wasIdle && !this.#taps.length) attempt(() => this.#explain(key));
     if (!key || before?.length !== 0) fill(this.#peek);
     this.#render();
+  }
+
+  /** Say why one of the player's own things can't be used. @param {string} key */
+  async #explain(key) {
+    const { seat, players } = this.#view;
+    if (seat === null || !this.#table.plays || this.#table.isOut || this.#table.room.waiting)
+      return;
+    const [kind, number] = key.split(" ");
+    const own = [players[seat].hero, ...players[seat].board].findIndex(({ id }) => id === +number);
+    const question = {
+      hand: { kind: "play", place: +number },
+      power: { kind: "power" },
+      entity: own >= 0 && { kind: "attack", place: own - 1 },
+    }[kind];
+    if (question) toast(`Not now: ${await this.#table.ask("why_not", question)}.`);
   }
 
   #render() {
@@ -251,11 +280,17 @@ class Duel {
   #middle(next) {
     const { moves = [], active, turn, result, choice } = this.#view;
     /** @type {(words: string, action?: HTMLElement) => HTMLElement} */
-    const bar = (words, action) =>
-      el("div", "middle", el("span", { role: "status" }, words), action);
+    const bar = (words, action) => {
+      // Ending the turn has a place of its own, which no other button ever takes.
+      const ends = moves.some(({ kind }) => kind === "end_turn") && !this.#taps.length;
+      const end = tapping("End turn", "end_turn", ends && moves.length === 1 ? "primary" : "");
+      Object.assign(end, { disabled: !ends }).classList.add("end");
+      const status = el("span", { role: "status" }, words);
+      return el("div", "middle", el("div", "says", status, action), this.#table.plays && end);
+    };
     /** @type {(label: string, key: string, look: string) => HTMLElement} */
     const tapping = (label, key, look) => button(label, () => this.#tap(key), { look });
-    if (result !== "ongoing") return bar("The game is over");
+    if (result !== "ongoing" || this.#table.isOut) return bar("The game is over");
     if (!this.#table.room.ready || this.#table.room.waiting) return bar("About to start");
     if (!moves.length) {
       const whose = `${turn ? `Turn ${turn}` : "Opening hands"}: ${this.#table.nameOf(active)}`;
@@ -275,11 +310,7 @@ class Duel {
     if (next.has("confirm"))
       return bar("Tap it again to play it", tapping("Play", "confirm", "primary"));
     if (choice && !this.#taps.length) return bar(`${choice.card}: choose one`);
-    if (!this.#taps.length)
-      return bar(
-        `Turn ${turn}: your move`,
-        tapping("End turn", "end_turn", moves.length > 1 ? "" : "primary"),
-      );
+    if (!this.#taps.length) return bar(`Turn ${turn}: your move`);
     const places = [...next.keys()].some((key) => key.startsWith("gap"));
     return bar(places ? "Choose its place" : "Choose a target", tapping("Cancel", "", "quiet"));
   }
@@ -305,15 +336,24 @@ const actionsOf = (state) =>
     .sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
     .map(([, lines]) => lines);
 
-/** @param {Table} table @param {HTMLElement} log @param {Line[][]} actions */
-function showLog(table, log, actions) {
-  /** @param {Line} line */
-  const item = ([depth, kind, words]) =>
-    styled(el("li", kind, named(table, words)), { depth: Math.min(depth, 6) });
-  const isReadingBack = log.scrollHeight - log.scrollTop - log.clientHeight > 40;
-  const { scrollTop } = log;
-  fill(log, ...actions.map((lines) => el("ul", {}, ...lines.map(item))));
-  log.scrollTop = isReadingBack ? scrollTop : log.scrollHeight;
+/** A line that names cards can be pointed at or tapped, to read them. @param {Table} table @param {Line} line @param {HTMLElement} detail */
+function logLine(table, [depth, kind, words, cards], detail) {
+  const node = styled(el("li", kind, named(table, words)), { depth: Math.min(depth, 6) });
+  const texts = Object.entries(cards).filter(([, text]) => text);
+  if (!texts.length) return node;
+  if (kind === "SpellCast" || kind === "SecretRevealed")
+    node.append(el("small", "rules", texts[0][1]));
+  node.classList.add("readable");
+  node.onpointerenter = node.onclick = () =>
+    fill(detail, ...texts.flatMap(([name, text]) => [el("b", {}, name), el("p", {}, text)]));
+  return node;
+}
+
+/** What has just happened, with the text of any spell in it. @param {Table} table @param {Line[]} lines */
+function newsOf(table, lines) {
+  const spell = lines.find(([, kind]) => kind === "SpellCast");
+  const text = Object.values(spell?.[3] ?? {})[0];
+  return named(table, (spell ?? lines[0])?.[2] ?? "") + (text ? `: ${text}` : "");
 }
 
 /** @type {import("../../table.js").Mount} */
@@ -330,9 +370,12 @@ export function page(table) {
   );
   /** @type {Duel | undefined} */
   let duel;
+  const write = following(log, table.signal);
   const showActions = onChange((/** @type {Line[][]} */ actions, /** @type {unknown} */ _seats) => {
-    showLog(table, log, actions);
-    duel?.tell(named(table, actions.at(-1)?.[0][2] ?? ""));
+    write(
+      ...actions.map((lines) => el("ul", {}, ...lines.map((line) => logLine(table, line, detail)))),
+    );
+    duel?.tell(newsOf(table, actions.at(-1) ?? []));
   });
   let shown = "";
   return (/** @type {View} */ view) => {
@@ -349,11 +392,8 @@ export function page(table) {
     if (key !== shown) duel.show(view);
     shown = key;
     showActions(actionsOf(view), seats);
-    const winner = ["p1", "p2"].indexOf(view.result);
-    const isNews = view.result !== "ongoing" && !table.isReplay;
-    const again = () => [
-      button("Play again", () => table.ask("again"), { icon: "again", look: "primary" }),
-    ];
-    table.announce(isNews && (winner < 0 ? "A draw" : table.wins(winner)), "", again);
+    if (table.room.match?.finished)
+      table.announceEnd(["p1", "p2"].map((side) => +(side === view.result)));
+    else table.announce(null);
   };
 }

@@ -37,6 +37,8 @@ import { picture } from "./art.js";
  * @property {number} armor
  * @property {number} mana
  * @property {number} crystals
+ * @property {number} locked
+ * @property {number} overload
  */
 
 /** Each kind has a shape of its own. @param {string} kind @param {number | null} value */
@@ -120,14 +122,19 @@ export const power = ({ power: { name, cost, used } }) =>
 /** @param {Player} player @param {string} name */
 export function supplies(player, name) {
   const crystals = times(Math.max(player.crystals, player.mana), (n) =>
-    el("i", n < player.mana ? "full" : ""),
+    el("i", n < player.mana ? "full" : n >= player.crystals - player.locked ? "locked" : ""),
   );
+  const locks = [
+    player.locked && `${player.locked} locked`,
+    player.overload && `${player.overload} locked next turn`,
+  ];
   return el(
     "div",
     "supplies",
     el("b", {}, name),
     el("span", "mana", `${player.mana}/${player.crystals} mana`, ...crystals),
     el("small", {}, `Hand ${player.hand_size} · Deck ${player.deck_size}`),
+    el("small", "fault", locks.filter(Boolean).join(" · ")),
   );
 }
 

@@ -59,17 +59,21 @@ export function disc(pen, [x, y], side, face = 1) {
   oval(pen, [x, y], size, shine, side ? "#a9a597" : "#000000", 0.015);
 }
 
-/** @param {Pen} pen @param {number} square @param {number} margin @param {boolean} isBest */
-export function advice(pen, square, margin, isBest) {
-  const words = margin > 0 ? `+${margin}` : String(margin).replace("-", "−");
+/** @param {Pen} pen @param {number} square @param {number} margin @param {boolean} isBest @param {boolean} isExact */
+export function advice(pen, square, margin, isBest, isExact) {
+  const signed = margin > 0 ? `+${margin}` : String(margin).replace("-", "−");
+  const words = isExact ? signed : `~${signed}`;
   oval(pen, centreOf(square), isBest ? 0.38 : 0.3, isBest ? SUN : "#0c4435");
-  text(pen, centreOf(square), words, isBest ? 0.32 : 0.25, isBest ? "#1d2733" : "#ffffff");
+  text(pen, centreOf(square), words, isBest ? 0.27 : 0.21, isBest ? "#1d2733" : "#ffffff");
 }
 
 export const GRAPH = [0, 0, 29, 13];
 
-/** The better Black's outlook, the more of the height is black. @param {Pen} pen @param {number[]} values @param {number} now */
-export function graph(pen, values, now) {
+/**
+ * The better Black's outlook, the more of the height is black. Estimates are dotted.
+ * @param {Pen} pen @param {number[]} values @param {boolean[]} exact @param {number} now
+ */
+export function graph(pen, values, exact, now) {
   const [, , width, height] = GRAPH;
   const reach = Math.max(8, ...values.map(Math.abs)) * 1.15;
   const x = (/** @type {number} */ move) => (width * move) / Math.max(60, values.length - 1);
@@ -97,6 +101,10 @@ export function graph(pen, values, now) {
     "#7f93a3",
     0.1,
   );
-  line(pen, points, SUN, 0.2);
+  const firstExact = exact.lastIndexOf(false) + 1;
+  pen.setLineDash([0.05, 0.4]);
+  line(pen, points.slice(0, firstExact + 1), SUN, 0.2);
+  pen.setLineDash([]);
+  line(pen, points.slice(firstExact), SUN, 0.25);
   if (points[now]) oval(pen, points[now], 0.45, SUN, "#1d2733", 0.12);
 }

@@ -1,9 +1,20 @@
 // An Othello game.
 
-import { attempt, button, el, fill, help, onChange, onKey, section, shortcuts } from "../../dom.js";
+import {
+  button,
+  confirmed,
+  counted,
+  el,
+  fill,
+  help,
+  onKey,
+  section,
+  shortcuts,
+} from "../../dom.js";
 import { box, oval, SUN } from "../../paint.js";
 import { Backdrop, Stage } from "../../stage.js";
 import * as art from "./art.js";
+import { review, SIDES } from "./review.js";
 
 /**
  * @import { Table } from "../../table.js"
@@ -17,15 +28,22 @@ import * as art from "./art.js";
  * @property {number[]} scores
  * @property {boolean} over
  * @property {number | null} winner
- * @property {string[]} [line] this and the rest are missing in a replay
+ * @property {number} [line] this and the rest are missing in a replay
+ * @property {import("./review.js").Move[][]} [lines]
+ * @property {string[]} [boards] along the line
  * @property {number[]} [values]
+ * @property {boolean[]} [exact]
+ * @property {boolean} [refining]
+ * @property {boolean} [advises]
  * @property {boolean} [both_sides]
+ * @property {string[]} [names]
  * @property {boolean[]} [can_undo]
  */
 
 const PASS = 64;
 const FLIP_MS = 380;
-const SIDES = ["Black", "White"];
+/** @type {Record<string, number>} */
+const SKIPS = { arrowleft: -1, arrowright: 1, arrowup: -200, arrowdown: 200, home: -200, end: 200 };
 /** @type {Record<string, number[]>} */
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 
@@ -33,6 +51,7 @@ const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrow
 const mayMove = (table, state) =>
   table.plays &&
   !state.over &&
+  !table.isOut &&
   !table.room.waiting &&
   (state.both_sides || state.turn === table.seat);
 
@@ -48,8 +67,8 @@ class Board {
   #backdrop = new Backdrop();
   #table;
 
-  /** @param {Table} table */
-  constructor(table) {
+  /** @param {Table} table @param {() => boolean} isReviewing so that bare arrows step through the moves */
+  constructor(table, isReviewing) {
     this.#table = table;
     this.stage = new Stage(table.stage, table.signal, (pen, now) => this.#draw(pen, now));
     this.stage.canvas.ariaLabel = "The Othello board";
@@ -58,7 +77,9 @@ class Board {
       move: (at) => this.#point(at?.map(Math.floor)),
       up: (at) => this.#point(at.map(Math.floor)) && this.#play(),
     });
-    onKey(table.signal, (key) => {
+    onKey(table.signal, (key, event) => {
+      if (event.defaultPrevented || (key in ARROWS && isReviewing() && !event.shiftKey))
+        return false;
       if (key === "enter" || key === " ") return this.#play();
       const [step, at] = [ARROWS[key], this.#cursor ?? 27];
       return step && this.#point([((at % 8) + step[0]) & 7, ((at >> 3) + step[1]) & 7]);
@@ -118,11 +139,12 @@ class Board {
         0.02,
       );
     }
-    for (const [rank, [square, margin]] of (advice?.board === state.board
+    for (const [rank, [square, margin, exact]] of (advice?.board === state.board
       ? advice.moves
       : []
     ).entries()) {
-      if (square !== null && square !== PASS) art.advice(pen, square, margin, rank === 0);
+      if (square !== null && square !== PASS)
+        art.advice(pen, square, margin, rank === 0, Boolean(exact));
     }
     if (this.#cursor !== null) {
       const [x, y] = art.centreOf(this.#cursor);
@@ -132,99 +154,111 @@ class Board {
   }
 }
 
-/** @param {Table} table */
-function evaluation(table) {
-  /** @type {Othello} */
-  let state;
-  const [frame, verdict, moves] = [el("div", "graph"), el("p", "faint"), el("div", "moves")];
-  const draw = (/** @type {CanvasRenderingContext2D} */ pen) =>
-    art.graph(pen, state?.values ?? [], state?.ticks ?? 0);
-  const stage = new Stage(frame, table.signal, draw);
-  stage.canvas.ariaLabel = "The evaluation after each move";
-  stage.track({
-    up([x]) {
-      const span = Math.max(60, state.line?.length ?? 0);
-      if (state.both_sides) table.send("go_to", { moves: Math.round((span * x) / art.GRAPH[2]) });
-    },
-  });
-  table.panel.append(section("Evaluation", frame, verdict), section("Transcript", moves));
-  const showMoves = onChange((/** @type {string} */ words) =>
-    fill(moves, words || "No moves yet."),
-  );
-  return (/** @type {Othello} */ next) => {
-    state = next;
-    stage.show(art.GRAPH);
-    const value = state.values?.[state.ticks];
-    const lead = value && `${SIDES[+(value < 0)]} is expected to win by ${Math.abs(value)}.`;
-    fill(verdict, value === undefined ? "Thinking…" : lead || "It is even.");
-    showMoves(state.line?.slice(0, state.ticks).join(" ") ?? "");
-  };
+/** Each side's discs, the reader's first, and why the score may differ from them. @param {Table} table @param {Othello} state */
+function result(table, { discs, scores, winner, both_sides: alone }) {
+  const first = (alone ? null : table.seat) ?? winner ?? 0;
+  const score = `${scores[first]} to ${scores[1 - first]}`;
+  const empty = 64 - discs[0] - discs[1];
+  if (!empty) return `${score}.`;
+  const rule = winner === null ? "shared" : "counted for the winner";
+  return `${score}: ${discs[first]} discs to ${discs[1 - first]}, and ${counted(empty, "empty square")} ${rule}.`;
 }
 
 /** @type {import("../../table.js").Mount} */
 export function page(table) {
-  const board = new Board(table);
+  /** @type {Othello} */
+  let state;
+  /** In a match, the earlier position that this page alone is looking at. @type {number | null} */
+  let looking = null;
+
+  /** @param {number} moves @param {number} [line] */
+  function goTo(moves, line) {
+    if (state.both_sides) return table.plays && table.send("go_to", { moves, line });
+    looking = moves < state.ticks ? Math.max(0, moves) : null;
+    return show();
+  }
+
+  /** @param {number} moves */
+  const skip = (moves) =>
+    state.both_sides
+      ? table.plays && table.send("skip", { moves })
+      : goTo((looking ?? state.ticks) + moves);
+
+  const isReviewing = () =>
+    Boolean(state.both_sides || looking !== null || table.isOut || !table.plays);
+  if (!table.isReplay) {
+    onKey(table.signal, (key, event) => {
+      if (!Object.hasOwn(SKIPS, key) || event.shiftKey || (key in ARROWS && !isReviewing()))
+        return false;
+      skip(SKIPS[key]);
+      return true;
+    });
+  }
+  const board = new Board(table, isReviewing);
   const undo = button("Undo", () => table.send("undo"), { icon: "undo" });
-  const forward = () => table.send("go_to", { moves: (board.state?.ticks ?? 0) + 1 });
-  const redo = button("Redo", forward, { icon: "redo" });
+  const redo = button("Redo", () => skip(1), { icon: "redo" });
   async function advise() {
     board.advice = await table.ask("hint");
     board.stage.redraw();
   }
   const hint = button("Hint", advise, { icon: "hint" });
-  const again = (look = "") =>
-    button("New game", () => table.ask("again"), { icon: "again", look });
-  const [status, restart] = [el("h2", { role: "status" }), again()];
+  const allow = button("Allow hints", () =>
+    table.ask("allow_hints", { allowed: !table.hasVoted("hints") }),
+  );
+  const anew = () => table.ask("again");
+  const giveUp = () =>
+    confirmed("Start a new game?", "This one is not finished.", "Yes, start", anew);
+  const restart = button("New game", () => (state.ticks && !table.isOut ? giveUp() : anew()), {
+    icon: "again",
+  });
+  const status = el("h2", { className: "line", role: "status" });
   const how = [
     help("Tap a dot to move. A hint shows the final margin that each move should give."),
-    help("Or use the arrows and [Enter]. [Z] undoes, [H] gives a hint."),
-  ];
-  table.panel.append(
-    section(
-      "",
-      status,
-      ...(table.plays ? [el("div", "row even", undo, redo, hint, restart), ...how] : []),
+    help(
+      "[←] and [→] step through the moves; in play the arrows and [Enter] move, and on the analysis board [Shift] with them. [Z] undoes, [H] gives a hint.",
     ),
-  );
-  if (table.plays)
+  ];
+  const controls = el("div", "row even", undo, redo, hint, restart, allow);
+  table.panel.append(section("", status, table.plays && controls));
+  const showReview = table.isReplay ? null : review(table, goTo);
+  if (table.plays) {
+    table.panel.append(section("How to play", ...how));
     shortcuts(table.signal, {
       z: () => undo.click(),
       y: () => redo.click(),
       h: () => hint.click(),
     });
-  const showEvaluation = table.isReplay ? null : evaluation(table);
-
-  /** @param {Othello} state */
-  function announce(state) {
-    const { winner, scores, both_sides: alone } = state;
-    const result = winner === null ? "A tie" : alone ? `${SIDES[winner]} wins` : table.wins(winner);
-    const turn =
-      mayMove(table, state) && !alone ? "Your move" : `${SIDES[state.turn ?? 0]} to move`;
-    fill(status, state.over ? result : turn);
-    if (mayMove(table, state) && state.legal[0] === PASS) {
-      const pass = () => attempt(() => table.ask("move", { action: PASS }));
-      table.announce(
-        "No move is possible",
-        "",
-        () => [button("Pass", pass, { look: "primary" })],
-        true,
-      );
-    } else {
-      const isNews = state.over && !table.isReplay && !alone;
-      table.announce(isNews && result, scores.join(" to "), () => [again("primary")], true);
-    }
   }
 
-  return (/** @type {Othello} */ state) => {
-    board.show(state);
-    showEvaluation?.(state);
+  function announce() {
+    const { winner, both_sides: alone } = state;
+    const isMine = mayMove(table, state);
+    const turn = isMine && !alone ? "Your move" : `${SIDES[state.turn ?? 0]} to move`;
+    const end = winner === null ? "A tie" : `${SIDES[winner]} wins`;
+    const now = state.over ? end : table.room.match?.finished ? "Conceded" : turn;
+    fill(status, looking === null ? now : "An earlier position");
+    const pass = () =>
+      button("Pass", () => table.ask("move", { action: PASS }), { look: "primary" });
+    if (table.room.match?.finished) table.announceEnd(state.scores, result(table, state));
+    else if (isMine && state.legal[0] === PASS)
+      table.announce("No move is possible", "", () => [pass()]);
+    else table.announce(state.over && end, result(table, state));
+  }
+
+  function show() {
+    const earlier = looking !== null && state.boards?.[looking];
+    const discs = earlier ? ["X", "O"].map((mark) => earlier.split(mark).length - 1) : state.discs;
+    board.show(earlier ? { ...state, board: earlier, legal: [], last: null } : state);
+    showReview?.(state, looking ?? state.ticks);
     undo.disabled = !state.can_undo?.[table.seat ?? 0];
     redo.hidden = !state.both_sides;
-    redo.disabled = !state.both_sides || state.ticks >= (state.line?.length ?? 0);
-    hint.disabled = !mayMove(table, state);
-    restart.hidden = !table.room.solo;
-    const chips = state.discs.map((count, side) => {
-      const name = state.both_sides ? SIDES[side] : undefined;
+    redo.disabled = state.ticks + 1 >= (state.boards?.length ?? 0);
+    hint.disabled = !(mayMove(table, state) && state.advises);
+    restart.hidden = !table.room.solo || Boolean(state.both_sides);
+    allow.hidden = table.room.solo;
+    allow.ariaPressed = String(table.hasVoted("hints"));
+    const chips = discs.map((count, side) => {
+      const name = state.both_sides ? state.names?.[side] : undefined;
       return table.chip(side, count, {
         lit: state.turn === side,
         colour: art.DISC_COLOURS[side],
@@ -232,6 +266,12 @@ export function page(table) {
       });
     });
     fill(table.hud, ...chips);
-    announce(state);
+    announce();
+  }
+
+  return (/** @type {Othello} */ next) => {
+    if (next.ticks !== state?.ticks) looking = null;
+    state = next;
+    show();
   };
 }

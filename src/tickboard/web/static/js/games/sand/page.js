@@ -130,7 +130,7 @@ function tools(table, stage, size) {
 
   async function save() {
     await table.ask("save");
-    if (table.room.saved_as) toast("Saved among the replays.");
+    if (table.room.saved_as && !table.room.unsaved) toast("Saved among the replays.");
   }
   const actions = [
     button("Start over", () => table.ask("again"), { icon: "again" }),

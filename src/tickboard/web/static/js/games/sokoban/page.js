@@ -7,6 +7,7 @@ import {
   counted,
   dialog,
   el,
+  field,
   fill,
   help,
   onChange,
@@ -28,7 +29,11 @@ import { Scene } from "./scene.js";
  * @property {Record<string, string>} letters by direction
  * @property {boolean} assisted
  * @property {boolean} walking
+ * @property {boolean} can_undo
  * @property {boolean} can_redo
+ * @property {number} attempts earlier ones
+ * @property {number} speed
+ * @property {[seconds: number, limit: number] | null} solving
  * @typedef {import("./scene.js").Position & Session} Sokoban
  */
 
@@ -105,8 +110,12 @@ async function exportMoves(table, title) {
 /** @type {import("../../table.js").Mount} */
 export function page(table) {
   const scene = new Scene(table);
-  const [title, warning] = [el("h2"), el("p", { className: "verdict bad", role: "status" })];
-  const about = section("", title, warning);
+  const [title, warning] = [
+    el("h2", "line"),
+    el("p", { className: "verdict bad", role: "status" }),
+  ];
+  const about = section("", title);
+  table.dock.append(warning);
   table.panel.append(about);
   const showSession = table.plays ? session(table, scene, about) : null;
   return (/** @type {Sokoban} */ state) => {
@@ -114,7 +123,7 @@ export function page(table) {
     fill(title, state.title || "Untitled level");
     fill(warning, state.deadlock && `Deadlock: ${DEADLOCKS[state.deadlock.kind]}.`);
     const figures = [figure("Moves", state.moves), figure("Pushes", state.pushes)];
-    fill(table.hud, ...figures, state.deadlock && figure("", "Deadlock", "alarm"));
+    fill(table.hud, ...figures, figure("", "Deadlock", state.deadlock ? "alarm" : "unseen"));
     showSession?.(state);
   };
 }
@@ -128,7 +137,15 @@ function session(table, scene, about) {
   const redo = button("Redo", () => table.send("redo"), { icon: "redo" });
   const again = () => button("Restart", () => table.send("again"), { icon: "again" });
   const answer = button("Solver", () => table.ask("watch_answer"), { icon: "hint" });
-  const stop = button("Stop", () => table.send("stop"), { icon: "pause" });
+  const stop = button("Stop", () => table.send("stop"), { icon: "stop" });
+  const earlier = button("Earlier try", () => table.ask("earlier_attempt"), { icon: "first" });
+  const speed = select([0.25, 0.5, 1, 2, 4, 16].map((factor) => [factor, `${factor}×`]));
+  speed.onchange = () => {
+    table.send("set_speed", { speed: Number(speed.value) });
+    speed.blur();
+  };
+  const [bar, elapsed] = [el("progress", { ariaLabel: "The solver's time" }), el("span")];
+  const searching = el("div", "note", elapsed, bar);
   const overlay = button("Analysis", () => analyse(overlay.ariaPressed !== "true"), {
     icon: "eye",
   });
@@ -137,7 +154,7 @@ function session(table, scene, about) {
   /** @param {boolean} wanted */
   async function analyse(wanted) {
     overlay.ariaPressed = String(wanted);
-    fill(legend, wanted && key);
+    key.classList.toggle("unseen", !wanted);
     scene.analysis = null;
     const found = wanted && (await table.ask("analyse"));
     if (found && found.index === state.index && overlay.ariaPressed === "true")
@@ -145,19 +162,22 @@ function session(table, scene, about) {
     scene.stage.redraw();
   }
 
-  const choose = (/** @type {number} */ index) => table.ask("choose", { index });
+  const choose = (/** @type {number} */ index, onward = 0) =>
+    table.ask("choose", { index, onward });
   const levels = Object.assign(select([]), { ariaLabel: "Level" });
   levels.onchange = () => {
     levels.blur();
-    attempt(() => choose(Number(levels.value)));
+    attempt(() => choose(Number(levels.value)).finally(() => (levels.value = String(state.index))));
   };
-  const previous = button("Previous level", () => choose(state.index - 1), {
+  const previous = button("Previous level", () => choose(state.index - 1, -1), {
     icon: "back",
     bare: true,
   });
-  const next = button("Next level", () => choose(state.index + 1), { icon: "next", bare: true });
-  const [legend, progress] = [el("div", "stack"), el("div", "stack")];
-  about.append(el("div", "row even", undo, redo, again(), answer, stop, overlay), legend);
+  const next = button("Next level", () => choose(state.index + 1, 1), { icon: "next", bare: true });
+  const progress = el("div", "stack");
+  const controls = el("div", "pairs", undo, redo, again(), earlier, answer, stop, overlay);
+  controls.append(Object.assign(field("Speed", speed), { className: "beside" }));
+  about.append(controls, key);
   const open = button("Open a file", () => openFile("sokoban"), { icon: "open" });
   const save = button("Export", () => exportMoves(table, state.title), { icon: "save" });
   table.panel.append(
@@ -173,7 +193,7 @@ function session(table, scene, about) {
         "Push every box onto a goal. Swipe to step, tap a cell to walk there, or tap a box and then where it should go.",
       ),
       help(
-        "Or use the arrows, and [Q] [E] [Z] [C] for slants. [U] undoes, [Y] redoes, [R] restarts.",
+        "Or use the arrows, and [Q] [E] [Z] [C] for slants. [U] undoes, [Y] redoes, [R] restarts. Undo also takes back a restart, the solver or a change of level.",
       ),
     ),
   );
@@ -212,12 +232,19 @@ function session(table, scene, about) {
     if (state.levels !== listed) showLevels();
     showLevel(state.index);
     if (document.activeElement !== levels) levels.value = String(state.index);
-    undo.disabled = state.moves === 0;
+    undo.disabled = !state.can_undo;
+    earlier.disabled = !state.attempts;
+    if (document.activeElement !== speed) speed.value = String(state.speed);
     redo.disabled = !state.can_redo;
     previous.disabled = state.index === 0;
     next.disabled = state.index + 1 === state.levels.length;
-    answer.hidden = state.walking && state.assisted;
-    stop.hidden = !answer.hidden;
+    stop.disabled = !(state.solving || state.walking);
+    answer.disabled = Boolean(state.solving) || (state.walking && state.assisted);
+    if (state.solving) {
+      [bar.value, bar.max] = state.solving;
+      fill(elapsed, `Solving: ${Math.floor(bar.value)} s of ${bar.max} s`);
+      table.dock.append(searching);
+    } else searching.remove();
     const onward = () =>
       !next.disabled && button("Next level", () => next.click(), { icon: "next", look: "primary" });
     const cost = `${counted(state.moves, "move")}, ${counted(state.pushes, "push", "pushes")}`;
@@ -225,7 +252,6 @@ function session(table, scene, about) {
       state.solved && (state.assisted ? "The solver's answer" : "Solved!"),
       cost,
       () => [onward(), again()],
-      true,
     );
   };
 }

@@ -1,0 +1,1 @@
+"""Users' own games at the table, through the interfaces alone."""
