@@ -1,15 +1,19 @@
 """Connect Four: drop discs into seven columns, and get four in a line.
 
 tickboard match examples/connect_four.py:ConnectFour --bots mcts,random
+tickboard serve examples/connect_four.py:ConnectFour
 """
 
 from dataclasses import dataclass
 from typing import Annotated
 
+from PIL import Image, ImageDraw
+
 import tickboard
 from tickboard import Most
 
 WIDTH, HEIGHT = 7, 6
+CELL, HOLE, DISCS = 140, "#0e1c28", ("#0072b2", "#d55e00")
 
 
 @dataclass
@@ -58,3 +62,16 @@ class ConnectFour(tickboard.PlainGame[Rack], compiled=True):
     def scores(self) -> list[int]:
         winner = self.state.winner
         return [0, 0] if winner is None else [1, -1] if winner == 0 else [-1, 1]
+
+    def picture(self, seat: int | None = None) -> Image.Image:
+        image = Image.new("RGB", (WIDTH * CELL, HEIGHT * CELL), "#e9dfc7")
+        pen = ImageDraw.Draw(image)
+        for x, column in enumerate(self.state.columns):
+            for y in range(HEIGHT):
+                centre = (x + 0.5) * CELL, (HEIGHT - y - 0.5) * CELL
+                pen.circle(centre, 0.4 * CELL, DISCS[column[y]] if y < len(column) else HOLE)
+        return image
+
+    def action_at(self, seat: int, x: int, y: int) -> int:
+        """What a click on the picture does."""
+        return x // CELL

@@ -1,12 +1,14 @@
 """Leduc poker: two suits of three ranks, one card each, and a shared one before a second round.
 
 tickboard match examples/leduc.py:Leduc --bots mcts,random
+tickboard serve examples/leduc.py:Leduc
 """
 
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 import tickboard
 from tickboard import Most
@@ -100,3 +102,25 @@ class Leduc(tickboard.PlainGame[Hand], compiled=True):
 
     def action_name(self, action: int) -> str:
         return ("fold", "call", "raise")[action]
+
+    def picture(self, seat: int | None = None) -> Image.Image:
+        """A seat sees its own card, and the other only at a showdown."""
+        hand, image = self.state, Image.new("RGB", (900, 760), "#166650")
+        pen, near = ImageDraw.Draw(image), seat or 0
+        is_showdown = hand.is_over and hand.rounds[-1][-1] != FOLD
+        played = [[self.action_name(move) for move in moves] for moves in hand.rounds]
+        for row, place in enumerate([1 - near, SHARED, near]):
+            is_seen = place < len(hand.cards) and (place in (seat, SHARED) or is_showdown)
+            face, y = "JQK"[hand.cards[place] // 2] if is_seen else "?", 130 + 250 * row
+            pen.rounded_rectangle(
+                (90, y - 105, 240, y + 105), 16, "ivory" if is_seen else "#0c4435"
+            )
+            pen.text((165, y), face, "black" if is_seen else "white", anchor="mm", font_size=100)
+            if place == SHARED:
+                words = f"Shared card. Pot: {sum(hand.stakes)}"
+            else:
+                moves = " / ".join(", ".join(names[place::2]) for names in played).strip(" /")
+                who = "You" if place == seat else f"Seat {place + 1}"
+                words = f"{who}: {hand.stakes[place]} in\n{moves}"
+            pen.text((280, y), words, "white", anchor="lm", font_size=40)
+        return image

@@ -29,9 +29,15 @@ def limits():
 
 
 @pytest.fixture
-def server(tmp_path, limits, monkeypatch):
+def games():
+    """The user's own, as the command line names them."""
+    return []
+
+
+@pytest.fixture
+def server(tmp_path, limits, games, monkeypatch):
     monkeypatch.setattr(TurnTable, "bot_pause", 0)
-    made = Server(port=0, data=tmp_path, limits=Limits(**limits), warm_ahead=False)
+    made = Server(port=0, data=tmp_path, limits=Limits(**limits), warm_ahead=False, games=games)
     with made.in_background():
         yield made
 

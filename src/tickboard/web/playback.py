@@ -15,11 +15,12 @@ from tickboard.core.registry import is_built_in, new
 from tickboard.core.replay import Cursor, Recorder, Recording, Replay
 from tickboard.core.usercode import import_object
 from tickboard.web import games
+from tickboard.web.clocks import beats
 from tickboard.web.commands import command
 from tickboard.web.journal import Journal
 from tickboard.web.limits import Refusal
 from tickboard.web.looks import show_anything
-from tickboard.web.table import Options, Services, State, Table, Upload, beats
+from tickboard.web.table import Options, Services, State, Table, Upload
 from tickboard.web.turns import only
 
 Show = Callable[[Any, int | None], State]

@@ -3,9 +3,9 @@
 import asyncio
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
 import msgspec
@@ -15,6 +15,7 @@ from tickboard.core.errors import TickboardError
 from tickboard.core.interfaces import Simulation
 from tickboard.core.replay import Replay
 from tickboard.play.bots import bots_of
+from tickboard.web.clocks import Metronome
 from tickboard.web.commands import command
 from tickboard.web.compiling import is_loaded
 from tickboard.web.limits import Limits, Refusal
@@ -26,8 +27,6 @@ from tickboard.web.workers import Workers
 State: TypeAlias = dict[str, Any]
 """What a page draws. Only the entries that changed are sent, so split what changes apart."""
 
-_MOST_LATE_SECONDS = 0.25
-
 
 @dataclass(frozen=True)
 class Services:
@@ -35,6 +34,7 @@ class Services:
     workers: Workers
     store: Store
     shelf: Shelf
+    metronome: Metronome = field(default_factory=Metronome)
 
 
 class Host(Protocol):
@@ -148,15 +148,19 @@ class Table(ABC):
     async def run(self) -> None:  # noqa: B027
         """What goes on by itself, from when play can start until the room closes."""
 
-    async def clock(self, rate: float) -> AsyncIterator[None]:
+    async def clock(self, rate: float, beat: Callable[[], None]) -> None:
         """So many beats a second while `is_ticking`, and otherwise no work at all."""
+
+        def beat_if_ticking() -> bool:
+            if is_ticking := self.is_ticking:
+                beat()
+            return is_ticking
+
         while True:
-            async for _ in beats(rate):
-                if not self.is_ticking:
-                    break
-                yield
-            self.stirred.clear()
-            await self.stirred.wait()
+            await self.services.metronome.follow(rate, beat_if_ticking)
+            while not self.is_ticking:
+                self.stirred.clear()
+                await self.stirred.wait()
 
     def seat_changed(self, seat: int, joined: bool) -> None:  # noqa: B027
         """A player came or went."""
@@ -252,13 +256,3 @@ class Table(ABC):
 
 def new_seed() -> int:
     return secrets.randbits(64)
-
-
-async def beats(rate: float) -> AsyncIterator[None]:
-    """So many a second. It makes up for a short delay, and forgets a long one."""
-    clock = asyncio.get_running_loop().time
-    due = clock()
-    while True:
-        yield
-        due = max(due + 1 / rate, clock() - _MOST_LATE_SECONDS)
-        await asyncio.sleep(due - clock())

@@ -1,6 +1,5 @@
 """The beach at the table: rounds against bots and friends, and puzzles."""
 
-from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
 from typing import Annotated
@@ -21,7 +20,6 @@ from tickboard.beach import (
     parse_replay,
     solve,
 )
-from tickboard.beach.drawing.picture import TIER_SCORES
 from tickboard.beach.kinds import (
     EFFECT_TICKS,
     OPS_PER_TILE,
@@ -38,6 +36,7 @@ from tickboard.core.files import decode_text
 from tickboard.core.replay import Recorder, Replay, renamed
 from tickboard.play.bots import bots_of
 from tickboard.web.commands import command
+from tickboard.web.games.beach_changes import Changes, tiers_of
 from tickboard.web.limits import Refusal
 from tickboard.web.matches import COUNTDOWN_SECONDS, Match, Recorded
 from tickboard.web.seating import HUMAN
@@ -84,8 +83,7 @@ def warm_up_solver() -> None:
 def show(game: BeachGame, seat: int | None) -> State:
     _check_size(game.board)
     view = game.view()
-    tiers = [bisect_right(TIER_SCORES, score) for score in view["scores"]]
-    return view | {"tiers": tiers, "spans": _SPANS, "points": _POINTS}
+    return view | {"tiers": tiers_of(view["scores"]), "spans": _SPANS, "points": _POINTS}
 
 
 def read_text_replay(data: bytes) -> Replay:
@@ -145,6 +143,7 @@ class Round(Match):
         self._recorder: Recorder | None = None
         self._queues = [deque[int](maxlen=_MOST_QUEUED_ACTIONS) for _ in self.seating]
         self._countdown, self._paused, self._seed = _COUNTDOWN_TICKS, False, new_seed()
+        self._changes = Changes(self.game.board)
 
     def summary(self) -> str | None:
         if self.is_finished or (not self.game.ticks and self.seating.is_solo()):
@@ -156,6 +155,7 @@ class Round(Match):
 
     def resume(self, kept: Recorded) -> None:
         (self.game, self._recorder), self.conceded = kept.open(), kept.conceded
+        self._changes = Changes(self.game.board)
 
     def state(self, seat: int | None) -> State:
         seconds = -(-self._countdown // TICK_RATE)
@@ -176,11 +176,17 @@ class Round(Match):
         self.seat_changed(seat, False)
 
     async def run(self) -> None:
-        async for _ in self.clock(TICK_RATE):
-            if self._countdown:
-                self._countdown -= 1
-            else:
-                self._tick()
+        await self.clock(TICK_RATE, self._beat)
+
+    def _beat(self) -> None:
+        if self._countdown:
+            self._countdown -= 1
+            self.host.amend({"countdown": -(-self._countdown // TICK_RATE)})
+            return
+        self._tick()
+        if changes := self._changes.since_last():
+            self.host.amend(changes)
+        else:
             self.host.changed()
 
     def _tick(self) -> None:
@@ -289,14 +295,16 @@ class Puzzle(Table):
         return self.is_ready and self._recorder is not None and not self.game.is_over()
 
     async def run(self) -> None:
-        async for _ in self.clock(TICK_RATE):
-            assert self._recorder
-            for _ in range(self._speed):
-                if not self.game.is_over():
-                    self._recorder.tick()
-            if self.game.is_over() and self.game.outcome() is Outcome.WON:
-                self._note_win(self._recorder.replay())
-            self.host.changed()
+        await self.clock(TICK_RATE, self._beat)
+
+    def _beat(self) -> None:
+        assert self._recorder
+        for _ in range(self._speed):
+            if not self.game.is_over():
+                self._recorder.tick()
+        if self.game.is_over() and self.game.outcome() is Outcome.WON:
+            self._note_win(self._recorder.replay())
+        self.host.changed()
 
     def _note_win(self, replay: Replay) -> None:
         self.host.spawn(self.keep(replay))

@@ -98,12 +98,14 @@ class Sandbox(Table):
         self._recorder.seat_changed(seat, joined)
 
     async def run(self) -> None:
-        async for _ in self.clock(_FRAME_RATE):
-            for _ in range((self.game.info.tick_rate or 0) // _FRAME_RATE):
-                self._recorder.tick([self._next_brush(queue) for queue in self._brushes])
-            if self.game.ticks - self._first_tick >= self.limits.match_ticks:
-                self._go_on_with(self.game)
-            self.host.changed()
+        await self.clock(_FRAME_RATE, self._beat)
+
+    def _beat(self) -> None:
+        for _ in range((self.game.info.tick_rate or 0) // _FRAME_RATE):
+            self._recorder.tick([self._next_brush(queue) for queue in self._brushes])
+        if self.game.ticks - self._first_tick >= self.limits.match_ticks:
+            self._go_on_with(self.game)
+        self.host.changed()
 
     def _next_brush(self, queue: deque[Brush]) -> Brush | None:
         brush = queue.popleft() if len(queue) > 1 else queue[0] if queue else None

@@ -14,10 +14,11 @@ from tickboard.core.errors import InvalidArgument, TickboardError, reading
 from tickboard.sokoban import Collection, Level, SokobanGame, parse_collection, solve, starter_pack
 from tickboard.sokoban.formats.files import FORMATS, format_of
 from tickboard.sokoban.picture import outline
+from tickboard.web.clocks import beats
 from tickboard.web.commands import command
 from tickboard.web.limits import Refusal
 from tickboard.web.seating import HUMAN
-from tickboard.web.table import Options, Services, State, Table, Upload, beats
+from tickboard.web.table import Options, Services, State, Table, Upload
 from tickboard.web.turns import replay_of
 
 MAX_CELLS = 10_000

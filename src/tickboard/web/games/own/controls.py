@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Callable, Iterator, Mapping
+from itertools import count
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -10,6 +11,7 @@ from msgspec import inspect
 Role = Literal["across", "along", "x", "y", "up", "down", "left", "right", "button", "setting"]
 
 _WAYS: dict[str, Role] = {"up": "up", "down": "down", "left": "left", "right": "right"}
+_PAIR = "x", "y"
 _POINTING = ("aim", "at", "target", "pointer", "mouse", "cursor", "place", "position")
 
 
@@ -35,6 +37,11 @@ class Inputs(NamedTuple):
 
 def plain_inputs(action_type: Any) -> Inputs:
     shape = inspect.type_info(action_type)
+    if isinstance(shape, inspect.TupleType):
+        names = _PAIR if len(shape.item_types) == len(_PAIR) else map("part {}".format, count(1))
+        parts = zip(names, shape.item_types, strict=False)
+        controls = [c for name, part in parts for c in _controls(name, part, msgspec.NODEFAULT)]
+        return Inputs(controls, lambda values: msgspec.convert([*values.values()], action_type))
     if not hasattr(shape, "fields"):
         controls = list(_controls("action", shape, msgspec.NODEFAULT))
         return Inputs(controls, lambda values: msgspec.convert(values["action"], action_type))
@@ -58,6 +65,8 @@ def _controls(name: str, shape: inspect.Type, default: Any) -> Iterator[Control]
     elif isinstance(shape, inspect.EnumType):
         choices = choices_of(shape.cls)
         yield Control(name, usual(choices[0][0]), choices=choices)
+    elif isinstance(shape, inspect.LiteralType) and set(shape.values) == {-1, 0, 1}:
+        yield Control(name, usual(0), -1, 1)
     elif isinstance(shape, inspect.LiteralType):
         yield Control(name, usual(shape.values[0]), choices=[(v, str(v)) for v in shape.values])
     elif isinstance(shape, inspect.StrType):

@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 from tickboard.core.interfaces import Game
 from tickboard.core.replay import renamed
+from tickboard.web.clocks import beats
 from tickboard.web.commands import command
 from tickboard.web.games.own.session import OwnProgress, Session
 from tickboard.web.limits import Refusal
 from tickboard.web.matches import COUNTDOWN_SECONDS, Match
 from tickboard.web.shelf import fault_of
-from tickboard.web.table import Options, Services, State, beats
+from tickboard.web.table import Options, Services, State
 from tickboard.web.turns import TurnTable
 
 T = TypeVar("T")
