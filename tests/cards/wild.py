@@ -8,6 +8,7 @@ AMOUNTS += ["cards played - number of spells in enemy hand", "cost of minions th
 PILES = ["2 random cards in enemy hand", "all minions in own deck", "top 2 cards of enemy deck"]
 PLACES = ["own hand", "enemy hand", "own deck", "enemy board"]
 CONDITIONS = ["combo", "own turn", "there is a taunt minion", "health of own hero > 10"]
+CONDITIONS += ["holding a non-beast minion or enemy turn"]
 KEYWORDS = ["taunt", "charge", "rush", "windfury", "poisonous", "lifesteal", "elusive", "enduring"]
 EVENTS = ["played", "after_play", "after_summon", "cast", "after_cast", "attack_declared", "attack"]
 EVENTS += ["damaged", "healed", "death", "turn_start", "turn_end", "after_attack", "draw"]
@@ -59,6 +60,10 @@ def _action(rng, on, depth):
         "copy": {"target": rng.choice([*PILES, some("minion")]), "to": rng.choice(PLACES)},
         "discover": {
             "card": rng.choice(["minion", "card in enemy hand", "top 3 cards of own deck"])
+        },
+        "Move": {
+            "target": f"2 random {rng.choice(['secrets', 'weapons'])} in decks",
+            "to": "board",
         },
         "add_to_deck": {"card": "random secret", "player": "both"},
         "pick": {"target": some("minion"), "then": [{"action": "swap_stats", "target": "that"}]},

@@ -183,6 +183,40 @@ def test_cards_move_between_boards_hands_and_decks():
     assert (side(h, 1)["deck_size"], health(h, 0)) == (6, 30)
 
 
+def test_secrets_and_weapons_go_from_a_deck_into_play():
+    actions = [
+        do("move", f"random {kind} in own deck", to="own board") for kind in ("secret", "weapon")
+    ]
+    p1 = {"deck": ["Snipe", "Ice Block", "Gorehowl"], "secrets": ["Snipe"]}
+    game = table("Spell", p1=p1, cards=as_toml(spell(*actions))).game
+    act(game, "play 0")
+    own = game.view(0)["players"][0]
+    assert (own["secrets"][1]["name"], own["weapon"]["name"], deck(game, 0)) == (
+        "Ice Block",
+        "Gorehowl",
+        ["Snipe"],
+    )
+    assert "Ice Block" not in game.explain(1)
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        ("combo or holding a dragon", True),
+        ("holding a dragon or combo", True),
+        ("combo or holding a 2-cost mech or enemy turn", False),
+        (["own turn or combo", "combo"], False),
+        (["combo or own turn", "there is a non-beast minion"], False),
+        (["holding a non-beast minion", "hand size > hand size of enemy hero"], True),
+    ],
+)
+def test_conditions_on_the_hand_and_with_alternatives(condition, holds):
+    card = spell(do("damage", "all enemies", amount=1, **{"if": condition}))
+    h = table("Spell", "Ysera", own=["Core Hound"], cards=as_toml(card))
+    h.cast("Spell")
+    assert health(h, 1) == 30 - holds
+
+
 def test_games_with_choices_conform_and_run_in_batches_and_search():
     check_game("cards", seeds=[0], ticks=80, decks="druid,hunter")
     game = table("Wrath", enemy=["Wisp"]).game

@@ -222,9 +222,7 @@ def _bring_card(engine: Engine, task: Task, action: ActionRow, card: int) -> Non
         if action.as_attacked:
             _redirect(engine, task, minion)
     elif verb == Verb.EQUIP:
-        weapon = zones.place(engine, card, task.side, 0)
-        note(engine, task, Note.EQUIPPED, weapon, NOBODY, 0)
-        zones.follow_up(engine, task, action, weapon, 0)
+        zones.equip(engine, task, action, card)
     elif verb == Verb.REPLACE_HERO:
         zones.replace_hero(engine, task, card)
     elif verb == Verb.REPLACE_POWER:

@@ -284,10 +284,11 @@ class SelectorRow:
     excluded: U16
     """A bit for each role."""
     asks_print: U8
-    """Whether any of the next five is set."""
+    """Whether any of the next six is set."""
     of_class: U8
     hero_class: U16
     tribe: U16
+    not_tribe: U16
     named: U16
     not_named: U16
     first_listed: U16
@@ -317,6 +318,8 @@ class ConditionRow:
     low: I32
     high: I32
     negated: U8
+    or_next: U8
+    """Either it or the next will do."""
 
 
 class ActionRow:

@@ -27,6 +27,7 @@ from tickboard.cards.engine.world import (
     World,
     add_to_hand,
     bounded_cost,
+    has_room_for_secret,
     is_in_play,
     leave_play,
     max_health,
@@ -34,7 +35,8 @@ from tickboard.cards.engine.world import (
     take_from_deck,
     take_from_hand,
 )
-from tickboard.cards.engine.zones import follow_up, summon, summon_at
+from tickboard.cards.engine.zones import equip, follow_up, summon, summon_at
+from tickboard.cards.engine.zones import place as place_card
 from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import clear_record, scratch
 from tickboard.core.records import i64
@@ -104,15 +106,21 @@ def _shuffle_in(engine: Engine, task: Task, card: int) -> None:
 @kernel.inner
 def deliver(engine: Engine, task: Task, row: int, card: int, origin: int) -> None:
     """Put a card where an action sends it, on the side of the task's player."""
-    action = engine.tables.actions[row]
+    action, kind = engine.tables.actions[row], engine.tables.cards[card].kind
     if not card:
         return
     if action.to == Zone.HAND:
         receive(engine, task, row, card, origin)
     elif action.to == Zone.DECK:
         _shuffle_in(engine, task, card)
-    else:
+    elif kind == Kind.MINION:
         summon(engine, task, action, card)
+    elif kind == Kind.WEAPON:
+        equip(engine, task, action, card)
+    elif has_room_for_secret(engine.world, task.side, card):
+        secret = place_card(engine, card, task.side, 0)
+        engine.world.extras[secret].maker = 0 if origin == Origin.DRAWN else row
+        note(engine, task, Note.SUMMONED, secret, task.source, False)
 
 
 @kernel.inline
@@ -202,13 +210,13 @@ def _swap_with(engine: Engine, task: Task, action: ActionRow, spot: Spot) -> Non
 @kernel.inline
 def _send(engine: Engine, task: Task, action: ActionRow, zone: int, found: Found) -> None:
     side = task.side ^ action.for_enemy
-    if action.to == Zone.PLAY:
+    if action.to == Zone.PLAY and engine.tables.selectors[action.selector].kinds == Kind.MINION:
         found.count = min(found.count, MAX_BOARD - engine.world.players[side].board_size)
     for number in range(found.count):
         spot, origin = found.spots[number], Origin.SHOWN.value
         if action.verb == Verb.COPY and zone != Zone.GRAVEYARD:
             origin = Origin.MADE.value
-        elif zone == Zone.DECK and spot.side == side:
+        elif spot.side == side and (zone == Zone.DECK or action.to == Zone.PLAY):
             origin = Origin.DRAWN.value
         sent = schedule(engine, task, Op.DELIVER, task.code)
         sent.side, sent.extra, sent.done = side, spot.card, origin

@@ -26,13 +26,13 @@ from tickboard.cards.engine.world import (
     FIRST_HERO,
     MAX_BOARD,
     MAX_HAND,
-    MAX_SECRETS,
     NOBODY,
     Choosing,
     Result,
     World,
     attack_of,
     fighting_keywords,
+    has_room_for_secret,
     is_asleep,
     keywords_of,
 )
@@ -114,16 +114,6 @@ def character_at(world: World, slot: int) -> int:
     return world.players[side].board[place - 1] if place else FIRST_HERO + side
 
 
-@kernel.inner
-def _has_room_for_secret(world: World, card: int) -> bool:
-    secrets = 0
-    for index in range(world.entity_count):
-        entity = world.entities[index]
-        if entity.kind == Kind.SECRET and entity.side == world.active:
-            secrets += MAX_SECRETS if entity.card == card else 1
-    return secrets < MAX_SECRETS
-
-
 @kernel.inline
 def _slots_of(world: World, side: int, among: int, barred: int) -> int:
     """A bit for each of a side's characters, from its hero, that has none of these keywords."""
@@ -188,7 +178,7 @@ def _card_options(world: World, tables: Tables, card: int, cost_change: int) -> 
         return Refusal.MANA
     if row.needs_slot and player.board_size == MAX_BOARD:
         return Refusal.BOARD_FULL
-    if row.kind == Kind.SECRET and not _has_room_for_secret(world, card):
+    if row.kind == Kind.SECRET and not has_room_for_secret(world, world.active, card):
         return Refusal.SECRETS
     options, text = _NO_TARGET, row.text
     if text.condition or text.target or text.needed_pool:

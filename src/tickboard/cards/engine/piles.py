@@ -45,7 +45,7 @@ def reaches(sides: int, own_side: int, side: int) -> bool:
 def fits_print(world: World, tables: Tables, selector: SelectorRow, side: int, card: int) -> bool:
     """Whether a card has the tribe, name and class that a player's selector asks for."""
     row = tables.cards[card]
-    if selector.tribe and selector.tribe != row.tribe:
+    if (selector.tribe and selector.tribe != row.tribe) or 0 < row.tribe == selector.not_tribe:
         return False
     if (selector.named and selector.named != card) or (card and selector.not_named == card):
         return False

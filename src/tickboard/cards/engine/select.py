@@ -215,10 +215,13 @@ def amount_of(world: World, tables: Tables, task: Task, row: int) -> int:
 
 @kernel.inner
 def holds(world: World, tables: Tables, task: Task, row: int) -> bool:
+    is_met = False
     while row:
         condition = tables.conditions[row]
-        within = condition.low <= amount_of(world, tables, task, condition.amount) <= condition.high
-        if within == condition.negated:
+        if not is_met:
+            amount = amount_of(world, tables, task, condition.amount)
+            is_met = (condition.low <= amount <= condition.high) != condition.negated
+        if not (is_met or condition.or_next):
             return False
-        row = condition.next
+        row, is_met = condition.next, is_met and condition.or_next != 0
     return True

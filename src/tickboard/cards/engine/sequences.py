@@ -45,6 +45,7 @@ from tickboard.cards.engine.world import (
     attack_of,
     bounded,
     fighting_keywords,
+    has_room_for_secret,
     is_asleep,
     is_in_play,
     lose_keywords,
@@ -156,11 +157,11 @@ def spell_text(engine: Engine, task: Task) -> None:
         return
     world, spell = engine.world, engine.world.entities[task.source]
     task.phase = Phase.TEXT
-    if spell.kind == Kind.SECRET:
+    if spell.kind != Kind.SECRET:
+        schedule(engine, task, Op.ACTION, task.code)
+    elif has_room_for_secret(world, task.side, spell.card):  # a trigger may have taken it since
         secret = place(engine, spell.card, task.side, 0)
         world.extras[secret].maker = world.extras[task.source].maker
-    else:
-        schedule(engine, task, Op.ACTION, task.code)
     _then(engine, task, Op.AFTER_TEXT)
 
 

@@ -330,6 +330,16 @@ def leave_play(world: World, index: int) -> None:
 
 
 @kernel.inner
+def has_room_for_secret(world: World, side: int, card: int) -> bool:
+    secrets = 0
+    for index in range(world.entity_count):
+        entity = world.entities[index]
+        if entity.kind == Kind.SECRET and entity.side == side and is_in_play(world, index):
+            secrets += MAX_SECRETS if entity.card == card else 1
+    return secrets < MAX_SECRETS
+
+
+@kernel.inner
 def add_to_hand(player: Player, card: int, cost_change: int, public: bool) -> bool:
     if player.hand_size == MAX_HAND:
         return False

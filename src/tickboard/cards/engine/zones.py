@@ -97,6 +97,13 @@ def summon(engine: Engine, task: Task, action: ActionRow, card: int) -> int:
 
 
 @kernel.inner
+def equip(engine: Engine, task: Task, action: ActionRow, card: int) -> None:
+    weapon = place(engine, card, task.side, 0)
+    note(engine, task, Note.EQUIPPED, weapon, NOBODY, 0)
+    follow_up(engine, task, action, weapon, 0)
+
+
+@kernel.inner
 def become_copy(engine: Engine, index: int, of: int) -> None:
     world = engine.world
     twin, original = world.entities[index], world.entities[of]

@@ -48,6 +48,7 @@ class Selector(Struct, frozen=True):
     top: int = 0
     of_class: OfClass = OfClass.ANY
     hero_class: str | None = None
+    not_tribe: str | None = None
     named: str | None = None
     not_named: str | None = None
     among: tuple[str, ...] = ()
@@ -73,6 +74,7 @@ class Condition(Struct, frozen=True):
     low: int = 1
     high: int = UNBOUNDED
     negated: bool = False
+    or_next: bool = False
 
 
 class Action(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -44,8 +45,8 @@ from tickboard.cards.language.phrases import (
     SIDES,
     Scope,
     as_pile,
+    read_alternatives,
     read_amount,
-    read_condition,
     read_filter,
     read_pool,
     read_target,
@@ -184,7 +185,9 @@ def read_keywords(fields: Fields) -> int:
 
 
 def read_conditions(fields: Fields, scope: Scope, key: str = "if") -> tuple[Condition, ...]:
-    return fields.each(key, partial(read_condition, scope=scope)) if key in fields else ()
+    if key not in fields:
+        return ()
+    return tuple(chain(*fields.each(key, partial(read_alternatives, scope=scope))))
 
 
 def limited(selector: Selector, kinds: int, piles: tuple[Zone, ...] = ()) -> Selector:
@@ -285,9 +288,10 @@ class EffectReader(NamedTuple):
         if form.verb == Verb.SWAP_WITH or (form.verb in (Verb.MOVE, Verb.COPY) and not to):
             if form.verb == Verb.MOVE and not selector.zone:
                 raise InvalidArgument("it is in play already; to change its side, use steal")
-            if not selector.kinds & Kind.MINION:
-                raise InvalidArgument("only a minion can go to a board")
-            selector = replace(selector, kinds=Kind.MINION)
+            kinds = Kind.MINION if selector.kinds & Kind.MINION else selector.kinds
+            if kinds != Kind.MINION and (form.verb == Verb.SWAP_WITH or kinds & Kind.SPELL):
+                raise InvalidArgument("such a card can't go to a board")
+            selector = replace(selector, kinds=kinds, unique=kinds == Kind.SECRET)
         return replace(selector, picks=1) if spread else selector
 
     def _dealer(self, word: Any) -> Role:
@@ -369,6 +373,10 @@ class EffectReader(NamedTuple):
         role, kinds = Role.THAT, int(Kind.WEAPON if action.verb == Verb.EQUIP else Kind.MINION)
         if action.verb == Verb.PICK and action.target:
             role, kinds = Role.HELD_THAT if action.target.zone else role, action.target.kinds
+        elif action.target and action.to == Zone.PLAY:
+            kinds = action.target.kinds
+            if kinds == Kind.SECRET:
+                fields.fail("then", "nothing can follow for a Secret")
         elif action.to == Zone.HAND:
             role, kinds = Role.HELD_THAT, PLAYABLE
         reader = self

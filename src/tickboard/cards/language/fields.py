@@ -32,8 +32,6 @@ _OTHER_WORDS = {
     "tribe": "race",
     "health": "hp",
     "attack": "atk",
-    "enemy": "enemies",
-    "mechanical": "mech mechs",
     "turn_end": "end_of_turn end_turn",
     "turn_start": "start_of_turn start_turn",
     "game_start": "start_of_game",

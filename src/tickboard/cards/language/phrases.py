@@ -129,6 +129,7 @@ _JOINED = re.compile(
 _COMPARISON = r"(<=|>=|==|<|>|=) ?(-?\d+)"
 _STAT_RANGE = re.compile(rf"\b({'|'.join(_STATS)}) ?{_COMPARISON}")
 _NAMED = re.compile(r"\b(not |except )?named (.+)")
+_OR = re.compile(" or (?!more|less|fewer)")
 _HELD_ROLES = (Role.HELD_SELF, Role.HELD_THAT)
 _OF_ENTITIES = Trait.FROZEN | Trait.DAMAGED | Trait.MORTALLY_WOUNDED | Trait.PENDING_DESTROY
 _OF_ENTITIES |= Trait.DYING | Trait.SILENCED
@@ -147,7 +148,9 @@ class Names(Struct, frozen=True):
         return self.cards[name_key(name)]
 
     def tribe(self, word: str) -> str | None:
-        return next((t for t in (word, word.removesuffix("s")) if t in self.tribes), None)
+        single = word.removesuffix("s")
+        spellings = word, single, "mechanical" if single == "mech" else ""
+        return next((tribe for tribe in spellings if tribe in self.tribes), None)
 
 
 class Scope(Struct):
@@ -208,6 +211,7 @@ class _SelectorReader:
         self.excluded: set[Role] = set()
         if "named" not in scope.names.tribes:
             phrase = _NAMED.sub(self._take_name, phrase)
+        phrase = re.sub(r"\b(\d+)-cost\b", r"cost = \1", phrase)
         self.words = iter(_STAT_RANGE.sub(self._take_range, phrase).split())
         for word in self.words:
             self._take(word)
@@ -239,7 +243,7 @@ class _SelectorReader:
         tribe = None if word in RESERVED_WORDS else self.scope.names.tribe(word)
         if tribe:
             self._set("tribe", tribe, "tribe")
-            self._narrow(Kind.MINION, word != tribe)
+            self._narrow(Kind.MINION, word != tribe and word.endswith("s"))
         elif word in _EVERY:
             self.plural = True
         elif word in SIDES:
@@ -256,7 +260,10 @@ class _SelectorReader:
             self.needs |= _TRAITS[word]
         elif word in _NEGATIONS or word == "undamaged":
             trait = "damaged" if word == "undamaged" else self._following()
-            self.bans |= looked_up("keyword or state", trait, _TRAITS)
+            if trait not in _TRAITS and (tribe := self.scope.names.tribe(trait)):
+                self._set("not_tribe", tribe, "tribe to leave out")
+            else:
+                self.bans |= looked_up("keyword or state", trait, _TRAITS)
         elif word in ("other", "except"):
             self.excluded.add(self.scope.role("self" if word == "other" else self._following())[0])
         elif word in ("adjacent", "adjacent_to"):
@@ -276,6 +283,9 @@ class _SelectorReader:
         names = self.scope.names
         if word in _ZONES or word == "that_died_this_turn":
             self._set("zone", _ZONES.get(word, Zone.GRAVEYARD), "place")
+        elif word == "enemies":
+            self._set("sides", Sides.ENEMY, "side (leave it out for both)")
+            self._narrow(CHARACTERS, plural=True)
         elif word in _CLASS_RULES:
             self._set("of_class", _CLASS_RULES[word], "class")
         elif word in names.classes:
@@ -372,7 +382,7 @@ def read_amount(value: Any, scope: Scope) -> Amount:
     if not isinstance(value, str):
         raise InvalidArgument(f"it must be a whole number or a phrase, not {quoted(value)}")
     phrase = _plain(value)
-    if found := re.fullmatch(r"(?:random )?(-?\d+) to (-?\d+)", phrase):
+    if found := re.fullmatch(r"(?:random )?(-?\d+)(?: to |-)(-?\d+)", phrase):
         scope.check_chance()
         low, high = sorted(map(_number, found.groups()))
         return Amount(low, Measure.RANDOM, scale=high - low + 1)
@@ -431,10 +441,18 @@ def _exists(phrase: str, scope: Scope, negated: bool) -> Condition:
     return Condition(counted, negated=negated)
 
 
-def read_condition(value: Any, scope: Scope) -> Condition:
+def read_alternatives(value: Any, scope: Scope) -> list[Condition]:
+    """Conditions that are joined by "or"."""
+    phrase = _plain(value)
+    *others, last = [phrase] if "or" in scope.names.tribes else re.split(_OR, phrase)
+    either = [replace(_condition(other, scope), or_next=True) for other in others]
+    return [*either, _condition(last, scope)]
+
+
+def _condition(value: Any, scope: Scope) -> Condition:
     phrase = _plain(value)
     if phrase.startswith("not "):
-        inner = read_condition(phrase.removeprefix("not "), scope)
+        inner = _condition(phrase.removeprefix("not "), scope)
         return replace(inner, negated=not inner.negated)
     if phrase in _FIXED_CONDITIONS:
         return _FIXED_CONDITIONS[phrase]
@@ -442,6 +460,8 @@ def read_condition(value: Any, scope: Scope) -> Condition:
         scope.check_chance()
         percent = check_int("a chance", int(found[1]), 0, 100)
         return Condition(Amount(1, Measure.RANDOM, scale=100), 1, percent)
+    if found := re.fullmatch("holding (.+)", phrase):
+        return _exists(f"in own hand {found[1]}", scope, False)
     if found := re.fullmatch("there (?:is|are) (no )?(.+)", phrase):
         return _exists(found[2], scope, bool(found[1]))
     if found := re.fullmatch("(.+?) (?:is|has) (not |no )?(.+)", phrase):

@@ -70,6 +70,7 @@ def _needs_slot(actions: Sequence[Action]) -> bool:
     return any(
         a.verb in _SUMMONS and a.to == Zone.PLAY and a.sides == Sides.FRIENDLY and not a.conditions
         for a in actions
+        if not a.target or a.target.kinds & Kind.MINION
     )
 
 
@@ -201,13 +202,15 @@ class CardTables:
             return 0
         if selector.beside:
             self._features |= Feature.ADJACENCY
-        if selector.tribe:
-            self.selected_tribes[self._number].add(selector.tribe)
+        self.selected_tribes[self._number].update(
+            filter(None, [selector.tribe, selector.not_tribe])
+        )
         self._extend_if(selector.zone or selector.of_class > OfClass.NAMED)
         printed = {
             "of_class": selector.of_class,
             "hero_class": self._class(selector.hero_class),
             "tribe": self._tribe(selector.tribe),
+            "not_tribe": self._tribe(selector.not_tribe),
             "named": self._card_number(selector.named),
             "not_named": self._card_number(selector.not_named),
         }

@@ -88,6 +88,13 @@ _MEASURED = {
     Measure.DAMAGE: "missing Health",
     Measure.MAX_HEALTH: "maximum Health",
 }
+_RELATIONS = {
+    (-UNBOUNDED, -1): "less than",
+    (-UNBOUNDED, 0): "at most",
+    (0, 0): "equal to",
+    (0, UNBOUNDED): "at least",
+    (1, UNBOUNDED): "more than",
+}
 _POSSESSIVES = {"it": "its", "itself": "its own", "your hero": "your hero's"}
 _PLAYED = {
     Measure.CARDS_PLAYED: "cards",
@@ -252,6 +259,7 @@ class Writer:
         is_other = not {Role.SELF, Role.HELD_SELF}.isdisjoint(selector.excluded)
         words = ["other"] * is_other + _states(selector.needs)
         words += [f"non-{state}" for state in _states(selector.bans)]
+        words += [f"non-{_label(selector.not_tribe)}"] if selector.not_tribe else []
         if selector.zone in (Zone.PLAY, Zone.GRAVEYARD, Zone.POWER):
             words += {Sides.FRIENDLY: ["friendly"], Sides.ENEMY: ["enemy"]}.get(selector.sides, [])
         words += ["adjacent"] * (selector.beside == Role.SELF) + [selector.hero_class or ""]
@@ -350,6 +358,15 @@ class Writer:
             return f"it is {_OWNERS[Sides.ENEMY if no else Sides.FRIENDLY]} turn"
         if amount == Amount(1, Measure.RANDOM, scale=100) and condition.low == 1:
             return f"a {condition.high}% chance {'fails' if no else 'comes up'}"
+        relation = _RELATIONS.get((condition.low, condition.high))
+        if (
+            relation
+            and amount.plus
+            and not (amount.constant or amount.plus.plus)
+            and amount.plus.scale < 0
+        ):
+            sides = replace(amount, plus=None), replace(amount.plus, scale=-amount.plus.scale)
+            return f" is {'not ' * no}{relation} ".join(map(self.amount, sides))
         is_existence = (condition.low, condition.high) == (1, UNBOUNDED)
         if not (selector and amount == Amount(0, Measure.NUMBER, selector) and is_existence):
             return f"{self.amount(amount)} is {'not ' * no}{_span(condition.low, condition.high)}"
@@ -365,7 +382,12 @@ class Writer:
         return f"{self.role(selector.role)} is {'not ' * no}{what}"
 
     def provided(self, conditions: Sequence[Condition], word: str = "if") -> str:
-        met = [self.condition(condition) for condition in conditions]
+        met, either = [], []
+        for condition in conditions:
+            either.append(self.condition(replace(condition, or_next=False)))
+            if not condition.or_next:
+                met.append("either " * (1 < len(either) < len(conditions)) + " or ".join(either))
+                either = []
         return f"{word} {listed(met)}, " if met else ""
 
     def bonus(
