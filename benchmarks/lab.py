@@ -128,10 +128,13 @@ def own_games():
     for name in OWN_GAMES:
         game = tickboard.new(f"{EXAMPLES}/{name}")
         (compiled,), _ = rates(game, SIZE, 60)
-        (plain,), _ = rates(game._interpreted(), 128, 60)
-        bare = bare_rate(game._interpreted())
+        plain, bare = np.max([in_python(game._interpreted()) for _ in range(3)], axis=0)
         show(game.info.name, f"{compiled:,.0f}")
         show("  interpreted", f"{plain:,.0f}", f"{bare / plain:.1f}x the time of a bare loop")
+
+
+def in_python(game):
+    return rates(game, 256, 60)[0][0], bare_rate(game)
 
 
 def bare_rate(first):
@@ -152,7 +155,7 @@ def bare_rate(first):
                 game.legal_actions(game.to_act()[0])
                 game.step(actions)
 
-    return sum(map(len, games)) / seconds_per_call(play, repeat=3)
+    return sum(map(len, games)) / seconds_per_call(play, repeat=2)
 
 
 def search():

@@ -1,4 +1,4 @@
-"""AlphaZero with Gumbel search, in NumPy alone, for any game whose seats take turns.
+"""AlphaZero in NumPy alone, for any game whose seats take turns.
 
 python examples/alphazero.py examples/connect_four.py:ConnectFour --minutes 5
 """
@@ -18,14 +18,15 @@ from rich.progress import track
 import tickboard
 from tickboard import lab
 
-GAMES, STEPS, SIMULATIONS, HIDDEN, MEMORY, STAGES, RIVAL = 256, 32, 32, 256, 12, 10, "mcts-200"
+GAMES, STEPS, SIMULATIONS, HIDDEN, MEMORY, TRUST = 256, 32, 48, (384, 64), 12, 0.2
+STAGES, RIVAL = 10, "mcts-200"
 
 
 class Network:
     """Two hidden layers. It gives a logit for each action, and then the mover's value."""
 
     def __init__(self, game: tickboard.Game, rng: np.random.Generator) -> None:
-        sizes = 3 * game.observation(0).size, HIDDEN, HIDDEN, game.info.num_actions + 1
+        sizes = 3 * game.observation(0).size, *HIDDEN, game.info.num_actions + 1
         self.weights = [rng.standard_normal(s, np.float32) * s[0] ** -0.5 for s in pairwise(sizes)]
         self.moments = [np.zeros((2, *each.shape), np.float32) for each in self.weights]
         self.squash = np.tanh if game.seats > 1 else np.positive  # alone, a value is a score
@@ -48,12 +49,13 @@ class Network:
             gradient, error = layer.T @ error, error @ weights.T * (layer > 0)
             moments[0] += 0.1 * (gradient - moments[0])
             moments[1] += 0.01 * (gradient**2 + 1e-12 - moments[1])
-            weights -= 1e-3 * (moments[0] / np.sqrt(moments[1]) + 0.05 * weights)
+            weights -= 2e-3 * (moments[0] / np.sqrt(moments[1]) + 0.05 * weights)
 
 
 def self_play(batch: lab.Batch, network: Network, totals: np.ndarray, seed: int) -> tuple:
     """Observations, policies and values. `totals` holds the rewards of the games under way."""
-    search, steps = lab.MCTS(SIMULATIONS, evaluate=network, gumbel=True), []
+    daring = {"exploration": 2.5, "dirichlet_fraction": 0.25, "temperature": 1}
+    search, steps = lab.MCTS(SIMULATIONS, evaluate=network, **daring), []
     for step in range(STEPS):
         seen, mover = batch.observations.copy(), batch.to_act[:, None] == np.arange(batch.seats)
         found = search.search_batch(batch, seed * STEPS + step)
@@ -63,10 +65,11 @@ def self_play(batch: lab.Batch, network: Network, totals: np.ndarray, seed: int)
         outcome = np.sign(totals - totals.mean(axis=1, keepdims=True)) * ended
         totals *= ~ended
         gained = outcome if batch.seats > 1 else batch.rewards.copy()
-        steps.append((seen, found.policies, mover, ended, gained))
-    future, values = np.where(mover, 1, -1) * found.values[:, None] - gained, []
-    for _, _, mover, ended, gained in reversed(steps):
-        future = gained + np.where(ended, 0, future)
+        guess = np.where(mover, 1, -1) * found.values[:, None]
+        steps.append((seen, found.policies, mover, ended, gained, guess))
+    future, values = guess - gained, []
+    for _, _, mover, ended, gained, guess in reversed(steps):  # what came, blended with guesses
+        future = (1 - TRUST) * (gained + np.where(ended, 0, future)) + TRUST * guess
         values.insert(0, future[mover].astype(np.float32))
     seen, policies = (np.concatenate([step[part] for step in steps]) for part in (0, 1))
     seen, policies = lab.augment(batch[0], seen, policies)
@@ -91,7 +94,7 @@ def train(name: str, minutes: float, folder: Path, games: int = 20) -> lab.Stand
     if checkpoint.exists():
         network.weights = list(np.load(checkpoint).values())
     batch, totals, memory, elos = lab.Batch(game, GAMES), np.zeros((GAMES, game.seats)), [], []
-    bots = {"network": lab.MCTS(200, evaluate=network), RIVAL: RIVAL}
+    bots = {"network": lab.MCTS(200, evaluate=network, exploration=2.5), RIVAL: RIVAL}
     for stage in track(range(1, STAGES + 1), "Training"):
         stop = time.monotonic() + 45 * minutes / STAGES  # the rest is for the matches
         while not memory or time.monotonic() < stop:

@@ -38,7 +38,7 @@ def test_alphazero_trains_plots_and_goes_on_from_its_checkpoint(game, tmp_path, 
     for name, value in {
         "GAMES": 8,
         "STEPS": 4,
-        "HIDDEN": 16,
+        "HIDDEN": (8, 8),
         "STAGES": 2,
         "RIVAL": "random",
     }.items():

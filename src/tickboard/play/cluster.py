@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
@@ -96,7 +97,12 @@ def _run_tasks(
                 groups[task] = group
                 running.add(task)
             task = next(running)
-            (results, seconds), group = _ask(task.result), groups.pop(task)
+            answer, group = _ask(partial(_result_of, task)), groups.pop(task)
+            if answer is None:
+                task.release()
+                waiting.extendleft(reversed(group))
+                continue
+            results, seconds = answer
             for item, result in zip(group, results, strict=True):
                 deliver(item, result)
             group_size = int(len(group) * aim / max(seconds, aim / 4))
@@ -104,6 +110,18 @@ def _run_tasks(
         for task, group in reversed(groups.items()):
             task.release()
             waiting.extendleft(reversed(group))
+
+
+def _result_of(task: Any) -> Any:
+    """None if it was lost with its worker. Dask would wait for it again, and can miss its end."""
+    seconds = 1
+    while task.done():
+        with suppress(TimeoutError):
+            return task.result(seconds)
+        if task.status == "error":  # the work's own TimeoutError
+            return task.result()
+        seconds *= 2
+    return None
 
 
 @contextmanager

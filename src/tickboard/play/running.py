@@ -10,7 +10,7 @@ from tickboard.core.checks import check_int, check_seed
 from tickboard.core.errors import InvalidArgument, TickboardWarning
 from tickboard.core.interfaces import Bot, Game, Simulation, check_started
 from tickboard.core.replay import Recorder
-from tickboard.play.bots import bot, freshly_seeded
+from tickboard.play.bots import bot, freshly_seeded, is_ours
 
 
 def run(
@@ -70,7 +70,11 @@ def seat_bots(game: Simulation, bots: Sequence[str | Bot] | str) -> list[Bot]:
         )
     players = [player if callable(player) else bot(game, player) for player in chosen]
     for player in players:
-        if isinstance(player, FunctionType) and not _takes_three_arguments(player):
+        if (
+            isinstance(player, FunctionType)
+            and not is_ours(player)
+            and not _takes_three_arguments(player)
+        ):
             raise InvalidArgument(f"the bot {player.__name__} must take (game, seat, seed)")
     return [freshly_seeded(players[seat % len(players)]) for seat in range(game.seats)]
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-INHERITS: Any = type("Inherits", (), {})
+INHERITS: Any = type("INHERITS", (), {})  # named as it is here, so that it pickles as itself
 """As the `__compiles_as__` of a method: the compiler looks further among the bases."""
 
 
