@@ -1,10 +1,13 @@
 """A real-time game for two to six: each player steers a square, and scores by reaching the coin.
 
 tickboard run examples/coins.py:Coins
+tickboard serve examples/coins.py:Coins
 """
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
+
+from PIL import Image, ImageDraw
 
 import tickboard
 from tickboard import Most
@@ -48,3 +51,12 @@ class Coins(tickboard.PlainSimulation[Yard], compiled=True):
 
     def random_action(self, seat: int, rng: tickboard.Rng) -> tuple[int, int]:
         return rng.between(-1, 1), rng.between(-1, 1)
+
+    def picture(self, seat: int | None = None) -> Image.Image:
+        image = Image.new("RGB", (16 * SIZE, 16 * SIZE), "#20394d")
+        pen, (x, y) = ImageDraw.Draw(image), self.state.coin
+        pen.circle((16 * x + 8, 16 * y + 8), 7, "gold")
+        for player, (x, y) in enumerate(self.state.places):
+            colour = "white" if player == seat else "tomato"
+            pen.rectangle((16 * x, 16 * y, 16 * x + 15, 16 * y + 15), colour)
+        return image

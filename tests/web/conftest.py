@@ -83,7 +83,7 @@ def visit(browser, server, stack):
         context.set_default_timeout(PATIENCE * 1000)
         page = context.new_page()
         own = (server.url, "data:", "blob:")
-        page.on("pageerror", lambda error: faults.append(error.stack))
+        context.on("weberror", lambda found: faults.append(found.error.stack))
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         page.on("console", lambda note: "Security" in note.text and faults.append(note.text))
         page.goto(address or server.url)

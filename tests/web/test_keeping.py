@@ -170,9 +170,11 @@ def test_the_editor_keeps_comments_and_a_checked_solution(host):
     assert "|. . . . . . . . .|" in editor.state["text"].splitlines()[-10]
     mine = editor.state["text"]
     assert (mine.startswith("# by Ann\nname: Bay"), "# the hero\ncrab:" in mine) == (True, True)
-    editor.ask("open_file", file=upload("a.txt", campaign()[0].to_text().encode()))
-    editor.ask("undo")
-    assert editor.state["text"] == mine
+    other = host(
+        "beach-editor", file=upload("a.txt", campaign()[0].to_text().encode()), earlier=mine
+    )
+    other.ask("undo")
+    assert other.state["text"] == mine
 
 
 def test_a_failed_sand_save_is_told_each_time_and_loses_nothing(host, tmp_path):

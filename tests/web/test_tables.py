@@ -15,6 +15,8 @@ import tickboard
 from tickboard import Recorder, Replay
 from tickboard.core import container
 from tickboard.core.replay import Input, Recording
+from tickboard.web.games import beach
+from tickboard.web.games.beach_changes import Changes
 
 FRIENDS = ["human", "human"]
 CORRIDOR = "######\n#@ $.#\n######\n"
@@ -247,3 +249,18 @@ def test_a_game_without_a_page_is_replayed_as_pictures(host):
 def test_a_bad_file_is_named_with_its_fault(host, kind, data, reason):
     with pytest.raises(Refused, match=f"^mine.dat.*{reason}"):
         host(kind, file=upload("mine.dat", data))
+
+
+def test_a_beach_followed_by_its_changes_is_the_beach():
+    drawn = ["tick", "crabs", "gulls", "posts", "scores", "tiers", "lure", "last_event", "surge"]
+    drawn += ["castles", "turnstiles", "map"]
+    game, partial = tickboard.new("beach", seed=3, arena=5), 0
+    changes, shown = Changes(game.board), {}
+    while not game.is_over():
+        game.tick([game.bots()["normal"](game, seat, 1) for seat in range(game.seats)])
+        whole, changed = beach.show(game, None), changes.since_last()
+        shown, partial = shown | (changed or whole), partial + bool(changed)
+        assert json.dumps([shown[key] for key in drawn]) == json.dumps(
+            [whole[key] for key in drawn]
+        )
+    assert partial > 0.8 * game.ticks

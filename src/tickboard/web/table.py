@@ -88,7 +88,7 @@ class Table(ABC):
         self.compiling: list[str] = []
         """What the table is waiting for, as the players are told."""
         self.stirred = asyncio.Event()
-        """The room sets it after anything that may have started the clock."""
+        """The room sets it after anything that may have started or stopped the clock."""
 
     @classmethod
     def choices(cls, options: Any) -> Any:
@@ -152,15 +152,18 @@ class Table(ABC):
         """So many beats a second while `is_ticking`, and otherwise no work at all."""
 
         def beat_if_ticking() -> bool:
-            if is_ticking := self.is_ticking:
-                beat()
-            return is_ticking
+            if self.stirred.is_set():
+                if not self.is_ticking:
+                    return False
+                self.stirred.clear()
+            beat()
+            return True
 
         while True:
-            await self.services.metronome.follow(rate, beat_if_ticking)
             while not self.is_ticking:
                 self.stirred.clear()
                 await self.stirred.wait()
+            await self.services.metronome.follow(rate, beat_if_ticking)
 
     def seat_changed(self, seat: int, joined: bool) -> None:  # noqa: B027
         """A player came or went."""

@@ -267,7 +267,7 @@ class Puzzle(Table):
 
     def summary(self) -> str | None:
         is_unfinished = any(posts and key not in self._solved for key, posts in self._plans.items())
-        return self._plan.level.name if is_unfinished else None
+        return self._plan.level.name if is_unfinished and self._number else None
 
     async def progress(self) -> Plans:
         return Plans(self._number, dict(self._plans))

@@ -125,6 +125,8 @@ class History(Struct):
 class EditorOptions(Options):
     text: str | None = None
     file: Upload | None = None
+    earlier: str | None = None
+    """The draft that was open before, for Undo. It stays in its own room too."""
 
 
 class Editor(Table):
@@ -136,7 +138,7 @@ class Editor(Table):
         with reading(file.name if file else None):
             text = decode_text(file.data) if file else options.text or _FIRST_DRAFT
             self._draft = _read(text)
-        self._earlier: deque[str] = deque(maxlen=_MOST_UNDOS)
+        self._earlier: deque[str] = deque(filter(None, [options.earlier]), _MOST_UNDOS)
         self._later: list[str] = []
 
     def summary(self) -> str | None:
@@ -149,7 +151,7 @@ class Editor(Table):
 
     def resume(self, kept: History) -> None:
         self._draft, self._later = _read(kept.text), kept.later
-        self._earlier += kept.earlier
+        self._earlier = deque(kept.earlier, _MOST_UNDOS)
 
     @property
     def _level(self) -> Level:
@@ -274,13 +276,8 @@ class Editor(Table):
         self._rebuild(board, name=name, kind=kind, posts=posts, goal=aim)
 
     @command
-    async def load(self, seat: int, text: str = _FIRST_DRAFT) -> None:
+    async def load(self, seat: int, text: str) -> None:
         self._become(await self.workers.chore(_read, text))
-
-    @command
-    async def open_file(self, seat: int, file: Upload) -> None:
-        with reading(file.name):
-            await self.load(seat, await self.workers.chore(decode_text, file.data))
 
     @command
     def undo(self, seat: int) -> None:

@@ -94,11 +94,6 @@ class Session:
             self._bots[name] = freshly_seeded(bot(self.game, name))
         return self._bots[name](self.game, seat, self._bot_seed)
 
-    def checked(self, seat: int, action: int) -> int:
-        if not isinstance(self.game, Game) or action not in self.game.legal_actions(seat):
-            raise Refusal("that move is not possible now")
-        return action
-
     def action_of(self, values: Mapping[str, Any]) -> Any:
         if self.inputs is None:
             raise Refusal("this game has no input record")

@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 _MOST_FRAMES_A_SECOND = 30
 _MOST_QUEUED_ACTIONS = 4
+_PATIENCE_SECONDS = 2
 
 
 class OwnOptions(Options):
@@ -43,6 +44,7 @@ class OwnTable(Match):
         try:
             self._adopt(Session(self._own, len(players)))
             self.check_players(self.game)
+            self._progress = self._session.progress(self.conceded)
             self._shown = self._session.look([None, *self.seating.people()])
         except Exception as error:
             raise Refusal(fault_of(error)["text"]) from error
@@ -51,7 +53,7 @@ class OwnTable(Match):
     def _adopt(self, session: Session) -> None:
         self._session, self.game = session, session.game
         self._rate: int | None = session.game.info.tick_rate
-        self._queues = [deque[Any](maxlen=_MOST_QUEUED_ACTIONS) for _ in self.seating]
+        self._queues = [deque[tuple[Any, bool]](maxlen=_MOST_QUEUED_ACTIONS) for _ in self.seating]
         self._held: list[Any] = [None] * len(self.seating)
         """In real time an input record stays as it is until the next one comes."""
         self._countdown = COUNTDOWN_SECONDS
@@ -64,7 +66,12 @@ class OwnTable(Match):
         return f"{self._own.about['title']}, {so_far}"
 
     async def progress(self) -> OwnProgress:
-        return await self._work(self._session.progress, self.conceded)
+        """While the user's code is stuck, an earlier copy has to do."""
+        await asyncio.wait([self.host.spawn(self._note_progress())], timeout=_PATIENCE_SECONDS)
+        return self._progress
+
+    async def _note_progress(self) -> None:
+        self._progress = await self._work(self._session.progress, self.conceded)
 
     def resume(self, kept: OwnProgress) -> None:
         try:
@@ -73,7 +80,7 @@ class OwnTable(Match):
         except Exception as error:
             raise Refusal(fault_of(error)["text"]) from error
         self._adopt(session)
-        self.conceded = kept.played.conceded
+        self._progress, self.conceded = kept, kept.played.conceded
         if loss:
             self.tell(loss)
 
@@ -146,9 +153,8 @@ class OwnTable(Match):
         if is_new:
             self._adopt(await self._work(Session, own, seats))
         else:
-            session, loss = await self._work(
-                Session.carried_over, own, seats, await self.progress()
-            )
+            await self._note_progress()
+            session, loss = await self._work(Session.carried_over, own, seats, self._progress)
             self._adopt(session)
             if loss:
                 self.tell(loss)
@@ -176,7 +182,7 @@ class OwnTable(Match):
             if name := self.bot_at(seat):
                 actions[seat] = await self._work(self._session.choice_of, name, seat)
             else:
-                actions[seat] = self._queues[seat][-1]
+                actions[seat], _ = self._queues[seat][0]
         if not people:
             await asyncio.sleep(began + TurnTable.bot_pause - time.monotonic())
         if self._may_play:
@@ -220,40 +226,44 @@ class OwnTable(Match):
     async def _save(self, session: Session, names: list[str]) -> None:
         await self.keep(renamed(await self._work(session.recorder.replay), names))
 
-    async def _choose(self, seat: int, ticks: int, find: Callable[[Session], Any]) -> None:
+    def _choose(self, seat: int, action: Any, is_held: bool = False) -> None:
+        self._fault = None
+        self._queues[seat].append((action, is_held))
+
+    def _is_stale(self, seat: int, ticks: int) -> bool:
         """A move that was chosen in an earlier position, as by a double click, is dropped."""
         self.check_playing(seat)
-        session = self._session
-        try:
-            action = await self._work(lambda: find(session) if self._is_at(ticks) else None)
-        except Refusal:
-            raise
-        except Exception as error:
-            self._fault, action = fault_of(error), None
-        if action is not None and session is self._session:
-            self._fault = None
-            self._queues[seat].append((action, False) if self._rate else action)
-
-    def _is_at(self, ticks: int) -> bool:
-        return bool(self._rate) or self.game.ticks == ticks
+        return not self._rate and (ticks != self._shown[None]["ticks"] or bool(self._queues[seat]))
 
     @command
-    async def move(self, seat: int, action: int, ticks: int) -> None:
-        await self._choose(seat, ticks, lambda session: session.checked(seat, action))
+    def move(self, seat: int, action: int, ticks: int) -> None:
+        if self._is_stale(seat, ticks):
+            return
+        if action not in dict(self.state(seat)["actions"]):
+            raise Refusal("that move is not possible now")
+        self._choose(seat, action)
 
     @command
     async def click(self, seat: int, x: int, y: int, ticks: int) -> None:
-        await self._choose(seat, ticks, lambda session: session.action_at(seat, x, y))
+        session = self._session
+        try:
+            action = await self._work(session.action_at, seat, x, y)
+        except Exception as error:
+            self._fault, action = fault_of(error), None
+        if action is not None and session is self._session and not self._is_stale(seat, ticks):
+            self._choose(seat, action)
 
     @command
     def give(self, seat: int, values: dict[str, bool | int | float | str]) -> None:
         """The values of an input record."""
-        action, queue = self._session.action_of(values), self._queues[seat]
+        action = self._session.action_of(values)
         if not self._rate:
             self.check_playing(seat)
-        elif not self.is_ticking:
-            queue.clear()
-        queue.append((action, True) if self._rate else action)
+            self._choose(seat, action)
+        elif self.is_ticking:
+            self._queues[seat].append((action, True))
+        else:
+            self._held[seat] = action
 
     @command
     def pause(self, seat: int, paused: bool) -> None:

@@ -1,7 +1,7 @@
 // What a game's page is given: places to draw in, its seat, and a line to the server.
 
 import { openRoom } from "./api.js";
-import { button, closable, el, fill, onChange, styled } from "./dom.js";
+import { button, closable, confirmed, el, fill, onChange, styled } from "./dom.js";
 import { onSeat, SEAT_COLOURS } from "./paint.js";
 
 /**
@@ -81,6 +81,13 @@ export class Table {
   /** @param {string} motion @param {number | null} seat */
   hasVoted(motion, seat = this.seat) {
     return Boolean(this.room.match?.votes[motion]?.includes(seat ?? -1));
+  }
+
+  /** @param {boolean} hasBegun so that there is something to lose */
+  startOver(hasBegun) {
+    const again = () => this.ask("again");
+    if (!hasBegun || this.isOut) return again();
+    return confirmed("Start a new game?", "This one is not finished.", "Yes, start", again);
   }
 
   /** @param {number} seat */

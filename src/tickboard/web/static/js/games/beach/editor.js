@@ -31,7 +31,6 @@ import { Scene } from "./scene.js";
  * @typedef {{label: string, args: {tool: string} & Record<string, unknown>, draw: (pen: Pen) => void}} Tool
  */
 
-const LONGEST_UPLOAD = 60_000;
 const SPREADING = ["erase", "rock", "kelp", "pool"];
 const GOALS = ["all", "bank", "survive", "golden"];
 
@@ -124,13 +123,15 @@ export function editor(table) {
     download(`${draft.name}.txt`, draft.text);
   }
 
-  /** A file too long for a message gets a room of its own, which leaves this draft as it is. */
+  /** This draft stays where it is, and Undo brings it back. @param {object} options */
+  async function begin(options) {
+    await settled();
+    await openRoom("beach-editor", { ...options, earlier: draft.text });
+  }
+
   async function open() {
     const file = await chooseFile();
-    if (!file) return;
-    if (file.data.length > LONGEST_UPLOAD) return openRoom("beach-editor", { file });
-    await table.ask("open_file", { file });
-    toast("Undo brings the earlier draft back.");
+    if (file) await begin({ file });
   }
 
   const solve = button("Check", check, { icon: "check" });
@@ -138,7 +139,7 @@ export function editor(table) {
   const files = el(
     "div",
     "row even",
-    button("New", () => table.ask("load")),
+    button("New", () => begin({})),
     button("Text", editText),
     button("Export", save),
     button("Open", open),

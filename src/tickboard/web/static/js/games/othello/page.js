@@ -1,16 +1,6 @@
 // An Othello game.
 
-import {
-  button,
-  confirmed,
-  counted,
-  el,
-  fill,
-  help,
-  onKey,
-  section,
-  shortcuts,
-} from "../../dom.js";
+import { button, counted, el, fill, help, onKey, section, shortcuts } from "../../dom.js";
 import { box, oval, SUN } from "../../paint.js";
 import { Backdrop, Stage } from "../../stage.js";
 import * as art from "./art.js";
@@ -205,12 +195,7 @@ export function page(table) {
   const allow = button("Allow hints", () =>
     table.ask("allow_hints", { allowed: !table.hasVoted("hints") }),
   );
-  const anew = () => table.ask("again");
-  const giveUp = () =>
-    confirmed("Start a new game?", "This one is not finished.", "Yes, start", anew);
-  const restart = button("New game", () => (state.ticks && !table.isOut ? giveUp() : anew()), {
-    icon: "again",
-  });
+  const restart = button("New game", () => table.startOver(state.ticks > 0), { icon: "again" });
   const status = el("h2", { className: "line", role: "status" });
   const how = [
     help("Tap a dot to move. A hint shows the final margin that each move should give."),

@@ -1,6 +1,7 @@
 // A game that has no page of its own, in play or as a replay: its picture, or else its view.
 
 import {
+  attempt,
   button,
   capitalised,
   clock,
@@ -107,15 +108,20 @@ function play(table, picture) {
   const actions = actionButtons(table, (action) =>
     table.send("move", { action, ticks: state.ticks }),
   );
-  picture.onclick = (event) => {
+  let isClicking = false;
+  picture.onclick = async (event) => {
     const { x, y, isInside } = pixelAt(picture, event);
-    if (state.clicks && isInside && mayAct())
-      table.send("click", { x: Math.floor(x), y: Math.floor(y), ticks: state.ticks });
+    if (!(state.clicks && isInside && mayAct()) || isClicking) return;
+    isClicking = true;
+    await attempt(() =>
+      table.ask("click", { x: Math.floor(x), y: Math.floor(y), ticks: state.ticks }),
+    );
+    isClicking = false;
   };
   const toggle = () => table.send("pause", { paused: !state.paused });
   const [pause, restart] = [
     button("Pause", toggle, { icon: "pause" }),
-    button("Restart", () => table.ask("again"), { icon: "again" }),
+    button("Restart", () => table.startOver(state.ticks > 0), { icon: "again" }),
   ];
   const [status, inputs, fault] = [
     el("h2", { className: "line", role: "status" }),
