@@ -13,6 +13,7 @@ import {
   onChange,
   onKey,
   section,
+  styled,
   toast,
 } from "../../dom.js";
 import { figure } from "../../table.js";
@@ -41,12 +42,18 @@ import { shown } from "./view.js";
  * @property {[action: number, name: string][] | null} all_actions if there are few
  */
 
+/** One with fewer pixels a side is taken to be of cells, and is enlarged without blur. */
+const SMALL_PICTURE = 600;
+
 /** @type {import("../../table.js").Mount} */
 export function page(table) {
   const picture = el("img", { alt: "The game's picture", draggable: false });
   const view = el("div", "view");
-  picture.onload = () =>
-    table.stage.style.setProperty("--aspect", String(picture.naturalWidth / picture.naturalHeight));
+  picture.onload = () => {
+    const { naturalWidth: across, naturalHeight: down } = picture;
+    styled(table.stage, { aspect: across / down });
+    picture.classList.toggle("cells", Math.max(across, down) < SMALL_PICTURE);
+  };
   const showView = onChange((/** @type {unknown} */ value) => fill(view, shown(value)));
   const showPlay = table.isReplay ? null : play(table, picture);
   let drawn = "";
