@@ -6,8 +6,9 @@ With arguments, only those parts: `benchmarks/lab.py batches own_games pgx searc
 import copy
 import os
 import sys
+import tempfile
 import time
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -128,9 +129,18 @@ def own_games():
     for name in OWN_GAMES:
         game = tickboard.new(f"{EXAMPLES}/{name}")
         (compiled,), _ = rates(game, SIZE, 60)
-        plain, bare = np.max([in_python(game._interpreted()) for _ in range(3)], axis=0)
+        plain, bare = np.max([in_python(without_keyword(name)) for _ in range(3)], axis=0)
         show(game.info.name, f"{compiled:,.0f}")
         show("  interpreted", f"{plain:,.0f}", f"{bare / plain:.1f}x the time of a bare loop")
+
+
+@cache
+def without_keyword(name):
+    file, _, game = name.partition(":")
+    with tempfile.TemporaryDirectory() as folder:
+        source = (EXAMPLES / file).read_text().replace(", compiled=True", "")
+        (path := Path(folder, f"plain_{file}")).write_text(source)
+        return tickboard.new(f"{path}:{game}")
 
 
 def in_python(game):

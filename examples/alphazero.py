@@ -89,19 +89,20 @@ def plot(elos: list[float], path: Path) -> None:
 
 def train(name: str, minutes: float, folder: Path, games: int = 20) -> lab.Standing:
     """It goes on from the folder's checkpoint, if there is one."""
-    game, rng = tickboard.new(name), np.random.default_rng(0)
+    began, game, rng = time.monotonic(), tickboard.new(name), np.random.default_rng(0)
     network, checkpoint = Network(game, rng), folder / f"{game.info.name}.npz"
     if checkpoint.exists():
         network.weights = list(np.load(checkpoint).values())
     batch, totals, memory, elos = lab.Batch(game, GAMES), np.zeros((GAMES, game.seats)), [], []
     bots = {"network": lab.MCTS(200, evaluate=network, exploration=2.5), RIVAL: RIVAL}
     for stage in track(range(1, STAGES + 1), "Training"):
-        stop = time.monotonic() + 45 * minutes / STAGES  # the rest is for the matches
-        while not memory or time.monotonic() < stop:
+        stop, is_due = began + 54 * minutes * stage / STAGES, True  # the last match takes the rest
+        while is_due:
             memory = [*memory[1 - MEMORY :], self_play(batch, network, totals, rng.integers(2**32))]
             examples = [np.concatenate(part) for part in zip(*memory, strict=True)]
             for chosen in rng.integers(len(examples[0]), size=(4 * STEPS, GAMES)):
                 network.learn(*(part[chosen] for part in examples))
+            is_due = time.monotonic() < stop
         np.savez(checkpoint, *network.weights)
         report = lab.match(game, bots, games * (5 if stage == STAGES else 1), anchor=RIVAL)
         (standing,) = (each for each in report.standings if each.bot == "network")

@@ -372,11 +372,16 @@ class PlainGame(Game, PlainSimulation[State]):
         if self._native is not None:
             self._tick_natively(self._native, actions)
             return
-        before = self._listed("scores", self.scores())
+        given = self.scores()
+        before = given[:] if type(given) is list else self._listed("scores", given)
         if len(before) != self._seats:
             raise TickboardError(f"{self.info.name}'s scores must give one number for each seat")
         PlainSimulation._play(self, actions)
-        self._rewards = [float(new - old) for old, new in zip(before, self.scores(), strict=True)]
+        after = self.scores()
+        if type(after) is list and after == before:  # as in most ticks
+            self._rewards = [0.0] * self._seats
+        else:
+            self._rewards = [float(new - old) for old, new in zip(before, after, strict=True)]
 
     def is_over(self) -> bool:
         return not self._listed("to_act", self.to_act())
