@@ -31,7 +31,7 @@ def test_helpers_are_let_go_once_python_exits(monkeypatch):
     batch = lab.Batch("othello", 500, threads=3)
     monkeypatch.setattr(crew.exiting, "is_set", lambda: True)
     batch.step(np.full(500, 19))
-    assert batch._stepper._crew._helpers == []
+    assert batch._keeper._stepper._crew._helpers == []
     assert batch[499].ticks == 1
 
 
