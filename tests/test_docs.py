@@ -6,7 +6,8 @@ import shlex
 import pytest
 from support import ROOT
 
-PAGES = ["README.md", *(f"docs/{page}.md" for page in ("core", "own-game", "beach"))]
+NAMES = ("core", "own-game", "own-game-compiled", "world-entities", "world-shipping", "beach")
+PAGES = ["README.md", *(f"docs/{page}.md" for page in NAMES)]
 
 
 def blocks(page, language):
@@ -19,8 +20,9 @@ def test_the_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tickboard.core.registry._registered", {})
     assert blocks(page, "python")
-    for code in blocks(page, "python"):
-        exec(compile(code, page, "exec"), {"__name__": __name__})
+    for index, code in enumerate(blocks(page, "python")):
+        (file := tmp_path / f"example{index}.py").write_text(code, encoding="utf-8")
+        exec(compile(code, file, "exec"), {"__name__": __name__})  # the compiler reads the file
     for line in "".join(blocks(page, "sh")).splitlines():
         done = cli(*shlex.split(line, comments=True)[1:])
         assert done.code == 0, done.err

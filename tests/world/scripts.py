@@ -38,5 +38,14 @@ def work(out: Mut[Out]):{lines}
         text = re.sub(rf"\b{name}\(", "hidden(out, ", text)
     module = module_from(folder, text)
     world = World([module.work])
-    world.tick()
-    return {text: world[module.Out].found[n, 0] for n, text in enumerate(expressions)}
+    debugged = World([module.work], debug=True)
+    found = []
+    for each in world, debugged:
+        each.tick()
+        found.append({text: each[module.Out].found[n, 0] for n, text in enumerate(expressions)})
+    assert [
+        (text, found[1][text])
+        for text, one in found[0].items()
+        if repr(one) != repr(found[1][text])
+    ] == []
+    return found[0]

@@ -316,7 +316,8 @@ def test_no_edit_of_a_live_record_is_lost_in_silence():
     assert (panel.left.dial.turns, dataclasses.replace(panel.right).dial.turns) == (0, 2)
     with pytest.raises(InvalidArgument, match=r"take copy\.copy"):
         panel.left, panel.right = panel.right, panel.left
+    spot = panel.spot
     with pytest.raises(InvalidArgument, match="new int2"):
-        panel.spot.x = 1
+        spot.x = 1
     with pytest.raises(InvalidArgument, match="new grid"):
         panel.cells.width = 1

@@ -51,8 +51,13 @@ class Dialect:
         return self.is_strict
 
     @property
+    def prefers_memory(self) -> bool:
+        """Whether a long list that could stay in registers is better off in the heap."""
+        return False
+
+    @property
     def listens(self) -> bool:
-        """Whether a long loop here should stop on Ctrl-C, for which it needs the heap."""
+        """Whether a long loop here should stop on Ctrl-C."""
         return self.is_strict
 
     def kind_of(self, annotation: Any) -> Kind:
@@ -63,8 +68,15 @@ class Dialect:
         """What `typing.cast` gives."""
         return value
 
-    def opened(self, value: Value) -> Value:
-        """What stands for a value whose attributes or items are being reached."""
+    def listen(self) -> bool:
+        """Compile a check for Ctrl-C of the caller's own, and say so."""
+        return False
+
+    def note_remainder(self, left: Number, right: Number, result: Number) -> None:
+        """`left % right` has just been compiled."""
+
+    def converted(self, value: Value, kind: Kind) -> Value:
+        """A value on its way into a field of a new record."""
         return value
 
     def call_own(
@@ -72,6 +84,10 @@ class Dialect:
     ) -> Value | None:
         """The result of a call that means something of its own here, or else None."""
         return None
+
+    def own_call(self, function: Any, node: ast.Call) -> bool:
+        """Compile a call that gives None and needs its arguments as they are written; say so."""
+        return False
 
     def own_loop(self, node: ast.For) -> bool:
         """Compile a loop whose header means something of its own here, and say so."""

@@ -207,6 +207,14 @@ class Simulation(ABC):
         """Do what `tickboard.run` would without leaving compiled code, or say that it can't."""
         return False
 
+    def _upgrade(self, state: bytes) -> Callable[[bytes], bytes] | None:
+        """If a state has other types than today's: what converts an action of its time."""
+        return None
+
+    def _unseen_types(self) -> list[str]:
+        """Those that a later state may hold, though this one's bytes say nothing of them."""
+        return []
+
     def _check_seat(self, seat: Any) -> int:
         return check_int("the seat", seat, 0, self.seats - 1)
 

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import partial
+from functools import cache, partial
 from operator import attrgetter, itemgetter
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -59,6 +59,8 @@ class Recording(msgspec.Struct, forbid_unknown_fields=True):
     """One before the first step and one after each; or none, in a replay from another program."""
     scores: list[ScoreChange] = []
     names: list[str] = []
+    types: list[str] | msgspec.UnsetType = msgspec.UNSET
+    """Those that the start doesn't show. If one has changed since, so have the hashes."""
 
 
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):
@@ -96,7 +98,8 @@ class Replay:
     def from_bytes(cls, data: bytes, game: GameSpec | None = None) -> Self:
         """`game` is needed only if the replay's game is not registered."""
         recording = container.unpack(container.Kind.REPLAY, data, Recording)
-        return cls(recording, open_save(recording.start, game))
+        start = open_save(recording.start, game)
+        return cls(_upgraded(recording, start), start)
 
     @classmethod
     def load(cls, path: FilePath, game: GameSpec | None = None) -> Self:
@@ -211,6 +214,7 @@ class Recorder:
         self.game = game
         self._start = game.clone()
         self._recording = Recording(save_of(game), names=[str(name) for name in names])
+        self._recording.types = game._unseen_types() or msgspec.UNSET
         self._hashes = bytearray()
         self._noted = (0, 0)
         """The game's ticks and hash after the last step."""
@@ -371,8 +375,10 @@ def continued(recording: Recording, game: Simulation, spec: GameSpec | None = No
     so after a change of version it starts from here.
     """
     recorder = Recorder(game, recording.names)
-    if recording.start.hash_version == game.info.hash_version:
-        recorder._start = open_save(recording.start, spec)
+    if recording.start.hash_version != game.info.hash_version:
+        return recorder
+    if _upgraded(recording, start := open_save(recording.start, spec)) is recording:
+        recorder._start = start
         recorder._recording, recorder._hashes = _copied(recording, b""), bytearray(recording.hashes)
         recorder._mark = recorder._mark._replace(steps=recording.steps)
     return recorder
@@ -381,6 +387,21 @@ def continued(recording: Recording, game: Simulation, spec: GameSpec | None = No
 def _copied(recording: Recording, hashes: bytes) -> Recording:
     lists = {name: list(getattr(recording, name)) for name in ("inputs", "seat_changes", "scores")}
     return msgspec.structs.replace(recording, hashes=hashes, **lists)
+
+
+def _upgraded(recording: Recording, start: Simulation) -> Recording:
+    """A recording in today's types. Once they have changed, only its scores can be checked."""
+    upgrade, types = start._upgrade(recording.start.state), start._unseen_types()
+    if upgrade is None and set(recording.types or ()) <= set(types):
+        return recording
+    convert = cache(upgrade or bytes)
+    return msgspec.structs.replace(
+        recording,
+        start=save_of(start),
+        inputs=[Input(old.step, old.seat, convert(old.action)) for old in recording.inputs],
+        hashes=b"",
+        types=types or msgspec.UNSET,
+    )
 
 
 def _check_recording(recording: Recording, seats: int) -> None:

@@ -30,6 +30,7 @@ from tickboard.compiler.types.vectors import (
     int4,
     quaternion,
 )
+from tickboard.core.most import Most
 from tickboard.world.builtin import (
     Destroyed,
     Owner,
@@ -43,6 +44,8 @@ from tickboard.world.declare import (
     Inputs,
     Mut,
     Previous,
+    With,
+    Without,
     component,
     event,
     handler,
@@ -54,14 +57,17 @@ from tickboard.world.declare import (
     system,
     view,
 )
+from tickboard.world.game import WorldGame
 from tickboard.world.grids.chunks import chunks_in_use
 from tickboard.world.grids.grid import Grid2, Grid3
 from tickboard.world.handles import Entity, Player
-from tickboard.world.roles import Bounds
+from tickboard.world.query import Query
+from tickboard.world.roles import Bounds, Place
 from tickboard.world.store.showing import image_of
 from tickboard.world.verbs import (
     add,
     destroy,
+    is_doomed,
     load_scene,
     parallel,
     remove,
@@ -81,18 +87,24 @@ __all__ = [
     "Grid2",
     "Grid3",
     "Inputs",
+    "Most",
     "Mut",
     "Owner",
+    "Place",
     "Player",
     "PlayerJoined",
     "PlayerLeft",
     "Previous",
+    "Query",
     "Random",
     "Rect",
     "RuleError",
     "Spawned",
     "Time",
+    "With",
+    "Without",
     "World",
+    "WorldGame",
     "add",
     "atan2",
     "chunks_in_use",
@@ -114,6 +126,7 @@ __all__ = [
     "int2",
     "int3",
     "int4",
+    "is_doomed",
     "lerp",
     "load_scene",
     "local",

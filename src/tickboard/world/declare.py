@@ -63,7 +63,15 @@ Previous: TypeAlias = Annotated[T, Mark.PREVIOUS]
 Inputs: TypeAlias = Annotated[Sequence[T], Mark.ALL_SEATS]
 """Every seat's input, by seat."""
 
+With: TypeAlias = Annotated[T, Mark.WITH]
+"""In a `Query`: a component that its entities must have, though the rule doesn't get it."""
+
+Without: TypeAlias = Annotated[T, Mark.WITHOUT]
+"""In a `Query`: a component that its entities must not have."""
+
 if not TYPE_CHECKING:
+    With = _Marker(Mark.WITH, With)
+    Without = _Marker(Mark.WITHOUT, Without)
     Mut = _Marker(Access.MUT, Mut)
     Previous = _Marker(Mark.PREVIOUS, Previous)
     Inputs = _Marker(Mark.ALL_SEATS, Inputs)

@@ -32,10 +32,12 @@ WITH_GRIDS = (*ON_ENTITIES, Role.SINGLETON, Role.LOCAL)
 
 
 class Mark(enum.Enum):
-    """What an annotation says of a rule's input, besides its type."""
+    """What an annotation says of a rule's input, or of a part of a query, besides its type."""
 
     PREVIOUS = "Previous"
     ALL_SEATS = "Inputs"
+    WITH = "With"
+    WITHOUT = "Without"
 
 
 class Bounds(NamedTuple):
@@ -47,6 +49,14 @@ class Bounds(NamedTuple):
 
 def bounds_of(field: Field) -> Bounds | None:
     return next((note for note in field.notes if isinstance(note, Bounds)), None)
+
+
+class Place:
+    """`Annotated[int2, Place]` marks the field of a component that `Query.near` goes by."""
+
+
+def place_of(kind: Struct) -> Field | None:
+    return next((f for f in kind.fields if any(note is Place for note in f.notes)), None)
 
 
 class GridType(OpaqueType):
@@ -178,4 +188,6 @@ def lay_out_record(python: type, role: Role, scope: Mapping[str, Any]) -> Struct
         "store the Entity that has it, or declare the type with @struct",
     )
     is_value = role in (Role.STRUCT, Role.INPUT) or vars(python).get("__plain_value__")
-    return kinds.lay_out(python, scope, role, role in WITH_GRIDS, None if is_value else misuse)
+    return kinds.lay_out(
+        python, scope, role, role in WITH_GRIDS, None if is_value else misuse, is_declared=True
+    )

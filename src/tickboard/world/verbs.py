@@ -50,6 +50,11 @@ def destroy(entity: Entity) -> None:
     _outside_a_rule("destroy", "call world.destroy")
 
 
+def is_doomed(entity: Entity) -> bool:
+    """Whether an entity's end has been queued in this tick."""
+    _outside_a_rule("is_doomed", "ask `entity in world`")
+
+
 def send(event: Any, to: Entity | None = None) -> None:
     """Queue an event for an entity, or for the world."""
     _outside_a_rule("send", "call world.send")

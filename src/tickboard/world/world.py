@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
+import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from tickboard.compiler.types import kinds
 from tickboard.compiler.types.kinds import Struct
@@ -14,15 +16,19 @@ from tickboard.core.errors import FormatError, InvalidArgument, reading
 from tickboard.core.interfaces import GameInfo, Simulation, Snapshot, snapshot_data
 from tickboard.core.interrupts import held
 from tickboard.core.rng import Rng
-from tickboard.world.builtin import Owner, PlayerJoined, PlayerLeft, Random, Time
+from tickboard.world.builtin import Owner, PlayerJoined, PlayerLeft, Random, Spawned, Time
+from tickboard.world.debugging.runner import PythonRunner
 from tickboard.world.handles import Entity, Player
 from tickboard.world.roles import ON_ENTITIES, WITH_GRIDS, Role
-from tickboard.world.store import saves, showing
+from tickboard.world.store import columns, saves, showing
+from tickboard.world.store.migration import Migrate
 from tickboard.world.store.records import LiveRecord, kind_in_role, record_of, release
 from tickboard.world.store.state import ALIVE, ONLY, Frozen, State
 from tickboard.world.systems import inputs, schedule
-from tickboard.world.systems.engine import Engine, Queued
+from tickboard.world.systems.engine import Engine
+from tickboard.world.systems.native import NativeRunner
 from tickboard.world.systems.plan import Plan
+from tickboard.world.systems.runners import Queued
 from tickboard.world.verbs import Command
 
 if TYPE_CHECKING:
@@ -41,7 +47,8 @@ class World(Simulation):
     Systems run in the order given, adjusted by their `before` and `after`. The world has every type
     that they name; `singletons` (classes, or starting values), `components` (scenes too) and
     `input` add others. With `threads` set, every parallel loop uses so many; with None, a long one
-    uses every core. Results never depend on that.
+    uses every core. Results never depend on that. With `debug`, the rules run as Python. `migrate`
+    converts the records of a save whose types have changed since.
 
     A subclass may set `info`, and take `seed` and its own options as any `Simulation` does.
     """
@@ -60,12 +67,17 @@ class World(Simulation):
         threads: int | None = None,
         name: str | None = None,
         tick_rate: int | None = None,
+        debug: bool = False,
+        migrate: Migrate | None = None,
     ) -> None:
+        if not (migrate is None or callable(migrate)):
+            raise InvalidArgument(f"migrate must be a function, not {quoted(migrate)}")
+        self._migrate, debug = migrate, check_type("debug", debug, bool)
         self.info = _info(self.info, name, tick_rate)
         self._seats = check_int("seats", seats, 1, MAX_SEATS)
         seed, singletons = check_seed(seed), _listed("singletons", singletons)
         input_kind = None if input is None else kind_in_role(input, Role.INPUT)
-        self._plan = Plan(_listed("systems", systems), self._seats, input_kind)
+        self._plan = Plan(_listed("systems", systems), self._seats, input_kind, debug)
         self._threads = threads
         self._opening: Frozen | None = None
         known = [kind_in_role(s if isinstance(s, type) else type(s), *_SINGLE) for s in singletons]
@@ -85,9 +97,10 @@ class World(Simulation):
         for kind in known:
             if kind.role in WITH_GRIDS and not state.table(kind) and kind.role in _SINGLE:
                 self._put_singleton(kind.python)
-        self._engine = Engine(self._plan, state, self._seats, self._threads)
+        runner = (PythonRunner if self._plan.debug else NativeRunner)(self._plan, state)
+        self._engine = Engine(runner, self._threads)
         if self._plan.keeps_inputs:
-            state.last_inputs = self._engine.idle_input * self._seats
+            state.last_inputs = runner.idle_input * self._seats
 
     def _put_singleton(self, value: Any) -> None:
         kind, record = record_of(value, *_SINGLE)
@@ -117,7 +130,7 @@ class World(Simulation):
     def tick(self, actions: Sequence[Any] = ()) -> None:
         """Run every system, then what they queued. An action is an input record or its dict.
 
-        Ctrl-C waits until the tick is whole.
+        Ctrl-C waits until the tick is whole, unless that takes over a second.
         """
         self._check_actions(actions)
         records = [None if action is None else self.encode_action(action) for action in actions]
@@ -167,6 +180,48 @@ class World(Simulation):
         """The entities that have all these components, oldest first."""
         required = tuple(kind_in_role(component, *ON_ENTITIES) for component in components)
         return [Entity(id) for id in self._state.matching(required, ()).tolist()]
+
+    def arrays(self, *components: type) -> tuple[NDArray[Any], ...]:
+        """The ids of the entities that have all these components, then a structured array of each.
+
+        They are copies, oldest first, and leave grids out.
+        """
+        wanted = tuple(kind_in_role(component, *ON_ENTITIES) for component in components)
+        return tuple(columns.arrays_of(self._state, wanted))
+
+    def each(self, *components: type) -> Iterator[tuple[Any, ...]]:
+        """`for entity, body in world.each(Body)`: copies, which are quick to read."""
+        wanted = [kind_in_role(component, *ON_ENTITIES) for component in components]
+        for kind in (kind for kind in wanted if kind.opaque):
+            raise InvalidArgument(f"{kind.name} has a grid, so it can't be copied: use entities")
+        ids, *arrays = self.arrays(*components)
+        return zip(map(Entity, ids.tolist()), *map(columns.values_of, arrays, wanted), strict=True)
+
+    def spawn_many(
+        self, components: Mapping[type, Any], count: int | None = None, scene: Entity | None = None
+    ) -> NDArray[np.int64]:
+        """New entities, and their ids.
+
+        Each type gets a structured array, a dict of arrays by field, or one record for them all.
+        """
+        if scene is not None:
+            self._check_scene(scene)
+        if not isinstance(components, Mapping):
+            raise InvalidArgument(
+                "spawn_many takes a dict, as in {Body: bodies, Health: Health(3)}"
+            )
+        parts = {kind_in_role(python, Role.COMPONENT): part for python, part in components.items()}
+        (count, records), state = columns.records_from(parts, count), self._state
+        tables, ids = list(map(state.table, parts)), np.arange(count, dtype=np.int64)
+        ids += state.next_entity
+        with held():
+            state.next_entity += count
+            state.alive.extend(ids, np.full((count, 1), scene.id if scene else 0, "<i8").view("u1"))
+            for table, rows in zip(tables, records, strict=True):
+                table.extend(ids, rows)
+            if kinds.struct_kind(Spawned) in self._plan.handlers:
+                self._engine.apply([Queued(Command.APPEAR, entity) for entity in ids.tolist()])
+        return ids
 
     def spawn(self, *components: Any, scene: Entity | None = None) -> Entity:
         """A new entity, which `scene` owns if it is given."""
@@ -260,13 +315,25 @@ class World(Simulation):
         return saves.dump(self._state, self._seats, self._plan.input)
 
     def load_state(self, data: bytes) -> None:
-        frozen = saves.load(data, self._state, self._seats, self._plan.input, self._plan.swept)
+        frozen = self._read(data).frozen
         if self._sets_itself_up:
             (trial := self.clone())._state.thaw(frozen)
             if trial.options != self.options:
                 with reading():  # its own save could not be opened
                     trial.restarted(0)
         self._become(frozen)
+
+    def _read(self, data: bytes) -> saves.Loaded:
+        plan = self._plan
+        return saves.load(data, self._state, self._seats, plan.input, plan.swept, self._migrate)
+
+    def _upgrade(self, state: bytes) -> Callable[[bytes], bytes] | None:
+        return None if state == self.dump_state() else self._read(state).upgrade
+
+    def _unseen_types(self) -> list[str]:
+        tables = (self._state.tables.get(kind) for kind in self._plan.kinds)
+        empty = (table for table in tables if table is not None and not table)
+        return sorted(table.kind.description for table in empty)
 
     def _become(self, frozen: Frozen) -> None:
         with held():
@@ -312,6 +379,8 @@ class World(Simulation):
             "threads": self._threads,
             "name": self.info.name,
             "tick_rate": self.info.tick_rate,
+            "debug": self._plan.debug,
+            "migrate": self._migrate,
         }
         return _unpickle, (type(self), self._plan.functions, settings, self.dump_state())
 

@@ -23,6 +23,7 @@ from tickboard.compiler.emitting.values import (
     Compound,
     Number,
     Ref,
+    Reference,
     Shape,
     Static,
     Value,
@@ -240,7 +241,8 @@ class Compiler(Dialect):
         if (live := (known.after if is_done else known.before).get(statement)) is not None:
             own = [slot for slot in self.variables if slot[0] is frame]
             for slot in own:
-                if slot[1] not in live and slot[1].isidentifier():
+                is_needed = slot[1] in live or slot[1] in frame.written_back
+                if not is_needed and slot[1].isidentifier():
                     del self.variables[slot]
 
     def require(
@@ -258,7 +260,7 @@ class Compiler(Dialect):
         failing = code.block if holds.constant == 0 else code.branch_off(holds.text)
         with code.inside(failing):
             for index, (value, _) in enumerate(values[:MOST_VALUES]):
-                heap.write(code, "values", f"i64 {_word_of(code, value)}", index)
+                heap.write(code, "values", f"i64 {word_of(code, value)}", index)
             where = binary(code, "<<", place or constant(self.place(), INT), constant(PLACE_SHIFT))
             index = self.effects.faults.number(fault)
             self.failures.append((failing, binary(code, "|", where, constant(index, INT))))
@@ -343,6 +345,18 @@ class Compiler(Dialect):
         if self.has_heap:
             self.findings.add(self.findings.in_memory, *sites)
 
+    def move_to_memory(self, *sites: Hashable) -> None:
+        """Give this pass up, if these lists can be made in memory in the next."""
+        if self.has_heap and not self.findings.in_memory.issuperset(sites):
+            self.try_memory(*sites)
+            raise RuleError("the list must be in memory")
+
+    def opened(self, value: Value) -> Value:
+        """What stands for a value whose attributes or items are being reached."""
+        if isinstance(value, Compound) and isinstance(value.kind, Reference) and value.kind.open:
+            return value.kind.open(self, number(value.items[0], "an address"))
+        return value
+
     def hidden_name(self) -> str:
         """A variable that no Python code can name."""
         self._hidden += 1
@@ -387,7 +401,7 @@ def literal(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
 
 
-def _word_of(code: Function, value: Number) -> str:
+def word_of(code: Function, value: Number) -> str:
     if not value.kind.is_float:
         return wide(code, value)
     return code.value(f"bitcast double {float_operand(code, value, FLOAT64)} to i64")

@@ -11,7 +11,14 @@ from itertools import combinations
 
 from tickboard.compiler.checking.context import Compiler
 from tickboard.compiler.checking.frames import Frame
-from tickboard.compiler.emitting.values import Compound, Origin, Unusable, Value, present
+from tickboard.compiler.emitting.values import (
+    Compound,
+    Origin,
+    Unusable,
+    Value,
+    is_reference,
+    present,
+)
 from tickboard.compiler.errors import forbidden
 from tickboard.compiler.reading.source import Definition, definition_of
 from tickboard.compiler.types.kinds import Struct
@@ -122,7 +129,7 @@ def note_change(c: Compiler, target: ast.expr, by_call: bool = False) -> None:
     if root is None or root.id in frame.written_back:
         return
     whole = present(frame.variables.get(root.id, _NOTE))
-    if not isinstance(whole, Compound):
+    if not isinstance(whole, Compound) or _holds_reference(whole):
         return
     is_struct = whole.kind and whole.kind.fields
     if by_call or isinstance(target, ast.Attribute) or (is_struct and target is not root):
@@ -131,6 +138,11 @@ def note_change(c: Compiler, target: ast.expr, by_call: bool = False) -> None:
         c.changes.setdefault(str(id(target)), Change(file, tree, target, root, kind, by_call))
         frame.variables[f"# {id(target)} {root.id}"] = _NOTE
         c.copies_changed += 1
+
+
+def _holds_reference(value: Value) -> bool:
+    parts = value.items if isinstance(value, Compound) else ()
+    return is_reference(value) or any(map(_holds_reference, parts))
 
 
 def _struct_in(value: Value) -> Struct | None:

@@ -68,7 +68,7 @@ def check_heap(c: Compiler) -> None:
         raise RuleError("here a list can't grow, be shared or be long", c.advice.do_without_heap)
 
 
-def _allocate(c: Compiler, size: str) -> str:
+def allocate(c: Compiler, size: str) -> str:
     check_heap(c)
     c.allocations += 1
     pointer, fits = heap.take(c.code, size)
@@ -94,7 +94,7 @@ def set_origin(c: Compiler, ref: Ref, origin: Number | None = None) -> None:
 
 def blank_object(c: Compiler, shape: Shape) -> Ref:
     c.findings.relied_on.add(shape)
-    ref = Ref(shape, _allocate(c, str(object_bytes(shape))))
+    ref = Ref(shape, allocate(c, str(object_bytes(shape))))
     set_origin(c, ref)
     return ref
 
@@ -103,7 +103,7 @@ def empty_list(c: Compiler, shape: Shape, room: Number) -> Ref:
     code = c.code
     c.require(checked.between(code, room, 0, LONGEST_LIST), MemoryError, _NO_ROOM)
     size = heap.padded(code, code.value(f"mul i64 {wide(code, room)}, {item_bytes(c, shape)}"))
-    ref = Ref(shape, _allocate(c, code.value(f"add i64 {size}, {LIST_HEAD_BYTES}")))
+    ref = Ref(shape, allocate(c, code.value(f"add i64 {size}, {LIST_HEAD_BYTES}")))
     set_origin(c, ref)
     code.do(f"store i32 {operand(code, room, INT.bits)}, {_head(c, ref, 'room')}")
     set_items(c, ref, code.offset(ref.text, LIST_HEAD_BYTES))

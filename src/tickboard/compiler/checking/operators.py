@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tickboard.compiler.checking import checked, flow, memory, objects, sequences, symbols
+from tickboard.compiler.checking import checked, flow, memory, objects, records, sequences, symbols
 from tickboard.compiler.checking.checked import LARGEST_EXACT
 from tickboard.compiler.checking.constants import lifted
 from tickboard.compiler.checking.context import Compiler, literal
@@ -17,7 +17,7 @@ from tickboard.compiler.checking.generators import Lazy
 from tickboard.compiler.checking.invoking import inline
 from tickboard.compiler.checking.models import homed
 from tickboard.compiler.checking.objects import own_method
-from tickboard.compiler.checking.records import contents
+from tickboard.compiler.checking.records import Record
 from tickboard.compiler.emitting import arithmetic
 from tickboard.compiler.emitting.arithmetic import EXACT
 from tickboard.compiler.emitting.conversions import convert, number, whole
@@ -39,6 +39,7 @@ from tickboard.compiler.emitting.values import (
     constant,
     describe,
     flag,
+    is_reference,
     is_sequence,
     kind_is,
     new_list,
@@ -108,7 +109,11 @@ def binary(c: Compiler, symbol: str, left: Value, right: Value) -> Value:
             return _strictly(c, symbol, left, right)
         if symbol == "**":
             return power(c, left, right)
-        return arithmetic.binary(c.code, symbol, left, right)
+        result = arithmetic.binary(c.code, symbol, left, right)
+        if symbol == "%":
+            c.note_remainder(left, right, result)
+        return result
+    left, right = (records.copy_of(c, v) if is_reference(v) else v for v in (left, right))
     if found := elementwise(c, symbol, left, right):
         return found
     if method := own_method(left, f"__{METHOD_NAMES[symbol]}__"):
@@ -287,9 +292,10 @@ def truth(c: Compiler, value: Value) -> Number:
         return flag(value.object)
     if method := own_method(value, "__len__"):
         return truth(c, inline(c, method, [value]))
-    if is_sequence(value) or isinstance(value, Series):
+    value = c.opened(value) if is_reference(value) else value
+    if is_sequence(value) or isinstance(value, Series) or getattr(value, "is_long", False):
         return truth(c, sequences.series_of(c, value).length)
-    if isinstance(value, Ref | Closure | Method):
+    if isinstance(value, Ref | Closure | Method | Record):
         return flag(True)
     if isinstance(value, Pick):
         return arithmetic.select(c.code, value.condition, truth(c, value.yes), truth(c, value.no))
@@ -297,7 +303,11 @@ def truth(c: Compiler, value: Value) -> Number:
         return truth(c, sequences.series_of(c, value).length)
     if isinstance(value, Compound) and value.kind is OPTIONAL:
         there, inner = truth(c, value.items[0]), present(value)
-        if memory.holds_refs(inner) or (c.is_strict and not isinstance(inner, Number)):
+        if (
+            memory.holds_refs(inner)
+            or is_reference(inner)
+            or (c.is_strict and not isinstance(inner, Number))
+        ):
             return truth(c, flow.either(c, there, lambda: truth(c, inner), lambda: flag(False)))
         is_struct = isinstance(inner, Compound) and inner.kind and inner.kind.fields
         if is_struct and not own_method(inner, "__bool__"):
@@ -396,7 +406,7 @@ def _equal(c: Compiler, symbol: str, left: Value, right: Value) -> Number:
             return arithmetic.negation(code, truth(c, other)) if is_handle else flag(other == NONE)
         if (symbol == "==" or not c.is_strict) and (method := _comparer(one, "eq")):
             return truth(c, inline(c, method, [one, other]))
-    left, right = contents(c, left), contents(c, right)
+    left, right = records.copy_of(c, left), records.copy_of(c, right)
     if kind_is(left, TRUTH) or kind_is(right, TRUTH):
         raise RuleError("the operands of `and` or `or` differed in type", "wrap it in bool(...)")
     if isinstance(left, Static) and isinstance(right, Static):

@@ -12,6 +12,8 @@ _ALL = "all pins"
 
 
 def listen(c: Compiler) -> None:
+    if c.listen():
+        return
     call = f"call i1 {heap.listener(c.module)}(ptr {HEAP})"
     c.require(unknown(BOOL, c.code.value(call)), KeyboardInterrupt, "")
 

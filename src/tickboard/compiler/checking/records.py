@@ -5,7 +5,7 @@ from typing import Any
 
 from tickboard.compiler.checking.context import Compiler
 from tickboard.compiler.emitting.conversions import convert, load, store
-from tickboard.compiler.emitting.values import Compound, Value
+from tickboard.compiler.emitting.values import Compound, Value, is_reference
 from tickboard.compiler.errors import RuleError
 from tickboard.compiler.seam import Special
 from tickboard.compiler.types.kinds import Field, Opaque, Struct
@@ -46,6 +46,11 @@ class Record(Special):
 
     def contents(self, c: Any) -> Value:
         return Compound(self.kind, tuple(self.read(c, field) for field in self.kind.fields))
+
+
+def copy_of(c: Compiler, value: Value) -> Value:
+    """`contents`, and for a reference those of what it leads to."""
+    return contents(c, c.opened(value) if is_reference(value) else value)
 
 
 def contents(c: Compiler, value: Value) -> Value:

@@ -32,6 +32,7 @@ from tickboard.compiler.emitting.values import (
     Number,
     Pick,
     Ref,
+    Reference,
     Series,
     Static,
     Table,
@@ -40,6 +41,7 @@ from tickboard.compiler.emitting.values import (
     constant,
     describe,
     flag,
+    is_reference,
     is_sequence,
     kind_is,
     present,
@@ -60,6 +62,8 @@ def series_of(c: Compiler, value: Value) -> Series:
     match value:
         case Series():
             return value
+        case Compound(kind=Reference()):
+            return series_of(c, c.opened(value))
         case Compound(kind=kind) if kind is None or issubclass(kind.python, tuple):
             return Series(constant(len(value.items)), lambda i: _item(c, value, i), (value,))
         case Compound() if value.kind is RAGGED:
@@ -267,6 +271,7 @@ def for_each(
     """Run `body` on each item. Gives the paths that break."""
     if method := own_method(value, "__iter__"):
         return for_each(c, inline(c, method, [value]), changing, body)
+    value = c.opened(value) if is_reference(value) else value
     if is_sequence(value):
         if value.constant is None or not c.unrolls(c.copies * len(value.constant)):
             return each_of_list(c, value, changing, body)

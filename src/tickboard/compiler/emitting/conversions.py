@@ -17,9 +17,11 @@ from tickboard.compiler.emitting.values import (
     constant,
     describe,
     flag,
+    kind_is,
     lift_as,
     numbers_in,
     present,
+    stored_value,
     unknown,
     zero_like,
 )
@@ -54,15 +56,34 @@ def convert(code: Function, value: Value, kind: Kind) -> Value:
         return _scalar(code, value, kind)
     if value == NONE and kind.is_handle:
         return lift_as(kind, kinds.zero_of(kind))
+    if isinstance(kind, kinds.Bounded):
+        return _bounded_list(code, value, kind)
     if isinstance(value, Compound):
         if value.kind is kind:
             return value
-        alike = value.kind is None or (value.kind.is_vector and kind.is_vector)
+        takes_vector = kind.is_vector or isinstance(kind, kinds.Tupled)
+        alike = value.kind is None or (value.kind.is_vector and takes_vector)
         if alike and len(value.items) == len(kind.fields) and not kind.is_handle:
             pairs = zip(value.items, kind.fields, strict=True)
-            return Compound(kind, tuple(convert(code, item, f.kind) for item, f in pairs))
+            return stored_value(kind, (convert(code, item, f.kind) for item, f in pairs))
     raise RuleError(
         f"a {kind.name} is needed here, not {describe(value)}", f"make one with {kind.name}(...)"
+    )
+
+
+def _bounded_list(code: Function, value: Value, kind: kinds.Bounded) -> Value:
+    if not kind_is(value, None, RAGGED):
+        raise RuleError(f"a list is needed here, not {describe(value)}", "give it a list")
+    length, slots = length_and_slots(value)
+    if len(slots.items) > kind.most:
+        raise RuleError(kind.too_long(), "raise its Most, or give it fewer items")
+    items = [convert(code, item, kind.item) for item in slots.items]
+    blank = lift_as(kind.item, kinds.zero_of(kind.item))
+    if length.constant is None:  # zero may be stored as other bytes, as a seat is
+        used = (arithmetic.compare(code, "<", constant(at), length) for at in range(len(items)))
+        items = [selected(code, *pair, blank) for pair in zip(used, items, strict=True)]
+    return stored_value(
+        kind, (cast(code, length, INT), *items, *[blank] * (kind.most - len(items)))
     )
 
 
@@ -92,7 +113,7 @@ def stored_as(kind: Scalar) -> str:
 def load(code: Function, kind: Plain, pointer: str, offset: int = 0) -> Value:
     if isinstance(kind, Struct):
         parts = (load(code, inner, pointer, offset + f.offset) for f, inner in kind.plain)
-        return Compound(kind, tuple(parts))
+        return stored_value(kind, parts)
     return load_number(code, kind, pointer, offset)
 
 

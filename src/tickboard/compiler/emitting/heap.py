@@ -21,7 +21,7 @@ UNTOUCHED = 2**62
 OBJECT_HEAD_BYTES = 8
 INTERRUPTS = "tickboard.interrupts"
 """Counts the Ctrl-Cs that compiled code has heard, so that other threads can stop too."""
-_CLOCK = "_time64" if sys.platform == "win32" else "time"
+CLOCK = "_time64" if sys.platform == "win32" else "time"
 
 
 class Header(ctypes.Structure):
@@ -148,7 +148,7 @@ def listener(module: Module) -> str:
         write(code, "interrupts_seen", f"i64 {heard}")
         no_news = code.value(f"icmp uge i64 {seen}, {heard}")
         code.branch_off(no_news).end = "ret i1 false"
-        now, then = code.call("i64", _CLOCK, "ptr null"), read(code, "second")
+        now, then = code.call("i64", CLOCK, "ptr null"), read(code, "second")
         write(code, "second", f"i64 {now}")
         code.block, same = code.fork(code.value(f"icmp ne i64 {now}, {then}"))
         same.end = "ret i1 true"

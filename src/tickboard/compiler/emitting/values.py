@@ -198,6 +198,29 @@ TRUTH = Struct(type("value of several types, of which only the truth is known", 
 UNSET = Static(type("unset", (), {}))
 
 
+@dataclass(frozen=True, eq=False)
+class Reference(Struct):
+    """The kind of an address in the caller's memory. Variables share what it leads to."""
+
+    open: Callable[[Any, Number], Special] | None = None
+
+
+def reference_kind(python: type, open: Callable[[Any, Number], Special]) -> Reference:
+    return Reference(python, (Field("#address", INT64, 0),), open=open)
+
+
+def is_reference(value: Value) -> TypeGuard[Compound]:
+    return isinstance(value, Compound) and isinstance(value.kind, Reference)
+
+
+def stored_value(kind: Struct, parts: Iterable[Value]) -> Compound:
+    """A value from the parts that it is stored as."""
+    if isinstance(kind, kinds.Bounded):
+        length, *slots = parts
+        return Compound(RAGGED, (length, Compound(None, tuple(slots))))
+    return Compound(None if isinstance(kind, kinds.Tupled) else kind, tuple(parts))
+
+
 def new_list(items: Iterable[Value], site: Hashable = None) -> Compound:
     return Compound(None, tuple(items), True, frozenset({Origin(site)}))
 
@@ -312,6 +335,9 @@ def table_of(array: NDArray[Any]) -> Table:
 def lift_as(kind: kinds.Plain, thing: Any) -> Value:
     if isinstance(kind, Scalar):
         return constant(kind.coerce(getattr(thing, "value", thing)), kind)
+    if isinstance(kind, kinds.Bounded | kinds.Tupled):
+        data = kind.pack(thing)
+        return stored_value(kind, (lift_as(k, k.unpack(data, f.offset)) for f, k in kind.plain))
     items: list[Value] = []
     for field in kind.fields:
         part = getattr(thing, field.name)

@@ -114,7 +114,7 @@ def _list(c: Compiler, items: Value = _NOTHING, /) -> Compound:
 @stands_for(copy.copy)
 def _copy(c: Compiler, original: Value, /) -> Value:
     is_list = isinstance(original, Compound) and original.identities
-    return _list(c, original) if is_list else records.contents(c, original)
+    return _list(c, original) if is_list else records.copy_of(c, original)
 
 
 @stands_for(zip)
@@ -343,13 +343,14 @@ for _symbol, _name in (*operators.METHOD_NAMES.items(), ("==", "eq"), ("!=", "ne
 
 @stands_for(dataclasses.replace)
 def _replace(c: Compiler, original: Value, /, **changes: Value) -> Value:
-    value = records.contents(c, original)
+    value = records.copy_of(c, original)
     if not isinstance(value, Compound) or value.kind is None:
         raise RuleError(f"{describe(value)} has no fields to replace", "use a struct")
     kind = value.kind
     for name, change in changes.items():
         field = records.field_of(kind, name)
-        value = value.with_item(kind.fields.index(field), convert(c.code, change, field.kind))
+        change = convert(c.code, c.converted(change, field.kind), field.kind)
+        value = value.with_item(kind.fields.index(field), change)
     return value
 
 

@@ -21,6 +21,7 @@ _loaded: set[str] = set()
 _FROM_PYTHON = (
     "PyGILState_Ensure",
     "PyGILState_Release",
+    "PyThread_get_thread_ident",
     "PyErr_CheckSignals",
     "PyErr_Fetch",
     "PyErr_NormalizeException",

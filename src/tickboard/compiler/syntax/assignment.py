@@ -16,6 +16,7 @@ from tickboard.compiler.checking.records import Record
 from tickboard.compiler.emitting import arithmetic
 from tickboard.compiler.emitting.conversions import convert, length_and_slots
 from tickboard.compiler.emitting.values import (
+    LONGEST_TUPLE,
     NONE,
     RAGGED,
     SLICE,
@@ -27,7 +28,9 @@ from tickboard.compiler.emitting.values import (
     check_use,
     constant,
     describe,
+    is_reference,
     kind_is,
+    present,
     python_type,
     share,
     sites_of,
@@ -46,7 +49,14 @@ def assign(c: Compiler, target: ast.expr, value: Value) -> None:
         copies.note_change(c, target)
         return
     stars = [isinstance(part, ast.Starred) for part in target.elts]
-    for part, item in zip(target.elts, _unpacked(c, c.present(value), stars, target), strict=True):
+    # In `a.items, b.items = b.items, a.items` both are read before either is written.
+    items = [
+        item if isinstance(part, ast.Name) or not is_reference(item) else records.copy_of(c, item)
+        for part, item in zip(
+            target.elts, _unpacked(c, c.present(value), stars, target), strict=True
+        )
+    ]
+    for part, item in zip(target.elts, items, strict=True):
         assign(c, part.value if isinstance(part, ast.Starred) else part, item)
     if not c.is_strict:
         copies.unpacked(c.frame, flow.rebound_in([target]))
@@ -103,7 +113,7 @@ def bind(c: Compiler, name: str, value: Value, in_place: bool = False) -> None:
     share(value := records.contents(c, value))
     if not c.is_strict:
         check_use(value, Use.HOLD)
-        if name in frame.declared:
+        if name in frame.declared and not is_reference(present(value)):
             value = convert(c.code, value, frame.declared[name])
         (copies.altered if in_place else copies.rebound)(frame, name, value)
         frame.spent.discard(name)
@@ -199,7 +209,7 @@ def _field(c: Compiler, owner: Place, name: str) -> Place:
     position = holder.kind.fields.index(part)
 
     def assign_part(value: Value) -> None:
-        value = convert(c.code, records.contents(c, value), part.kind)
+        value = convert(c.code, c.converted(records.contents(c, value), part.kind), part.kind)
         owner.set(_compound(owner).with_item(position, value))
 
     return Place(lambda: _compound(owner).items[position], assign_part)
@@ -279,6 +289,9 @@ def _item_setter(
             records.contents(c, value),
         )
         length, slots = length_and_slots(holder)
+        is_computed = isinstance(key, Number) and key.constant is None
+        if is_computed and len(slots.items) > LONGEST_TUPLE and c.prefers_memory:
+            c.move_to_memory(*sites_of(holder))
         position, within = sequences.position_in(c, key, length)
         for index, old in enumerate(slots.items):
             here = arithmetic.compare(c.code, "==", position, constant(index))

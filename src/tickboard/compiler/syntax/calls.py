@@ -51,6 +51,8 @@ def _call(c: Compiler, node: ast.Call) -> Value:
     callee = c.evaluate(node.func)
     if any(keyword.arg is None for keyword in node.keywords):
         raise RuleError("a rule can't pass **keywords", "name each argument")
+    if isinstance(callee, Static) and c.own_call(callee.object, node):
+        return NONE
     if isinstance(callee, Static) and (folded := _fold(c, callee.object, node)):
         return folded
     callee, arguments = _arguments(c, callee, node.args)
@@ -299,6 +301,7 @@ def _struct(c: Compiler, kind: Struct, arguments: list[Value], named: dict[str, 
     given |= {
         records.field_of(kind, name).name: records.contents(c, v) for name, v in named.items()
     }
+    given = {name: c.converted(value, kind.by_name[name].kind) for name, value in given.items()}
     items = (
         convert(c.code, given[field.name], field.kind) if field.name in given else default_of(field)
         for field in kind.fields

@@ -18,6 +18,7 @@ from tickboard.compiler.emitting.values import (
     Value,
     constant,
     flag,
+    is_reference,
     new_list,
     present,
 )
@@ -98,10 +99,10 @@ def _in_registers(c: Compiler, node: Comprehension) -> Value:
     c.frame.variables[name] = new_list((), site) if is_list else Compound(None, ())
 
     def each(items: Value, body: Callable[[Value], None]) -> None:
-        if isinstance(items, Ref | Lazy) or (isinstance(items, Special) and items.is_long):
-            c.try_memory(site)
-        if isinstance(items, Series) and items.length.high > sequences.LONGEST_UNPACKED:
-            c.try_memory(site)
+        is_long = isinstance(items, Series) and items.length.high > sequences.LONGEST_UNPACKED
+        is_long |= isinstance(items, Special) and items.is_long
+        if is_long or isinstance(items, Ref | Lazy) or is_reference(items):
+            c.move_to_memory(site)
         sequences.unroll(c, items, body)
 
     def take() -> None:

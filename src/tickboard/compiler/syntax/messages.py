@@ -3,9 +3,8 @@
 import ast
 from contextlib import suppress
 
-from tickboard.compiler.checking import flow, symbols
+from tickboard.compiler.checking import flow, records, symbols
 from tickboard.compiler.checking.context import Compiler, compiles, literal
-from tickboard.compiler.checking.records import contents
 from tickboard.compiler.emitting.conversions import number
 from tickboard.compiler.emitting.values import (
     OPTIONAL,
@@ -54,24 +53,25 @@ def _raise(c: Compiler, node: ast.Raise) -> None:
     c.require(flag(False), error, said, *(value for _, found in parts for value in found))
 
 
-def message(c: Compiler, node: ast.expr, form: str = "") -> tuple[str, Shown]:
-    """A template for an expression, and the values for its gaps."""
+def message(
+    c: Compiler, node: ast.expr, form: str = "", shows_all: bool = False
+) -> tuple[str, Shown]:
+    """A template for an expression, and the values for its gaps. A failure's go in the heap."""
     if isinstance(node, ast.JoinedStr):
-        parts = [message(c, part) for part in node.values]
+        parts = [message(c, part, "", shows_all) for part in node.values]
         return "".join(text for text, _ in parts), [value for _, shown in parts for value in shown]
     if isinstance(node, ast.FormattedValue):
         specifier = message(c, node.format_spec)[0] if node.format_spec else ""
-        return message(
-            c, node.value, _SPECIFIERS[node.conversion] + (specifier and f":{specifier}")
-        )
-    if isinstance(node, ast.Constant) or c.has_heap:
+        form = _SPECIFIERS[node.conversion] + (specifier and f":{specifier}")
+        return message(c, node.value, form, shows_all)
+    if isinstance(node, ast.Constant) or c.has_heap or shows_all:
         with suppress(RuleError):  # a message is not worth refusing a rule for
             return shown(c, c.evaluate_optional(node), form)
     return literal(f"{{{ast.unparse(node)}}}"), []
 
 
 def shown(c: Compiler, value: Value, form: str = "") -> tuple[str, Shown]:
-    value = contents(c, value)
+    value = records.copy_of(c, value)
     if isinstance(value, Static):
         return literal(f"{{{form}}}".format(value.object)), []
     if isinstance(value, Number):

@@ -3,10 +3,11 @@
 import dataclasses
 import enum
 import inspect
+import itertools
 import sys
 import typing
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias
@@ -15,12 +16,14 @@ import numpy as np
 
 from tickboard.compiler.errors import RuleError
 from tickboard.compiler.reading.source import place_of_field, resolve
-from tickboard.compiler.types.scalars import BY_TYPE, ByteEnum, Scalar
+from tickboard.compiler.types.scalars import BY_TYPE, INT, ByteEnum, Scalar
 from tickboard.compiler.types.vectors import Vector
 from tickboard.core.checks import quoted
 from tickboard.core.errors import InvalidArgument
+from tickboard.core.most import Most
 
 POINTER_BYTES = 8
+LONGEST_FIELD = 2**16
 PLAIN_ROLE = "struct"
 
 on_packing: list[Callable[[Any], None]] = []
@@ -137,7 +140,7 @@ class Struct:
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
-        first = self.plain[0][1].dtype
+        first = self.plain[0][1].dtype if self.plain else np.dtype([])
         if self.is_vector:
             return np.dtype((first.base, (len(self.fields), *first.shape)))
         return first if self.is_handle else np.dtype([(f.name, k.dtype) for f, k in self.plain])
@@ -169,6 +172,78 @@ class Struct:
         for name, value in values.items():
             object.__setattr__(bare, name, value)
         return bare
+
+
+@dataclass(frozen=True, eq=False)
+class Tupled(Struct):
+    """A tuple as a field. Its own fields are named by their index."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple_kind, ([kind for _, kind in self.plain],)
+
+    def pack(self, value: Any) -> bytes:
+        if not isinstance(value, Sized) or len(value) != len(self.fields):
+            raise InvalidArgument(f"{quoted(value)} is not a tuple of {len(self.fields)}")
+        parts: Any = value
+        return b"".join(kind.pack(part) for (_, kind), part in zip(self.plain, parts, strict=True))
+
+    def unpack(self, data: Any, offset: int = 0) -> Any:
+        return tuple(kind.unpack(data, offset + field.offset) for field, kind in self.plain)
+
+
+@dataclass(frozen=True, eq=False)
+class Bounded(Struct):
+    """A list as a field: its length, then room for `most` items, which is zero past the length."""
+
+    item: "Scalar | Struct" = INT
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list_kind, (self.item, self.most)
+
+    @property
+    def most(self) -> int:
+        return len(self.fields) - 1
+
+    @cached_property
+    def description(self) -> str:
+        return f"list[{self.item.description}; {self.most}]"
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        item = self.item.dtype
+        return np.dtype([("length", INT.dtype), ("items", item.base, (self.most, *item.shape))])
+
+    def too_long(self) -> str:
+        return f"the list is declared with Most({self.most}), and can't hold more"
+
+    def pack(self, value: Any) -> bytes:
+        if not isinstance(value, Iterable) or isinstance(value, str | Mapping):
+            raise InvalidArgument(f"{quoted(value)} is not a list")
+        items = [self.item.pack(item) for item in itertools.islice(value, self.most + 1)]
+        if len(items) > self.most:
+            raise InvalidArgument(self.too_long())
+        return b"".join([INT.pack(len(items)), *items]).ljust(self.size, b"\0")
+
+    def unpack(self, data: Any, offset: int = 0) -> Any:
+        used = self.fields[1 : 1 + INT.unpack(data, offset)]
+        return [self.item.unpack(data, offset + field.offset) for field in used]
+
+
+def _in_a_row(named: Iterable[tuple[str, "Plain"]]) -> tuple[Field, ...]:
+    fields, offset = [], 0
+    for name, kind in named:
+        fields.append(Field(name, kind, offset))
+        offset += kind.size
+    return tuple(fields)
+
+
+def tuple_kind(parts: Iterable["Plain"]) -> Tupled:
+    return Tupled(tuple, _in_a_row((str(at), kind) for at, kind in enumerate(parts)))
+
+
+def list_kind(item: "Plain", most: int) -> Bounded:
+    items = ((str(at), item) for at in range(most))
+    return Bounded(list, _in_a_row([("length", INT), *items]), item=item)
 
 
 class Handle:
@@ -256,6 +331,30 @@ def value_kind(annotation: Any, scope: Mapping[str, Any] | None, use: str) -> Pl
     return kind
 
 
+def _field_kind(annotation: Any, scope: Mapping[str, Any], use: str, holds_lists: bool) -> Plain:
+    """A declared class's field may also be a tuple, and in some a list."""
+    annotation = resolve(annotation, scope)
+    notes = getattr(annotation, "__metadata__", ())
+    bare = resolve(typing.get_args(annotation)[0], scope) if notes else annotation
+    origin, arguments = typing.get_origin(bare), typing.get_args(bare)
+    if origin is tuple and arguments and ... not in arguments:
+        return tuple_kind(_field_kind(part, scope, use, False) for part in arguments)
+    most = next((note.length for note in notes if isinstance(note, Most)), None)
+    if origin is not list or not (holds_lists or most):
+        return value_kind(annotation, scope, use)
+    if not holds_lists:
+        raise RuleError(
+            "a list can't be stored here, as it is not a plain value",
+            "make the list a field of the record itself, or use a tuple",
+        )
+    if most is None or most > LONGEST_FIELD:
+        raise RuleError(
+            f"a list needs a greatest length, of up to {LONGEST_FIELD:,}, to be stored here",
+            "write it as Annotated[list[...], Most(16)], or use a grid",
+        )
+    return list_kind(_field_kind(arguments[0], scope, "an item of a list", False), most)
+
+
 def _enum_kind(members: type[enum.Enum]) -> Scalar:
     kind = Scalar(members.__name__, "B" if issubclass(members, ByteEnum) else "i", members)
     for name, member in members.__members__.items():
@@ -305,25 +404,36 @@ def lay_out(
     role: str = PLAIN_ROLE,
     holds_opaque: bool = False,
     misuse: Misuse | None = None,
+    is_declared: bool = False,
 ) -> Struct:
     """The kind of a class, from its annotations and defaults."""
     fields = []
     for name, written in _annotations(python).items():
         try:
             annotation, default = resolve(written, scope), _default(python, name)
-            if isinstance(kind := kind_of(annotation, scope), Opaque) and holds_opaque:
+            origin, use = typing.get_origin(annotation), f"a field of the {role} {python.__name__}"
+            bare = typing.get_args(annotation)[0] if origin is Annotated else annotation
+            kind: Kind
+            if is_declared and typing.get_origin(resolve(bare, scope)) in (list, tuple):
+                kind = _field_kind(annotation, scope, use, holds_lists=misuse is not None)
+            elif not isinstance(kind := kind_of(annotation, scope), Opaque) or not holds_opaque:
+                kind = value_kind(annotation, scope, use)
+            if isinstance(kind, Opaque):
                 fields.append(Field(name, kind, 0, kind.default(name, default)))
             else:
-                kind = value_kind(annotation, scope, f"a field of the {role} {python.__name__}")
                 notes = getattr(annotation, "__metadata__", ())
                 fields.append(Field(name, kind, 0, _plain_default(kind, name, default), notes))
         except RuleError as error:
             raise error.at(*place_of_field(python, name)) from None
+    return Struct(python, placed(fields), role, misuse)
+
+
+def placed(fields: list[Field]) -> tuple[Field, ...]:
+    """The fields with their offsets."""
     offsets, offset = {}, 0
     for field in sorted(fields, key=lambda field: isinstance(field.kind, Opaque)):
         offsets[field.name], offset = offset, offset + field.kind.size
-    placed = (dataclasses.replace(field, offset=offsets[field.name]) for field in fields)
-    return Struct(python, tuple(placed), role, misuse)
+    return tuple(dataclasses.replace(field, offset=offsets[field.name]) for field in fields)
 
 
 def _plain_default(kind: Plain, name: str, given: Any) -> Any:

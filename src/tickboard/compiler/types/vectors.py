@@ -8,7 +8,11 @@ from its source, as it would a user's.
 
 import math
 import operator
+import sys
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from types import FrameType
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -35,7 +39,23 @@ def _partwise(operation: Callable[[Any, Any], Any], swapped: bool = False) -> An
     return apply
 
 
-def _refuse_part(vector: "Vector", value: Any) -> None:
+_lent: deque[tuple["Vector", Any, str]] = deque(maxlen=8)
+
+
+def lend(vector: "Vector", owner: Any, field: str) -> None:
+    """Note that a vector has just been read from a field that can be assigned."""
+    _lent.append((vector, owner, field))
+
+
+def _set_part(vector: "Vector", value: Any, index: int, reader: FrameType | None = None) -> None:
+    """`record.points[seat] += 1` changes the record. A vector in a variable is a value."""
+    variables = (reader or sys._getframe(1)).f_locals.values()
+    for known, owner, field in reversed(_lent.copy()):
+        if known is vector and not any(held is vector for held in variables):
+            parts = list(vector)
+            parts[index] = value
+            setattr(owner, field, type(vector)(*parts))
+            return
     name = type(vector).__name__
     raise BadAttribute(f"outside rules a vector can't be changed; assign a new {name}(...) instead")
 
@@ -52,7 +72,9 @@ class Vector(tuple[Any, ...]):
         if part is not None:
             cls.part, cls.names = part, tuple(cls.__annotations__)
             for index, name in enumerate(cls.names):
-                setattr(cls, name, property(operator.itemgetter(index), _refuse_part))
+                setattr(
+                    cls, name, property(operator.itemgetter(index), partial(_set_part, index=index))
+                )
 
     def __new__(cls, *parts: Any, **named: Any) -> Self:
         if named or len(parts) != len(cls.names):
@@ -91,6 +113,9 @@ class Vector(tuple[Any, ...]):
         """The vector that arithmetic gives when its parts come out as floats."""
         whole = isinstance(cls.part, Scalar) and not cls.part.is_float
         return (float2, float3, float4)[len(cls.names) - 2] if whole else cls
+
+    def __setitem__(self, index: int, value: Any) -> None:
+        _set_part(self, value, index, sys._getframe(1))
 
     def __getnewargs__(self) -> tuple[Any, ...]:
         return tuple(self)

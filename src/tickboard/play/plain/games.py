@@ -24,12 +24,12 @@ from tickboard.core.errors import FormatError, IllegalAction, InvalidArgument, T
 from tickboard.core.interfaces import Bot, Game, GameInfo, Simulation, Snapshot, snapshot_data
 from tickboard.core.rng import Rng, derive_seed
 from tickboard.play.bots import random_bot
-from tickboard.play.plain import switching
+from tickboard.play.plain import migration, switching
 from tickboard.play.plain.flattening import flattener
-from tickboard.play.plain.layouts import Listed
+from tickboard.play.plain.layouts import Fields, Listed
 from tickboard.play.plain.options import start_arguments, stored_options
 from tickboard.play.plain.showing import for_json, numbers_of
-from tickboard.play.plain.stored import StateType, Whole, encode, to_numpy
+from tickboard.play.plain.stored import StateType, Whole, encode
 from tickboard.play.plain.switching import IN_PYTHON, Native
 from tickboard.play.running import run
 
@@ -63,8 +63,17 @@ class PlainSimulation(Simulation, Generic[State]):
     _native: Native | None = None
     """None while the rules run as Python."""
 
-    def __init_subclass__(cls, compiled: bool | None = None, **others: Any) -> None:
+    _migrate: Callable[[Any], Any] | None = None
+
+    def __init_subclass__(
+        cls,
+        compiled: bool | None = None,
+        migrate: Callable[[Any], Any] | None = None,
+        **others: Any,
+    ) -> None:
         super().__init_subclass__(**others)
+        if migrate is not None:
+            cls._migrate = staticmethod(migrate)
         if compiled is not None:
             cls._compiles = check_type("compiled", compiled, bool)
         if cls._compiles:
@@ -273,7 +282,7 @@ class PlainSimulation(Simulation, Generic[State]):
         return data
 
     def load_state(self, data: bytes) -> None:
-        whole = container.decode(data, self._type.whole, to_numpy)
+        whole, _ = migration.read(data, self._type, self._migrate)
         try:
             if found := self._type.layout.overlong(whole.state):
                 raise too_long(*found)
@@ -282,6 +291,14 @@ class PlainSimulation(Simulation, Generic[State]):
         except ValueError as error:
             raise FormatError(f"its state is impossible: {error}") from error
         self._adopt(whole)
+
+    def _upgrade(self, state: bytes) -> Callable[[bytes], bytes] | None:
+        return bytes if migration.read(state, self._type, self._migrate)[1] else None
+
+    def _unseen_types(self) -> list[str]:
+        inner = (part for top in self._type.layout.parts for part in top.within())
+        records = [part for part in inner if isinstance(part, Fields) and part.names]
+        return sorted({f"{part.python.__name__}({', '.join(part.names)})" for part in records})
 
     def view(self, seat: int | None = None) -> dict[str, Any]:
         self._check_viewer(seat)

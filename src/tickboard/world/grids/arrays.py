@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickboard.compiler.types.kinds import Plain, Struct
+from tickboard.compiler.types.kinds import Bounded, Plain, Struct
 from tickboard.compiler.types.scalars import Scalar
 from tickboard.core.checks import quoted
 from tickboard.core.errors import InvalidArgument
@@ -28,14 +28,16 @@ def as_cells(given: Any, kind: GridKind) -> NDArray[Any]:
         raise InvalidArgument(
             f"a {kind.name} takes an array of shape ({expected}), not {array.shape}"
         )
-    return np.ascontiguousarray(_converted(array, cell))
+    return np.ascontiguousarray(converted(array, cell))
 
 
-def _converted(array: NDArray[Any], kind: Plain) -> NDArray[Any]:
+def converted(array: NDArray[Any], kind: Plain) -> NDArray[Any]:
+    if isinstance(kind, Bounded):
+        return _lists(array, kind)
     if isinstance(kind, Scalar):
         return _numbers(array, kind)
     if kind.is_vector or kind.is_handle:
-        return _converted(array, kind.plain[0][1])
+        return converted(array, kind.plain[0][1])
     if set(array.dtype.names or ()) != set(kind.by_name):
         raise InvalidArgument(
             f"cells of {kind.name} take a structured array with the fields "
@@ -44,12 +46,25 @@ def _converted(array: NDArray[Any], kind: Plain) -> NDArray[Any]:
     return _structs(array, kind)
 
 
+def _lists(array: NDArray[Any], kind: Bounded) -> NDArray[Any]:
+    if array.dtype != kind.dtype:
+        raise InvalidArgument(f"lists take an array of {kind.dtype}, not one of {array.dtype}")
+    if ((array["length"] < 0) | (array["length"] > kind.most)).any():
+        raise InvalidArgument(kind.too_long())
+    lists, used = np.zeros(array.shape, kind.dtype), np.arange(kind.most) < array["length"][:, None]
+    lists["length"], lists["items"][used] = (
+        array["length"],
+        converted(array["items"][used], kind.item),
+    )
+    return lists
+
+
 def _structs(array: NDArray[Any], kind: Struct) -> NDArray[Any]:
     cells = np.empty(array.shape, kind.dtype)
     for field, inner in kind.plain:
         if array.dtype[field.name].shape != inner.dtype.shape:
             raise InvalidArgument(f"the field {field.name} must have the shape {inner.dtype.shape}")
-        cells[field.name] = _converted(array[field.name], inner)
+        cells[field.name] = converted(array[field.name], inner)
     return cells
 
 

@@ -70,6 +70,7 @@ def hash_of(directory: int, kind: GridKind) -> int:
 def positions(directory: int, kind: GridKind) -> Iterator[tuple[int, int, int]]:
     """The positions that an ordered loop visits."""
     size, shape = size_of(directory), kind.shape
+    places = sorted(listings(directory)["place"].tolist(), key=lambda place: place[::-1])
     if all(size):
         return ((x, y, z) for z in range(size[2]) for y in range(size[1]) for x in range(size[0]))
 
@@ -83,7 +84,7 @@ def positions(directory: int, kind: GridKind) -> Iterator[tuple[int, int, int]]:
 
     return (
         (x, y, z)
-        for zs, layer in groups(listings(directory)["place"].tolist(), 2)
+        for zs, layer in groups(places, 2)
         for z in zs
         for ys, row in groups(layer, 1)
         for y in ys

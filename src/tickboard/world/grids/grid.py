@@ -149,11 +149,15 @@ class Grid(GridType, Generic[T]):
         return parts
 
     def __getitem__(self, at: Sequence[int]) -> T:
+        value = self._cell(at)
+        if type(self._type.cell) is Struct:
+            loans.lend(value, sys._getframe(1))
+        return value
+
+    def _cell(self, at: Sequence[int]) -> T:
         cell = self._type.cell
         address = quick.find_cell(self._directory(), *self._position(at))
         value: T = cell.unpack(memory(address, cell.size))
-        if type(cell) is Struct:
-            loans.lend(value, sys._getframe(1))
         return value
 
     def __setitem__(self, at: Sequence[int], value: T) -> None:
@@ -289,6 +293,12 @@ def new_grid(
     grid: Grid[Any] = object.__new__(Grid2 if kind.dimensions == 2 else Grid3)
     vars(grid).update(_kind=kind, _size=tuple(size), _field=field, _table=table)
     return grid
+
+
+def shared_grid(kind: GridKind, directory: int) -> Any:
+    """A grid that stands alone, and starts with the cells of a directory."""
+    quick.share_directory(directory)
+    return new_grid(kind, (), _OwnField(directory))
 
 
 def directory_for(kind: GridKind, value: Any) -> int:

@@ -12,7 +12,13 @@ from tickboard.compiler.checking.context import Compiler, Effects, stands_for
 from tickboard.compiler.checking.findings import Findings
 from tickboard.compiler.checking.records import Record
 from tickboard.compiler.emitting.arithmetic import cast
-from tickboard.compiler.emitting.conversions import load_number, number, pointer_of, whole
+from tickboard.compiler.emitting.conversions import (
+    address_of,
+    load_number,
+    number,
+    pointer_of,
+    whole,
+)
 from tickboard.compiler.emitting.ir import Module
 from tickboard.compiler.emitting.values import NONE, Compound, Number, Value, constant, present
 from tickboard.compiler.errors import RuleError, forbidden
@@ -22,6 +28,8 @@ from tickboard.compiler.types.kinds import Field, Struct
 from tickboard.compiler.types.scalars import INT, INT64
 from tickboard.world.builtin import Time
 from tickboard.world.roles import GridKind, GridType, NewGrid, Role, axes_of
+from tickboard.world.runtime import stopping
+from tickboard.world.runtime.compiling import call_native
 from tickboard.world.runtime.dialect import layout_of
 from tickboard.world.runtime.layouts import Context
 
@@ -45,6 +53,9 @@ class RuleEffects(Effects):
     swept: set[tuple[Struct, str]] = field(default_factory=set)
     """The grids of its parallel loops, each by its type and field."""
     parallel_loops: set[tuple[int, int]] = field(default_factory=set)
+    asks_near: set[str] = field(default_factory=set)
+    """The queries whose places it needs."""
+    asks_doomed: bool = False
 
 
 class RuleCompiler(Compiler):
@@ -54,16 +65,18 @@ class RuleCompiler(Compiler):
         use_time="take a Time parameter, and use its tick and dt",
         do_outside="do it in plain Python, before or after the tick",
         define_first="define it, and fill it, before the world is made",
-        debug="do it in plain Python, before or after the tick",
+        debug="make the world with debug=True, which runs the same rules as Python",
         do_without_heap="give it a fixed length, as in [0] * 8, or loop in order: for at in grid",
     )
     effects: RuleEffects
+    ambient = ("%context",)
 
     def __init__(self, module: Module, findings: Findings) -> None:
         super().__init__(module, findings)
         self.effects = RuleEffects()
         self.step: Step | None = None
         self.may_queue = self.may_run_parallel = True
+        self.has_parallel_loop = False
         self.entity: Number = constant(0)
         """The entity that the rule is running for."""
         self.cursors: dict[Hashable, str] = {}
@@ -71,10 +84,37 @@ class RuleCompiler(Compiler):
         self.rows: dict[Hashable, tuple[tuple[Number, ...], str]] = {}
         """For each grid that an ordered loop only reads: its position, and the cell there."""
         self.grid_writes: list[Hashable] = []
+        self.list_owners: dict[Struct, Held | None] = {}
+        """For each kind of reference to a list field, the record that last gave one."""
 
     @property
     def setting(self) -> Hashable:
         return self.step is not None
+
+    @property
+    def has_heap(self) -> bool:
+        return self.step is None
+
+    @property
+    def prefers_memory(self) -> bool:
+        return self.has_heap and not self.has_parallel_loop  # which takes only lists in registers
+
+    @property
+    def listens(self) -> bool:
+        return True
+
+    def listen(self) -> bool:
+        context = self.uniform("context", lambda: address_of(self.code, "%context", INT64))
+        may_go_on = call_native(self, stopping.may_go_on, context)
+        if self.step is None:
+            self.require(may_go_on, KeyboardInterrupt, "")
+        else:  # its loop will throw away all that the steps have done
+            self.code.branch_off(may_go_on.text).end = "ret void"
+        return True
+
+    def note_remainder(self, left: Number, right: Number, result: Number) -> None:
+        if self.step is not None:
+            self.step.note_remainder(left, right, result)
 
     def unrolls(self, passes: int) -> bool:
         return self.step is not None and passes <= MOST_COPIES
@@ -127,7 +167,7 @@ class RuleCompiler(Compiler):
 
     def will_write(self, record: Held, what: str) -> None:
         if not record.writable:
-            remedy = f"declare the parameter as {record.name}: Mut[{record.kind.name}]"
+            remedy = record.remedy
             if record.kind.python is Time or record.kind.role in (Role.EVENT, Role.INPUT):
                 remedy = "copy the value to a local, or keep it in a component or a singleton"
             elif not self.may_queue:
@@ -146,6 +186,11 @@ class Held(Record):
 
     name: str
     writable: bool
+
+    @property
+    def remedy(self) -> str:
+        """For when it is not writable."""
+        return f"declare the parameter as {self.name}: Mut[{self.kind.name}]"
 
 
 @dataclass(frozen=True, eq=False)

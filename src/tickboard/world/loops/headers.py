@@ -256,12 +256,13 @@ def ordered_loop(c: RuleCompiler, node: ast.For, grid: GridRef) -> list[Edge]:
 def _checkpoint(c: RuleCompiler) -> Callable[[], None]:
     """A function that takes back all the code that has been written since."""
     code, block, variables = c.code, c.code.block, dict(c.variables)
-    blocks, lines = len(code.blocks), len(block.lines)
+    blocks, lines, allocations = len(code.blocks), len(block.lines), c.allocations
 
     def undo() -> None:
         code.drop_from(blocks)
         del block.lines[lines:]
         code.block, c.variables, c.reachable = block, variables, True
+        c.allocations = allocations
 
     return undo
 

@@ -20,6 +20,7 @@ from tickboard.compiler.emitting.conversions import (
 from tickboard.compiler.emitting.ir import Function
 from tickboard.compiler.emitting.values import (
     Anchor,
+    Compound,
     Number,
     Value,
     constant,
@@ -33,7 +34,7 @@ from tickboard.world.loops import cells
 from tickboard.world.loops.cells import Position, put
 from tickboard.world.loops.dialect import GridRef, RuleCompiler
 from tickboard.world.loops.flattening import flatten
-from tickboard.world.loops.windows import Window, address, round_up
+from tickboard.world.loops.windows import FARTHEST, Window, address, round_up
 from tickboard.world.runtime import layouts, tiles
 from tickboard.world.runtime.chunks import CACHE_LINE
 from tickboard.world.runtime.compiling import call_native
@@ -83,6 +84,10 @@ class Step:
         self._captured: dict[Hashable, Value] = {}
         self._captured_count = 0
         self._captured_pointer = self._outer.new_name()
+        self._outside: dict[str, Number] = {}
+        """What each captured number is outside the loop."""
+        self._remainders: dict[str, tuple[Anchor, Number]] = {}
+        """The numbers that are a position near the step's own, modulo a period."""
         self._windows: dict[Hashable, Window] = {}
         self._windows[grid.key] = self._new_window(grid)
         self._reads: dict[tuple[Hashable, Offset], Value] = {}
@@ -191,7 +196,19 @@ class Step:
         with code.inside(code.entry):
             found = replace(load_number(code, kind, "%captured", offset), kind=number.kind)
             exact = kind.is_float or kind.is_bool
-            return found if exact else arithmetic.bounded(code, found, number.low, number.high)
+            found = found if exact else arithmetic.bounded(code, found, number.low, number.high)
+        self._outside[found.text] = number
+        return found
+
+    def note_remainder(self, left: Number, right: Number, result: Number) -> None:
+        period = right if right.constant is not None else self._outside.get(right.text)
+        if left.anchor is None or period is None or result.kind != INT:
+            return
+        axis, delta = left.anchor
+        if period.constant and delta.constant and abs(delta.constant) > FARTHEST:
+            half = period.constant // 2  # as in (x + SIZE - 1) % SIZE
+            delta = constant((delta.constant + half) % period.constant - half, INT)
+        self._remainders[result.text] = Anchor(axis, delta), period
 
     def reads_anywhere(self) -> None:
         self._may_skip = self._vectorises = False
@@ -212,18 +229,23 @@ class Step:
 
     def read(self, grid: GridRef, at: Position) -> Value | None:
         """A cell from a window, if it is near enough."""
+        wrapped = [self._remainders.get(part.text, (part.anchor, None)) for part in at]
+        at = tuple(replace(p, anchor=anchor) for p, (anchor, _) in zip(at, wrapped, strict=True))
+        periods = [*(period for _, period in wrapped), None][:3]
         deltas = self._deltas(at) if len(at) == self._grid.kind.dimensions else None
         offset = tuple(delta.constant for delta in deltas or ())
         if self._mode is Mode.ON_TRIAL and grid.key == self._grid.key:
-            if offset != (0, 0, 0):
+            if offset != (0, 0, 0) or any(periods):
                 self.refuse_on_trial()
             return load(self.code, grid.kind.cell, self._output(offset))
         if deltas is None:
             return None
-        window = self._windows.get(grid.key) or self._new_window(grid)
+        named = tuple(period and (period.constant, period.text) for period in periods)
+        key = (grid.key, named) if any(periods) else grid.key
+        window = self._windows.get(key) or replace(self._new_window(grid), periods=periods)
         if not window.widen(deltas):
             return None
-        self._windows[grid.key] = window
+        self._windows[key] = window
         if None not in offset:
             return self._old(window, offset)
         self._in_place = self._constant_offsets = False
@@ -234,7 +256,7 @@ class Step:
 
     def _old(self, window: Window, offset: Offset) -> Value:
         """A cell at a constant offset. It is loaded before any branch, which helps vectorising."""
-        code, key = self.code, (window.grid.key, offset)
+        code, key = self.code, (window.name, offset)
         if key not in self._reads:
             blends = any(other[0] for _, other in (*self._reads, key))
             few = not blends or len(self._reads) < _MOST_READS_IN_PLACE
@@ -329,6 +351,9 @@ class Step:
                 above=lift(window.above),
                 layout=lift(layout),
                 neighbours=constant(sum(1 << index for index in window.neighbours)),
+                wraps=lift(tuple(int(period is not None) for period in window.periods)),
+                period=Compound(None, tuple(period or constant(0) for period in window.periods)),
+                spare=constant(window.spare),
             )
         if twin is not None:
             twin._lay_out()
@@ -355,6 +380,8 @@ class Step:
         )
         call_native(c, tiles.run_loop, "%context", cells.field_pointer(c, self._grid), loop)
         cells.replaced(c, self._grid)
+        (stopping,) = cells.get(c, layouts.Context, "%context", "stopping")
+        c.require(arithmetic.compare(code, "==", stopping, constant(0)), KeyboardInterrupt, "")
         if self._failed:
             number = load_number(code, INT, self._failed)
             is_fine = arithmetic.compare(code, "==", number, constant(0))

@@ -60,6 +60,9 @@ class Window:
     name: str
     block: Sequence[int]
     tile: Sequence[int]
+    periods: Sequence[Number | None] = (None, None, None)
+    """On each axis, what positions are taken modulo, if anything. It is from outside the loop."""
+    spare: int = 0
     below: list[int] = field(default_factory=lambda: [0, 0, 0])
     above: list[int] = field(default_factory=lambda: [0, 0, 0])
     neighbours: set[int] = field(default_factory=set)
@@ -150,4 +153,7 @@ class Window:
             f"{self.name}.plane = add i64 0, {plane}",
         ]
         end = first + NEIGHBOURS * INT64.size if in_place else first - before + plane * depth
+        if in_place and any(self.periods):
+            self.spare = round_up(end + MARGIN, CACHE_LINE)
+            end = self.spare + len(self.neighbours) * self.grid.kind.chunk_bytes + MARGIN
         return Dense(first, row, plane), end

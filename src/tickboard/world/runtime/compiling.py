@@ -12,7 +12,7 @@ from tickboard.compiler.checking import flow
 from tickboard.compiler.checking.context import Compiler, stands_for
 from tickboard.compiler.checking.helpers import run_outermost
 from tickboard.compiler.checking.records import Record
-from tickboard.compiler.emitting.arithmetic import cast, wide
+from tickboard.compiler.emitting.arithmetic import cast, operand, wide
 from tickboard.compiler.emitting.conversions import (
     address_of,
     convert,
@@ -22,6 +22,7 @@ from tickboard.compiler.emitting.conversions import (
     store,
     whole,
 )
+from tickboard.compiler.emitting.heap import CLOCK
 from tickboard.compiler.emitting.ir import Function, Module
 from tickboard.compiler.emitting.values import (
     NONE,
@@ -227,6 +228,30 @@ def _atomic_store(c: Compiler, counter: Number, value: Number) -> None:
 @_primitive(dialect.give_way)
 def _give_way(c: Compiler) -> None:
     c.code.call("i32", GIVE_WAY)
+
+
+@_primitive(dialect.count_below)
+def _count_below(c: Compiler, numbers: Number, count: Number, limit: Number) -> Value:
+    code, lanes = c.code, count.constant
+    held, bits = f"<{lanes} x i32>", f"i{lanes}"
+    limits = code.value(f"insertelement {held} poison, i32 {operand(code, limit, INT.bits)}, i32 0")
+    limits = code.value(f"shufflevector {held} {limits}, {held} poison, {held} zeroinitializer")
+    found = code.value(f"load {held}, {_pointer(c, numbers)}, align 1")
+    mask = code.value(
+        f"bitcast <{lanes} x i1> {code.value(f'icmp slt {held} {found}, {limits}')} to {bits}"
+    )
+    return Number(INT64, code.call(bits, f"llvm.ctpop.{bits}", f"{bits} {mask}"), 0, lanes, lanes)
+
+
+@_primitive(dialect.seconds)
+def _seconds(c: Compiler) -> Value:
+    return unknown(INT64, c.code.call("i64", CLOCK, "ptr null"))
+
+
+@_primitive(dialect.thread_id)
+def _thread_id(c: Compiler) -> Value:
+    """Its low 32 bits are all that some systems give."""
+    return cast(c.code, unknown(INT, c.code.call("i32", "PyThread_get_thread_ident")), INT64)
 
 
 @_primitive(dialect.call_address)

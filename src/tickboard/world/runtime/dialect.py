@@ -129,6 +129,23 @@ def give_way() -> None:
 
 
 @primitive
+def count_below(numbers: object, count: int, limit: int) -> int:
+    """Of a constant count of 32-bit ints, with a few vector instructions."""
+    raise NotImplementedError
+
+
+@primitive
+def seconds() -> int:
+    """The time, in whole seconds."""
+    raise NotImplementedError
+
+
+@primitive
+def thread_id() -> int:
+    raise NotImplementedError
+
+
+@primitive
 def call_address(function: int, *arguments: object) -> None:
     raise NotImplementedError
 

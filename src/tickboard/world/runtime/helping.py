@@ -7,6 +7,7 @@ from tickboard.core.crew import DEPARTURES, PATIENCE
 from tickboard.core.records import Array
 from tickboard.world.runtime.dialect import Counter, atomic_add, atomic_swap, give_way
 from tickboard.world.runtime.layouts import Loop
+from tickboard.world.runtime.stopping import may_go_on
 
 _ON_OFFER, _AT_WORK = DEPARTURES + 1, DEPARTURES + 2
 
@@ -18,6 +19,7 @@ def lead(crew: Array[Counter], work: Callable[[Loop], None], loop: Loop) -> None
     atomic_swap(crew[_ON_OFFER], 0)
     while _read(crew[_AT_WORK]):
         give_way()
+        may_go_on(loop.context)  # a helper may be in a step that never ends
 
 
 def help_out(crew: Array[Counter], work: Callable[[Loop], None]) -> None:

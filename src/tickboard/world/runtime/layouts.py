@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from tickboard.compiler.types.scalars import INT64
+from tickboard.compiler.types.scalars import FLOAT, FLOAT64, INT64
 from tickboard.compiler.types.vectors import Vector, int3
 from tickboard.core.records import I32, I64, U64, Array
 from tickboard.world.runtime.dialect import Counter, Structure
+
+F64 = Annotated[float, FLOAT64]
+F32 = Annotated[float, FLOAT]
 
 
 class Point(Vector, part=INT64):
@@ -91,6 +94,11 @@ class Window(Structure):
     """With `start` the offset of the tile's first cell, or of the neighbours' addresses."""
     neighbours: int
     """A bit for each of the chunks around a tile that is read in place."""
+    wraps: Point
+    """1 on each axis whose positions are taken modulo `period`."""
+    period: Point
+    spare: int
+    """The offset of room for those chunks, for when no real one holds just their cells."""
 
 
 class Successor(Structure):
@@ -122,6 +130,7 @@ class Loop(Structure):
     """Whether a tile's result depends on its windows and the captured values alone."""
     effort: int
     """A guess at the nanoseconds that a tile takes."""
+    context: Context
     grid: Directory
     successors: Array[Successor]
     """One for each of the grid's entries, so that threads seldom meet."""
@@ -176,3 +185,47 @@ class Context(Structure):
     muster: int
     """A Python function that calls in the helpers that are missing."""
     crew: Array[Counter]
+    heed: int
+    """A Python function that lets signals be handled, and sets `stopping` if one raises."""
+    main_thread: int
+    heeded_at: int
+    """In seconds; 0 at the start of a tick."""
+    stopping: int
+    doomed: Array[int]
+    """A hash table of the entities whose end is queued."""
+    doomed_count: int
+    doomed_capacity: int
+
+
+class Found(Structure):
+    """A query's entities. Python fills in the fields up to `places_are_floats`."""
+
+    lock: int
+    count: int
+    width: int
+    rows: Array[int]
+    """So many words for each entity: its id, and the address of each of its components."""
+    axes: int
+    """Of the places, whose addresses are each row's last word; 0 if `near` is not used."""
+    places_are_floats: int
+    spots: Array[Spot]
+    indexes: Array[int]
+    """For each size of cell, the address of an `Index`, or 0 until `near` needs it."""
+
+
+class Spot(Structure):
+    """An entity's place, as the system found it."""
+
+    x: F64
+    y: F64
+    z: F64
+    row: I32
+    line: I32
+    """Tells its line of cells from the others that are near."""
+
+
+class Ball(Structure):
+    x: F64
+    y: F64
+    z: F64
+    radius: F64

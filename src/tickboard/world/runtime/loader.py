@@ -13,11 +13,11 @@ from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 from tickboard.compiler.loading import jit
 from tickboard.compiler.types.kinds import leaves
 from tickboard.core import crew
-from tickboard.world.runtime import chunks, services, tiles, walks
+from tickboard.world.runtime import chunks, nearness, services, tiles, walks
 from tickboard.world.runtime.compiling import runtime_module
 from tickboard.world.runtime.dialect import NATIVE, layout_of, parameter_kinds, symbol_of
 
-_MODULES = (services, tiles, walks)  # importing them has filled NATIVE
+_MODULES = (nearness, services, tiles, walks)  # importing them has filled NATIVE
 _WRITABLE = 0x200  # PyBUF_WRITE
 
 _view = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_size_t, ctypes.c_ssize_t, ctypes.c_int)(
@@ -48,6 +48,13 @@ def write_word(address: int, word: int) -> None:
 
 def offset_of(structure: type, field: str) -> int:
     return layout_of(structure).by_name[field].offset
+
+
+@cache
+def mirror_of(structure: type) -> Any:
+    """A structure whose fields are all words, as a class of `ctypes`."""
+    fields = [(field.name, ctypes.c_int64) for field in layout_of(structure).fields]
+    return type(structure.__name__, (ctypes.Structure,), {"_fields_": fields})
 
 
 @cache

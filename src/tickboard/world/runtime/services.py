@@ -4,7 +4,7 @@ from typing import cast
 
 from tickboard.core.records import U64, Array
 from tickboard.world.runtime.chunks import allocate, stirred
-from tickboard.world.runtime.dialect import Structure, free, memcmp, memcpy, native, size_of
+from tickboard.world.runtime.dialect import Structure, free, memcmp, memcpy, memset, native, size_of
 from tickboard.world.runtime.directories import (
     cells_at,
     offset_in_chunk,
@@ -14,6 +14,8 @@ from tickboard.world.runtime.directories import (
     share_directory,
 )
 from tickboard.world.runtime.layouts import Context, Directory, GridField, Order, Point
+
+_LEAST_DOOMED, _WORD = 16, 8
 
 
 class Listing(Structure):
@@ -108,3 +110,37 @@ def enqueue(context: Context, command: int, kind: int, entity: int, source: int,
 def drop_queue(context: Context) -> None:
     free(context.queue)
     context.queue = context.queue_capacity = context.queued_bytes = 0
+
+
+def _doomed_slot(context: Context, entity: int) -> int:
+    mask = context.doomed_capacity - 1
+    slot: int = stirred(0, entity) & mask
+    while context.doomed[slot] not in (0, entity):
+        slot = slot + 1 & mask
+    return slot
+
+
+@native
+def is_doomed(context: Context, entity: int) -> bool:
+    return context.doomed_count != 0 and context.doomed[_doomed_slot(context, entity)] != 0
+
+
+@native
+def doom(context: Context, entity: int) -> None:
+    if 2 * context.doomed_count >= context.doomed_capacity:
+        old, count = context.doomed, context.doomed_capacity
+        context.doomed_capacity = max(_LEAST_DOOMED, 2 * count)
+        context.doomed = cast(Array[int], allocate(context.doomed_capacity * _WORD))
+        memset(context.doomed, 0, context.doomed_capacity * _WORD)
+        for slot in range(count):
+            if old[slot]:
+                context.doomed[_doomed_slot(context, old[slot])] = old[slot]
+        free(old)
+    context.doomed[_doomed_slot(context, entity)] = entity
+    context.doomed_count += 1
+
+
+@native
+def forget_doomed(context: Context) -> None:
+    free(context.doomed)
+    context.doomed, context.doomed_count, context.doomed_capacity = cast(Array[int], 0), 0, 0

@@ -66,12 +66,15 @@ from tickboard.world.runtime.layouts import (
     Successor,
     Window,
 )
+from tickboard.world.runtime.stopping import may_go_on
+from tickboard.world.runtime.wrapping import gather_wrapped, pieces, wrapped_chunk
 
 NEIGHBOURS = 27
 SMALL_CELL = 7
 """So small that a cell and its 26 neighbours add up within a byte."""
 
 _BATCHES_A_THREAD = 48
+_TILES_BETWEEN_LISTENS = 16
 _MOST_SPARES = 32
 _STILL_TILES_KEPT = 1 << 17
 _WORD, _EVERY_BYTE = 8, 0x0101010101010101
@@ -104,6 +107,7 @@ class Shared(Structure):
 @native
 def run_loop(context: Context, grid: GridField, loop: Loop) -> None:
     directory = loop.grid = grid.directory
+    loop.context = context
     loop.fresh, loop.places = blank_like(directory), cast(Array[Entry], 0)
     loop.successors = cast(Array[Successor], allocate(directory.count * size_of(Successor)))
     memset(loop.successors, 0, directory.count * size_of(Successor))
@@ -126,7 +130,10 @@ def run_loop(context: Context, grid: GridField, loop: Loop) -> None:
         lead(context.crew, work, loop)
     else:
         work(loop)
-    _commit(grid, loop)
+    if context.stopping:
+        _discard(loop)
+    else:
+        _commit(grid, loop)
     free(loop.successors)
     release_directory(loop.fresh)
     free(loop.places)
@@ -170,8 +177,12 @@ def work(loop: Loop) -> None:
         worker, 0, size_of(Worker) + CACHE_LINE + loop.output.start * (loop.run_small_steps != 0)
     )
     worker.spare, worker.stamp = cast(Chunk, 0), new_stamps(loop.tiles)
-    while (first := atomic_add(loop.tickets, loop.batch)) < loop.tiles:
+    while (
+        first := atomic_add(loop.tickets, loop.batch)
+    ) < loop.tiles and not loop.context.stopping:
         for index in range(first, min(first + loop.batch, loop.tiles)):
+            if index % _TILES_BETWEEN_LISTENS == 1 and not may_go_on(loop.context):
+                break
             _run_tile(loop, worker, _place_of(loop, index))
     while worker.spare:
         release_chunk(_take_spare(loop, worker))
@@ -246,10 +257,13 @@ def run_box(loop: Loop, worker: Worker, low: Point, high: Point) -> None:
         window = loop.windows[index]
         layout = _within(scratch, window.layout)
         if loop.reads_in_place:
-            _find_neighbours(window, low, cast(Array[int], layout.start))
-        else:
-            cells = moved(layout, -window.below, window.directory.cell_bytes)
+            _find_neighbours(window, low, high, scratch)
+            continue
+        cells = moved(layout, -window.below, window.directory.cell_bytes)
+        if window.wraps == Point(0):
             gather(window.directory, low - window.below, high + window.above, cells)
+        else:
+            gather_wrapped(window, low - window.below, high + window.above, cells)
     worker.changed = 0
     shape = chunk_shape(loop.grid)
     if high - low == shape and low & shape - 1 == Point(0):
@@ -258,7 +272,7 @@ def run_box(loop: Loop, worker: Worker, low: Point, high: Point) -> None:
         output = _within(scratch, loop.output)
         _run_steps(loop, scratch, output, low, high)
         each_piece(loop.grid, low, high, _paste_piece, (loop, worker, low, output))
-    if signature and not worker.changed:
+    if signature and not worker.changed and not loop.context.stopping:
         still.signature = signature
     if own_chunk and not worker.changed:
         own_chunk.calm = 1
@@ -269,14 +283,23 @@ def neighbour_index(x: int, y: int, z: int) -> int:
     return (z + 1) * 9 + (y + 1) * 3 + x + 1
 
 
-def _find_neighbours(window: Window, low: Point, table: Array[int]) -> None:
+def _find_neighbours(window: Window, low: Point, high: Point, scratch: int) -> None:
     directory, shifts = window.directory, window.directory.shifts
+    table, spare = cast(Array[int], scratch + window.layout.start), scratch + window.spare
     for z in (-1, 0, 1):
         for y in (-1, 0, 1):
             for x in (-1, 0, 1):
-                if window.neighbours >> neighbour_index(x, y, z) & 1:
-                    place = wrapped((low >> shifts) + Point(x, y, z), shifts)
-                    table[neighbour_index(x, y, z)] = cells_at(directory, place)
+                if not window.neighbours >> neighbour_index(x, y, z) & 1:
+                    continue
+                place = (low >> shifts) + Point(x, y, z)
+                if window.wraps == Point(0):
+                    cells = cells_at(directory, wrapped(place, shifts))
+                else:
+                    first = max(place << shifts, low - window.below)
+                    end = min(place + 1 << shifts, high + window.above)
+                    cells = wrapped_chunk(window, first, end, spare)
+                    spare += chunk_bytes(directory)
+                table[neighbour_index(x, y, z)] = cells
 
 
 def _within(scratch: int, layout: Dense) -> Dense:
@@ -291,14 +314,15 @@ def _signature(loop: Loop, low: Point, high: Point) -> U64:
     for index in range(loop.window_count):
         window = loop.windows[index]
         directory, shifts = window.directory, window.directory.shifts
-        first, last = low - window.below >> shifts, high + window.above - 1 >> shifts
-        for z in range(first.z, last.z + 1):
-            for y in range(first.y, last.y + 1):
-                for x in range(first.x, last.x + 1):
-                    chunk = chunk_at(directory, wrapped(Point(x, y, z), shifts))
-                    if chunk and not chunk.stamp:
-                        return 0
-                    signature = stirred(signature, chunk.stamp if chunk else 0)
+        for _, source, extent in pieces(window, low - window.below, high + window.above):
+            first, last = source >> shifts, source + extent - 1 >> shifts
+            for z in range(first.z, last.z + 1):
+                for y in range(first.y, last.y + 1):
+                    for x in range(first.x, last.x + 1):
+                        chunk = chunk_at(directory, wrapped(Point(x, y, z), shifts))
+                        if chunk and not chunk.stamp:
+                            return 0
+                        signature = stirred(signature, chunk.stamp if chunk else 0)
     return signature
 
 
@@ -373,6 +397,12 @@ def _paste_piece(
             loop.successors[index].chunk = chunk
     unlock(guard)
     copy_box(in_chunk(directory, chunk.cells, corner), piece, extent, cell_bytes)
+
+
+def _discard(loop: Loop) -> None:
+    for index in range(loop.grid.count):
+        if chunk := loop.successors[index].chunk:
+            release_chunk(chunk)
 
 
 def _commit(grid: GridField, loop: Loop) -> None:

@@ -2,11 +2,13 @@
 
 import copy
 import inspect
+import operator
+from collections.abc import Callable, Iterable, MutableSequence
 from functools import partial
 from typing import Any
 
 from tickboard.compiler.errors import BadAttribute
-from tickboard.compiler.types import kinds
+from tickboard.compiler.types import kinds, vectors
 from tickboard.compiler.types.kinds import POINTER_BYTES, Field, Opaque, Plain, Struct
 from tickboard.core.checks import quoted, unknown_name
 from tickboard.core.errors import InvalidArgument
@@ -75,6 +77,7 @@ class LiveRecord:
     @staticmethod
     def note_assignment(table: Table, entity: int, offset: int, kind: Plain, value: Any) -> None:
         """Refuse the second half of `a.x, a.y = a.y, a.x`, by when the old `a.x` is gone."""
+        value = value.record if type(value) is LiveList else value
         if type(value) is LiveRecord:
             start, end = value.__offset, value.__offset + value.__kind.size
             if (value.__table, value.__entity, start) == (table, entity, offset):
@@ -110,8 +113,12 @@ class LiveRecord:
         assert not isinstance(field.kind, Opaque)
         if _is_mutable(field.kind):
             assert isinstance(field.kind, Struct)
-            return LiveRecord(self.__table, self.__entity, field.kind, self.__offset + field.offset)
-        return field.kind.unpack(memory(self.__address(field), field.kind.size))
+            part = LiveRecord(self.__table, self.__entity, field.kind, self.__offset + field.offset)
+            return LiveList(part, field.kind) if isinstance(field.kind, kinds.Bounded) else part
+        value = field.kind.unpack(memory(self.__address(field), field.kind.size))
+        if isinstance(value, vectors.Vector):
+            vectors.lend(value, self, name)
+        return value
 
     def __member(self, name: str) -> Any:
         kind: Struct = self.__kind
@@ -153,12 +160,87 @@ class LiveRecord:
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         """A copy is a plain value, which no longer follows the world."""
         kind: Struct = self.__kind
-        parts = (getattr(self, name) for name in kind.by_name)
-        return kind.python, tuple(copy.copy(p) if type(p) is LiveRecord else p for p in parts)
+        return kind.python, tuple(_value_of(getattr(self, name)) for name in kind.by_name)
 
     def __repr__(self) -> str:
         fields = (f"{name}={getattr(self, name)!r}" for name in self.__kind.by_name)
         return f"{self.__kind.name}({', '.join(fields)})"
+
+
+class LiveList(MutableSequence[Any]):
+    """A list that is a field of a live record. Changes to it go straight to the world."""
+
+    def __init__(self, record: LiveRecord, kind: kinds.Bounded) -> None:
+        self.record, self._kind = record, kind
+
+    def __len__(self) -> int:
+        length: int = self.record.length
+        return length
+
+    def _name(self, index: int) -> str:
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"the index {index} is out of range for a list of length {len(self)}")
+        return str(operator.index(index) % len(self))
+
+    def __getitem__(self, index: Any) -> Any:
+        is_slice = isinstance(index, slice)
+        return self.copy()[index] if is_slice else getattr(self.record, self._name(index))
+
+    def __setitem__(self, index: Any, item: Any) -> None:
+        if isinstance(index, slice):
+            self._change(list.__setitem__, index, item)
+        else:
+            setattr(self.record, self._name(index), item)
+
+    def __delitem__(self, index: Any) -> None:
+        self._change(list.__delitem__, index)
+
+    def insert(self, index: int, item: Any) -> None:
+        self._change(list.insert, index, item)
+
+    def pop(self, index: int = -1) -> Any:
+        return self._change(list.pop, index)
+
+    def extend(self, items: Iterable[Any]) -> None:
+        self._change(list.extend, items)
+
+    def reverse(self) -> None:
+        self._change(list.reverse)
+
+    def sort(self, **how: Any) -> None:
+        self._change(partial(list.sort, **how))
+
+    def _change(self, change: Callable[..., Any], *arguments: Any) -> Any:
+        result = change(items := self.copy(), *arguments)
+        memory(self._address(), self._kind.size)[:] = self._kind.pack(items)
+        return result
+
+    def _address(self) -> int:
+        address: int = self.record._LiveRecord__address(self._kind.fields[0])
+        return address
+
+    def copy(self) -> list[Any]:
+        items: list[Any] = self._kind.unpack(memory(self._address(), self._kind.size))
+        return items
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return list, (self.copy(),)
+
+    def __eq__(self, other: object) -> bool:
+        return self.copy() == (other.copy() if isinstance(other, LiveList) else other)
+
+    def __add__(self, other: Iterable[Any]) -> list[Any]:
+        return [*self.copy(), *other]
+
+    def __radd__(self, other: Iterable[Any]) -> list[Any]:
+        return [*other, *self.copy()]
+
+    def __repr__(self) -> str:
+        return repr(self.copy())
+
+
+def _value_of(part: Any) -> Any:
+    return copy.copy(part) if type(part) in (LiveRecord, LiveList) else part
 
 
 def _is_mutable(kind: Plain) -> bool:

@@ -2,8 +2,8 @@
 
 import math
 import struct
-from collections.abc import Container, Iterator
-from typing import Annotated, cast
+from collections.abc import Callable, Container, Iterator
+from typing import Annotated, Any, NamedTuple, cast
 
 import msgspec
 import numpy as np
@@ -14,17 +14,22 @@ from tickboard.compiler.types.scalars import INT, INT64
 from tickboard.core import container
 from tickboard.core.checks import quoted
 from tickboard.core.errors import FormatError
-from tickboard.world.builtin import Time
+from tickboard.world.builtin import Owner, Random, Time
 from tickboard.world.declare import initial
 from tickboard.world.grids import chunks
+from tickboard.world.grids.grid import shared_grid
 from tickboard.world.roles import ON_ENTITIES, GridKind, Role
 from tickboard.world.runtime.loader import memory, quick, read_word, write_word
+from tickboard.world.store.descriptions import described
+from tickboard.world.store.migration import Migrate, migrated
+from tickboard.world.store.records import record_of
 from tickboard.world.store.state import ALIVE, ONLY, Frozen, State
 from tickboard.world.store.tables import Rows, Table
 
 FORMAT = 1
 MOST_SWEPT_CHUNKS = 2**22
 
+_BUILT_IN = [ALIVE, *map(kinds.struct_kind, (Time, Random, Owner))]
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 _Side = Annotated[int, msgspec.Meta(ge=0, le=INT.high)]
 _PLACE = struct.Struct("<3i")
@@ -75,58 +80,124 @@ def _saved_grid(directory: int, kind: GridKind) -> SavedGrid:
     return SavedGrid(size, places.astype("<i4").tobytes(), b"".join(cells))
 
 
+class Loaded(NamedTuple):
+    frozen: Frozen
+    upgrade: Callable[[bytes], bytes] | None
+    """If the save has other types than today's: what converts an input of its time."""
+
+
 def load(
     data: bytes,
     state: State,
     seats: int,
     input_kind: Struct | None,
     swept: Container[tuple[Struct, str]],
-) -> Frozen:
-    """What was dumped from a world with the same types as `state`, checked throughout."""
+    migrate: Migrate | None,
+) -> Loaded:
+    """What was dumped, checked throughout, and given the types that `state` has."""
     if (version := container.decode(data, Version).format) != FORMAT:
         raise FormatError(f"its world has format {version}, but this Tickboard reads {FORMAT}")
     saved = container.decode(data, SavedWorld)
-    ours = input_kind.description if input_kind else ""
-    if saved.input != ours:
-        raise _other_types(f"its input is {saved.input[:300] or 'none'}, not {ours or 'none'}")
     if saved.seats != seats:
         raise FormatError(f"it was saved with {saved.seats} seats, but this world has {seats}")
-    _require(len(saved.last_inputs) == len(state.last_inputs), "its last inputs don't fit")
     known = {table.kind.name: table.kind for table in state.shared}
+    names = [table.type.partition("(")[0] for table in saved.tables]
+    _require(len(set(names)) == len(names), "it holds a type twice")
     tables: dict[Struct, Rows] = {}
-    for table in saved.tables:
-        kind = _kind_of(table.type, known)
-        _require(kind not in tables, f"it holds {kind.name} twice")
-        tables[kind] = _rows(table, kind)
-        _check_sweeps(table, state.tables[kind], swept)
+    changed: dict[Struct, dict[int, Any]] = {}
+    upgrade = _input_upgrade(saved.input, input_kind, migrate)
+    for name, table in zip(names, saved.tables, strict=True):
+        if (kind := known.get(name)) and kind.description == table.type:
+            tables[kind] = _rows(table, kind)
+            _check_sweeps(table, state.tables[kind], swept)
+            continue
+        _require(kind not in _BUILT_IN, f"{name} has other fields")
+        for entity, fields in _saved_records(table):
+            if (record := migrated(name, fields, kind, migrate)) is not None:
+                _require_known(new := kinds.declared(type(record)), known, record)
+                changed.setdefault(cast(Struct, new), {})[entity] = record
+        upgrade = upgrade or bytes
     for kind in known.values():
-        if kind.role == Role.SINGLETON and kind not in tables:
-            raise _other_types(f"it has no {kind.name}")
+        if kind.role == Role.SINGLETON and kind not in tables and kind not in changed:
+            _require(kind not in _BUILT_IN, f"it has no {kind.name}")
+            changed[kind], upgrade = {ONLY: kind.python}, upgrade or bytes
+    for kind, records in changed.items():
+        tables[kind] = _joined(kind, tables.get(kind), records)
     _check_entities(tables, saved.next_entity)
     time = kinds.struct_kind(Time)
     _require(time.unpack(tables[time].data).tick == INT.wrap(saved.ticks), "its time is wrong")
-    return Frozen(saved.ticks, saved.next_entity, saved.last_inputs, tables)
+    last_inputs = _last_inputs(saved, bool(state.last_inputs), input_kind, upgrade)
+    if len(last_inputs) != len(saved.last_inputs):
+        upgrade = upgrade or bytes
+    return Loaded(Frozen(saved.ticks, saved.next_entity, last_inputs, tables), upgrade)
+
+
+def _input_upgrade(
+    description: str, kind: Struct | None, migrate: Migrate | None
+) -> Callable[[bytes], bytes] | None:
+    if description == (kind.description if kind else ""):
+        return None
+    if not description:
+        return bytes
+    if kind is None:
+        raise FormatError(f"it was saved from a world with the input {description[:300]}, not none")
+    old = described(description, Role.INPUT)
+    _require(not old.opaque, "its input has a grid")
+
+    def upgrade(data: bytes) -> bytes:
+        _require(len(data) == old.size, f"an input is not a {old.name}")
+        return kind.pack(migrated(old.name, old.unpack(data), kind, migrate) or kind.python())
+
+    return upgrade
+
+
+def _last_inputs(
+    saved: SavedWorld, are_kept: bool, kind: Struct | None, upgrade: Callable[[bytes], bytes] | None
+) -> bytes:
+    """They are kept only while a rule takes `Previous`."""
+    data, (size, odd) = saved.last_inputs, divmod(len(saved.last_inputs), saved.seats)
+    _require(not odd and (saved.input or not data), "its last inputs don't fit")
+    if kind is None or not are_kept:
+        return b""
+    if not data:
+        return kind.pack(kind.python()) * saved.seats
+    each = [(upgrade or bytes)(data[at : at + size]) for at in range(0, len(data), size or 1)]
+    _require(all(len(one) == kind.size for one in each), "its last inputs don't fit")
+    return b"".join(each)
+
+
+def _saved_records(table: SavedTable) -> Iterator[tuple[int, dict[str, Any]]]:
+    rows = _rows(table, kind := described(table.type, Role.COMPONENT))
+    _require(type(kind.unpack(bytes(kind.size))) is dict, f"{kind.name} is no record")
+    ids = np.frombuffer(rows.ids, np.int64)
+    _require((ids[1:] > ids[:-1]).all(), f"the entities of {kind.name} are wrong")
+    for row, entity in enumerate(ids.tolist()):
+        fields = kind.unpack(rows.data, row * kind.size)
+        for field in kind.opaque:
+            directory = INT64.unpack(rows.data, row * kind.size + field.offset)
+            fields[field.name] = shared_grid(cast(GridKind, field.kind), directory)
+        yield entity, fields
+
+
+def _require_known(kind: Struct | None, known: dict[str, Struct], record: Any) -> None:
+    if kind not in known.values():
+        raise FormatError(
+            f"migrate gave {quoted(record)}, but must give a dict of fields, None, or a record of "
+            "one of this world's components or singletons"
+        )
+
+
+def _joined(kind: Struct, rows: Rows | None, records: dict[int, Any]) -> Rows:
+    table = Table(kind)
+    table.thaw(rows)
+    for entity, record in records.items():
+        table.put(entity, record_of(record, kind.role)[1])
+    return table.freeze()
 
 
 def _require(holds: object, fault: str) -> None:
     if not holds:
         raise FormatError(f"the saved world is damaged: {fault}")
-
-
-def _other_types(how: str) -> FormatError:
-    return FormatError(f"it was saved from a world with other types: {how}")
-
-
-def _kind_of(description: str, known: dict[str, Struct]) -> Struct:
-    name = description.partition("(")[0]
-    if name not in known:
-        raise _other_types(
-            f"it holds {quoted(name)}, which this world doesn't know (a type that no rule names "
-            "goes in singletons= or components=)"
-        )
-    if known[name].description != description:
-        raise _other_types(f"it holds {description[:300]}, not {known[name].description}")
-    return known[name]
 
 
 def _check_entities(tables: dict[Struct, Rows], next_entity: int) -> None:
@@ -189,6 +260,14 @@ def _chunks_over(size: list[int], kind: GridKind) -> int:
 
 
 def _check_values(data: bytes, kind: Plain, size: int) -> None:
+    for field, inner in kind.plain if isinstance(kind, Struct) and data else ():
+        if isinstance(inner, kinds.Bounded):
+            rows = np.frombuffer(data, np.uint8).reshape(-1, size)
+            part = rows[:, field.offset : field.offset + inner.size].copy()
+            lengths = part[:, : INT.size].view("<i4").astype(np.int64)
+            _require(0 <= lengths.min() <= lengths.max() <= inner.most, "a list is too long")
+            is_spare = np.arange(inner.size) >= INT.size + lengths * inner.item.size
+            _require(not part[is_spare].any(), "a list has items past its end")
     for leaf, offset in kinds.leaves(kind):
         if leaf.is_bool and data:
             _require(np.frombuffer(data, np.uint8)[offset::size].max() <= 1, "a bool is invalid")

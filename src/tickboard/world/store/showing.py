@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickboard.compiler.types.kinds import Kind, Plain, Struct
+from tickboard.compiler.types.kinds import Bounded, Kind, Plain, Struct, Tupled
 from tickboard.compiler.types.scalars import Scalar
 from tickboard.compiler.types.vectors import Color, Color32
 from tickboard.world.grids import chunks
@@ -54,6 +54,10 @@ def _json(kind: Kind, value: Any) -> Any:
         if isinstance(value, enum.Enum):
             return value.name
         return value if math.isfinite(value) else str(value)
+    if isinstance(kind, Bounded):
+        return [_json(kind.item, item) for item in value]
+    if isinstance(kind, Tupled):
+        return [_json(inner, part) for (_, inner), part in zip(kind.plain, value, strict=True)]
     assert isinstance(kind, Struct)
     parts = {field.name: _json(field.kind, getattr(value, field.name)) for field in kind.fields}
     if kind.is_handle:

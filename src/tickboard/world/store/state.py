@@ -12,6 +12,7 @@ from tickboard.core.errors import InvalidArgument
 from tickboard.world.declare import component
 from tickboard.world.handles import Entity
 from tickboard.world.roles import ON_ENTITIES, Role
+from tickboard.world.runtime.loader import read_word
 from tickboard.world.store.tables import Rows, Table
 
 ONLY = 0
@@ -72,11 +73,22 @@ class State:
         """The entities that have some components and lack others, oldest first."""
         first, *others = sorted(map(self.table, required or (ALIVE,)), key=len)
         entities = first.ids()
-        for table in others:
+        for table in (other for other in others if not other.has_same_entities(first)):
             entities = entities[table.addresses(entities) != 0]
         for table in map(self.table, excluded):
             entities = entities[table.addresses(entities) == 0]
         return entities
+
+    def scene_of(self, entity: int) -> int:
+        """A scene's entity has itself as its scene."""
+        address = self.alive.find(entity)
+        return read_word(address) if address else 0
+
+    def with_all_it_owns(self, entity: int) -> list[int]:
+        if not entity or self.scene_of(entity) != entity:
+            return [entity]
+        ids, scenes = self.alive.ids(), self.alive.plain().view(np.int64)[:, 0]
+        return [*ids[(scenes == entity) & (ids != entity)].tolist(), entity]
 
     def settle(self) -> None:
         """Drop the chunks that have become zero.

@@ -126,10 +126,27 @@ class Table:
         rows = np.searchsorted(ids, entities)
         return np.where(ids[rows] == entities, self._start + rows * self.kind.size, 0)
 
+    def has_same_entities(self, other: "Table") -> bool:
+        self.tidy()
+        other.tidy()
+        return self._ids.tobytes() == other._ids.tobytes()
+
+    def rows(self) -> NDArray[np.uint8]:
+        """Each record's bytes, where they lie."""
+        self.tidy()
+        return self._rows[: len(self._ids)]
+
     def plain(self) -> NDArray[np.uint8]:
         """Each record's bytes, without its grids."""
-        self.tidy()
-        return self._rows[: len(self._ids), : self.kind.plain_size]
+        return self.rows()[:, : self.kind.plain_size]
+
+    def extend(self, entities: NDArray[np.int64], records: NDArray[np.uint8]) -> None:
+        """Add records without grids, for entities that are newer than all others."""
+        used = len(old := self.rows())
+        if (needed := used + len(records)) > len(self._rows):
+            self._take(np.concatenate([old, np.zeros((needed, self.kind.size), np.uint8)]))
+        self._rows[used:needed] = records
+        self._set_ids(self._ids.tobytes() + entities.tobytes())
 
     def settle(self) -> None:
         if self.kind.opaque:

@@ -2,7 +2,7 @@
 
 from tickboard.compiler.checking import records
 from tickboard.compiler.emitting import arithmetic
-from tickboard.compiler.emitting.conversions import convert, pointer_of, store
+from tickboard.compiler.emitting.conversions import address_of, convert, pointer_of, store
 from tickboard.compiler.emitting.values import (
     NONE,
     Compound,
@@ -45,7 +45,7 @@ def _record(c: RuleCompiler, value: Value, role: Role) -> Compound:
     """A record to queue. Its class alone stands for one with the default fields."""
     if isinstance(value, Static) and (kind := kinds.declared(value.object)):
         value = Compound(kind, tuple(map(default_of, kind.fields)))
-    value = records.contents(c, value)
+    value = records.copy_of(c, value)
     if not isinstance(value, Compound) or value.kind is None or value.kind.role != role:
         raise RuleError(
             f"{describe(value)} is not {'an' if role is Role.EVENT else 'a'} {role.value}",
@@ -54,7 +54,7 @@ def _record(c: RuleCompiler, value: Value, role: Role) -> Compound:
     return value
 
 
-def _id(c: RuleCompiler, entity: Value) -> Number:
+def id_of(c: RuleCompiler, entity: Value) -> Number:
     return next(numbers_in(convert(c.code, entity, kinds.struct_kind(Entity))))
 
 
@@ -108,7 +108,7 @@ def _load_scene(c: RuleCompiler, scene: Value) -> Value:
 def _add(c: RuleCompiler, entity: Value, *components: Value) -> Value:
     _begin(c, "add a component")
     for part in components:
-        _queue_record(c, Command.ADD, _id(c, entity), _record(c, part, Role.COMPONENT))
+        _queue_record(c, Command.ADD, id_of(c, entity), _record(c, part, Role.COMPONENT))
     return NONE
 
 
@@ -116,15 +116,25 @@ def _add(c: RuleCompiler, entity: Value, *components: Value) -> Value:
 def _remove(c: RuleCompiler, entity: Value, *components: Value) -> Value:
     _begin(c, "remove a component")
     for part in components:
-        _queue(c, Command.REMOVE, _id(c, entity), _record(c, part, Role.COMPONENT).kind)
+        _queue(c, Command.REMOVE, id_of(c, entity), _record(c, part, Role.COMPONENT).kind)
     return NONE
 
 
 @verb(verbs.destroy)
 def _destroy(c: RuleCompiler, entity: Value) -> Value:
     _begin(c, "destroy an entity")
-    _queue(c, Command.DESTROY, _id(c, entity))
+    _queue(c, Command.DESTROY, id_of(c, entity))
+    call_native(c, services.doom, "%context", id_of(c, entity))
     return NONE
+
+
+@verb(verbs.is_doomed)
+def _is_doomed(c: RuleCompiler, entity: Value) -> Value:
+    c.effects.asks_doomed = True
+    if c.step is not None:
+        c.step.reads_anywhere()
+    context = c.uniform("context", lambda: address_of(c.code, "%context", INT64))
+    return call_native(c, services.is_doomed, context, id_of(c, entity))
 
 
 @verb(verbs.unload_scene)
@@ -137,5 +147,5 @@ def _unload_scene(c: RuleCompiler, scene: Value) -> Value:
 def _send(c: RuleCompiler, event: Value, to: Value = NONE) -> Value:
     _begin(c, "send an event")
     command = Command.BROADCAST if to == NONE else Command.SEND
-    _queue_record(c, command, _id(c, to), _record(c, event, Role.EVENT))
+    _queue_record(c, command, id_of(c, to), _record(c, event, Role.EVENT))
     return NONE

@@ -1,30 +1,45 @@
 """What can be done, in a rule, with the records that it takes and with their grids."""
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import NoReturn
 
 from tickboard.compiler.checking.frames import Edge
 from tickboard.compiler.checking.records import contents
-from tickboard.compiler.emitting.values import Method, Series, Value, constant
+from tickboard.compiler.emitting.conversions import address_of
+from tickboard.compiler.emitting.values import Compound, Method, Series, Value, constant
 from tickboard.compiler.errors import RuleError, forbidden
 from tickboard.compiler.seam import Place, Use
+from tickboard.compiler.types import kinds
 from tickboard.compiler.types.kinds import Field
-from tickboard.compiler.types.scalars import INT
+from tickboard.compiler.types.scalars import INT, INT64
 from tickboard.core.checks import unknown_name
 from tickboard.world.builtin import Random
 from tickboard.world.loops import cells, headers
 from tickboard.world.loops.dialect import GridRef, Held, RuleCompiler
 from tickboard.world.roles import GridKind, not_passed
+from tickboard.world.systems import lists
 
 
 class LiveParameter(Held):
     def read(self, c: RuleCompiler, field: Field) -> Value:
         if isinstance(field.kind, GridKind):
             return LiveGrid(self, field, field.kind)
-        return c.uniform((self.pointer, field.offset), partial(super().read, c, field))
+        key = self.pointer, field.offset
+        if isinstance(field.kind, kinds.Bounded):
+            return lists.list_at(
+                c, field.kind, self.steady(c, key, partial(self._at, c, field)), self
+            )
+        return self.steady(c, key, partial(super().read, c, field))
+
+    def steady(self, c: RuleCompiler, key: Hashable, make: Callable[[], Value]) -> Value:
+        """What is read of it, which is the same for every step of a parallel loop."""
+        return c.uniform(key, make)
+
+    def _at(self, c: RuleCompiler, field: Field) -> Value:
+        return replace(address_of(c.code, c.code.offset(self.pointer, field.offset), INT64), low=1)
 
     def write(self, c: RuleCompiler, field: Field, value: Value) -> None:
         name = f"{self.name}.{field.name}"
@@ -42,6 +57,8 @@ class LiveParameter(Held):
         c.will_write(self, f"change {name}")
         if isinstance(field.kind, GridKind):
             cells.assign(c, LiveGrid(self, field, field.kind), field.kind.convert(value))
+        elif isinstance(field.kind, kinds.Bounded):
+            lists.assign(c, lists.list_at(c, field.kind, self._at(c, field), self), value)
         else:
             super().write(c, field, value)
 
@@ -52,7 +69,9 @@ class LiveParameter(Held):
                 f"reach its cells and fields through {self.name} itself, or make a fresh "
                 f"{self.kind.name}(...)",
             )
-        return super().contents(c)
+        fields = [(field, partial(Held.read, self, c, field)) for field in self.kind.fields]
+        parts = (self.steady(c, (self.pointer, "copy", f.offset), read) for f, read in fields)
+        return Compound(self.kind, tuple(parts))
 
     def as_parameter(self, name: str, is_annotated: bool, is_mut: bool) -> Value:
         return replace(self, writable=False, name=name) if is_annotated and not is_mut else self

@@ -11,9 +11,11 @@ from tickboard.world.systems.rules import Rule, make_rule, make_sanitiser
 
 
 class Plan:
-    def __init__(self, functions: Iterable[Any], seats: int, input_kind: Struct | None) -> None:
-        self.functions = tuple(functions)
-        rules = [make_rule(function, seats) for function in self.functions]
+    def __init__(
+        self, functions: Iterable[Any], seats: int, input_kind: Struct | None, debug: bool
+    ) -> None:
+        self.functions, self.seats, self.debug = tuple(functions), seats, debug
+        rules = [make_rule(function, seats, debug) for function in self.functions]
         for index, rule in enumerate(rules):
             if rule.function in self.functions[:index]:
                 raise rule.refusal(f"{rule.name} is listed twice", "list it once")
@@ -29,12 +31,14 @@ class Plan:
                 self.handlers.setdefault(rule.event, []).append(rule)
         self.kinds = list(dict.fromkeys(kind for rule in rules for kind in _kinds_in(rule)))
         self.input = _input_of(rules, input_kind)
-        self.sanitiser = make_sanitiser(self.input, seats) if self.input else None
+        self.sanitiser = make_sanitiser(self.input, seats, debug) if self.input else None
+        self.asks_doomed = debug or any(rule.compiled.effects.asks_doomed for rule in rules)
         self.keeps_inputs = any(p.previous for rule in rules for p in rule.parameters)
 
 
 def _kinds_in(rule: Rule) -> list[Struct]:
     taken = [parameter.kind for parameter in rule.parameters]
+    taken += [kind for query in rule.queries for kind in (*query.required, *query.excluded)]
     return [*taken, *rule.required, *rule.excluded, *rule.compiled.effects.queued]
 
 

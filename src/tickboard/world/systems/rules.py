@@ -7,43 +7,49 @@ import typing
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from types import FunctionType
 from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
-from tickboard.compiler.checking.context import Effects
 from tickboard.compiler.checking.flow import assigned_in
 from tickboard.compiler.errors import RuleError
 from tickboard.compiler.loading import jit
 from tickboard.compiler.loading.watching import Watch
 from tickboard.compiler.reading.source import (
     definition_of,
+    place_of_field,
     receive_definitions,
     resolve,
     users_definitions,
 )
 from tickboard.compiler.types import kinds
 from tickboard.compiler.types.kinds import Access, Struct
+from tickboard.compiler.types.vectors import float2, float3, int2, int3
 from tickboard.core.checks import quoted
 from tickboard.core.errors import TickboardWarning, located
 from tickboard.world.builtin import Owner, Time
 from tickboard.world.declare import Stage, declaration_of
 from tickboard.world.handles import Entity
 from tickboard.world.loops.dialect import RuleEffects
+from tickboard.world.query import Query
 from tickboard.world.roles import ON_ENTITIES, GridType, Mark, Role
 from tickboard.world.runtime import loader
 from tickboard.world.systems import program
 from tickboard.world.systems.program import Parameter, Source
+from tickboard.world.systems.queries import Selection
 
-_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 4)
+
+
+_PLACES = [kinds.struct_kind(vector) for vector in (int2, float2, int3, float3)]
 
 
 @dataclass(frozen=True, eq=False)
 class Compiled:
-    run: Callable[[int, Any, int], None]
-    """Takes a context, a table of runs and its length."""
+    run: Callable[[int, Any, int, int], int]
+    """As `program.rule_module` describes."""
     effects: RuleEffects
     c_functions: Any
     """Their addresses, as a C array."""
@@ -80,12 +86,30 @@ class Rule:
 
     @property
     def writes(self) -> list[Struct]:
-        return [parameter.kind for parameter in self.parameters if parameter.mutable]
+        own = [parameter.kind for parameter in self.parameters if parameter.mutable]
+        return [*dict.fromkeys([*own, *(kind for q in self.queries for kind in q.mutable)])]
+
+    @property
+    def queries(self) -> list[Selection]:
+        return [parameter.selection for parameter in self.parameters if parameter.selection]
+
+    @cached_property
+    def keeps_to_itself(self) -> bool:
+        """Whether each run changes only its own entity, so that their order can't show."""
+        effects = self.compiled.effects
+        may_fail = any(fault.error is AssertionError for fault in effects.faults.faults)
+        return (
+            self.per_entity
+            and all(kind.role in ON_ENTITIES and not kind.opaque for kind in self.writes)
+            and not any(query.mutable for query in self.queries)
+            and not (effects.queues or effects.c_functions or may_fail)
+        )
 
     @property
     def reads(self) -> list[Struct]:
         """What it takes without `Mut`. An owner's input is found through `Owner`."""
-        read = [p.kind for p in self.parameters if not p.mutable and p.source is not Source.ENTITY]
+        read = [p.kind for p in self.parameters if not p.mutable and p.kind.python is not Entity]
+        read += [kind for query in self.queries for kind in query.required]
         if self.per_entity and any(p.source is Source.OWNERS_INPUT for p in self.parameters):
             read.append(kinds.struct_kind(Owner))
         return [kind for kind in dict.fromkeys(read) if kind not in self.writes]
@@ -98,7 +122,7 @@ def _place(function: FunctionType) -> tuple[str, int]:
     return function.__code__.co_filename, definition_of(function).lineno
 
 
-def make_rule(function: Any, seats: int) -> Rule:
+def make_rule(function: Any, seats: int, debug: bool) -> Rule:
     if not isinstance(function, FunctionType):
         raise RuleError(
             f"{quoted(function)} is not a system, a handler or a view",
@@ -115,15 +139,17 @@ def make_rule(function: Any, seats: int) -> Rule:
             raise RuleError(f"no entity both has and lacks {kind.name}", "take it out of without=")
     except RuleError as error:
         raise error.at(*_place(function)) from None
-    compiled = _compiled(function, parameters, seats, stage is not Stage.VIEW, True)
+    prepare = _checked if debug else _compiled
+    compiled = prepare(function, parameters, seats, stage is not Stage.VIEW, True)
     rule = Rule(function, stage, parameters, required, excluded, compiled)
-    _warn_of_unused(rule)
+    if not debug:
+        _warn_of_unused(rule)
     for warning in dict.fromkeys(compiled.effects.warnings):
         warnings.warn(located(*warning), TickboardWarning, stacklevel=5)
     return rule
 
 
-def make_sanitiser(kind: Struct, seats: int) -> Compiled | None:
+def make_sanitiser(kind: Struct, seats: int, debug: bool) -> Rule | None:
     """An input's `sanitize` method, which runs as a rule with the input as its one parameter."""
     function = getattr(kind.python, "sanitize", None)
     if not isinstance(function, FunctionType):
@@ -131,7 +157,8 @@ def make_sanitiser(kind: Struct, seats: int) -> Compiled | None:
     if function.__code__.co_argcount != 1:
         raise RuleError("sanitize takes only self", "change its fields").at(*_place(function))
     parameter = Parameter(function.__code__.co_varnames[0], kind, mutable=True)
-    return _compiled(function, (parameter,), seats, False, False)
+    compiled = (_checked if debug else _compiled)(function, (parameter,), seats, False, False)
+    return Rule(function, Stage.SYSTEM, (parameter,), (), (), compiled)
 
 
 def _filter(python: Any) -> Struct:
@@ -171,13 +198,48 @@ def _parameters(
     return tuple(found)
 
 
-def _parameter(name: str, annotation: Any, scope: dict[str, Any]) -> Parameter:
+def _unmarked(annotation: Any, scope: dict[str, Any]) -> tuple[Any, list[Any]]:
+    """A type, and the marks that were around it."""
     marks: list[Any] = []
     while typing.get_args(annotation := resolve(annotation, scope)):
         if typing.get_origin(annotation) not in (typing.Annotated, Sequence):
             break
         marks += getattr(annotation, "__metadata__", ())
         annotation = typing.get_args(annotation)[0]
+    return annotation, marks
+
+
+def _selection(arguments: Sequence[Any], scope: dict[str, Any]) -> Selection:
+    marked = [_unmarked(argument, scope) for argument in arguments]
+    found = [(_filter(python), marks) for python, marks in marked if python is not Entity]
+    named = [kind for kind, _ in found]
+    if not named or len(set(named)) < len(marked):
+        raise RuleError(
+            "a query names one or more components, each once, and gives the Entity by itself",
+            "write it as Query[Body, Mut[Health], Without[Dead]]",
+        )
+    excluded = tuple(kind for kind, marks in found if Mark.WITHOUT in marks)
+    required = tuple(kind for kind in named if kind not in excluded)
+    parts = tuple(kind for kind, marks in found if kind in required and Mark.WITH not in marks)
+    mutable = tuple(kind for kind, marks in found if kind in parts and Access.MUT in marks)
+    selection = Selection(parts, mutable, required, excluded)
+    if selection.place and selection.place[1].kind not in _PLACES:
+        kind, field = selection.place
+        raise RuleError(
+            f"a Place can't be a {field.kind.name}", "use int2, float2, int3 or float3"
+        ).at(*place_of_field(kind.python, field.name))
+    return selection
+
+
+def _parameter(name: str, annotation: Any, scope: dict[str, Any]) -> Parameter:
+    annotation, marks = _unmarked(annotation, scope)
+    if (typing.get_origin(annotation) or annotation) is Query:
+        if Access.MUT in marks:
+            raise RuleError("Mut goes inside a query", f"write {name}: Query[Mut[...]]")
+        selection = _selection(typing.get_args(annotation), scope)
+        return Parameter(name, kinds.struct_kind(Entity), Source.QUERY, selection=selection)
+    if Mark.WITH in marks or Mark.WITHOUT in marks:
+        raise RuleError("With and Without are for queries", "write @system(with_=..., without=...)")
     if annotation is Entity:
         return Parameter(name, kinds.struct_kind(Entity), Source.ENTITY, Access.MUT in marks)
     origin, kind = typing.get_origin(annotation) or annotation, kinds.declared(annotation)
@@ -190,7 +252,7 @@ def _parameter(name: str, annotation: Any, scope: dict[str, Any]) -> Parameter:
         raise RuleError(
             f"the parameter {name} is a {getattr(origin, '__name__', quoted(origin))}, "
             "which selects nothing in the world",
-            "take a component, singleton, scene, event or input, Time, Random or Entity",
+            "take a component, singleton, scene, event or input, a Query, Time, Random or Entity",
         )
     source = Source.ALL_INPUTS if Mark.ALL_SEATS in marks else Source.OWNERS_INPUT
     if kind.role != Role.INPUT:
@@ -210,14 +272,16 @@ def _check_access(parameter: Parameter, stage: Stage) -> None:
         )
     if stage is Stage.VIEW and kind.role == Role.INPUT:
         raise RuleError("a view can't take an input", "copy what it needs into the world")
-    if not parameter.mutable or is_local:
+    if not (parameter.mutable or (parameter.selection and parameter.selection.mutable)) or is_local:
         return
     if stage is Stage.VIEW:
         raise RuleError(
             f"a view only reads the world, so {name} can't be Mut",
             "change @local state here, and the world through a seat's input",
         )
-    if kind.python in (Time, Entity) or kind.role in (Role.EVENT, Role.INPUT):
+    if parameter.mutable and (
+        kind.python in (Time, Entity) or kind.role in (Role.EVENT, Role.INPUT)
+    ):
         raise RuleError(f"{kind.name} is read-only", f"take it as {name}: {kind.name}")
 
 
@@ -238,16 +302,21 @@ def _compiled(function: FunctionType, *made_for: Any) -> Compiled:
     )
     addresses = [ctypes.cast(c_function, ctypes.c_void_p) for c_function in effects.c_functions]
     table = (ctypes.c_void_p * len(addresses))(*addresses)
-    entry = _ENTRY(jit.address_of(symbol))
-    run = partial(_run_asserting, entry, effects) if effects.faults.faults else entry
-    compiled = Compiled(run, effects, table, made_for, Watch(effects.constants))
+    compiled = Compiled(
+        _ENTRY(jit.address_of(symbol)), effects, table, made_for, Watch(effects.constants)
+    )
     vars(function)["__compiled__"] = compiled
     return compiled
 
 
-def _run_asserting(entry: Callable[..., int], effects: Effects, *arguments: Any) -> None:
-    if failed := entry(*arguments):
-        raise effects.faults.error(failed, ())
+def _checked(function: FunctionType, *made_for: Any) -> Compiled:
+    """For a rule that will run as Python, and so need not compile."""
+    try:
+        effects = program.rule_module(function, *made_for, is_debugged=True)[1]  # type: ignore[misc]
+    except RuleError as error:
+        warnings.warn(f"without debug=True, this is refused: {error}", TickboardWarning, 2)
+        effects = RuleEffects()
+    return Compiled(_ENTRY(), effects, None, made_for, Watch(()))
 
 
 def _warn_of_unused(rule: Rule) -> None:

@@ -41,6 +41,8 @@ def _entry(rule: Rule) -> dict[str, Any]:
         "parallel_loops": len(rule.compiled.effects.parallel_loops),
         "reads": _names(rule.reads),
         "writes": _names(rule.writes),
+        "queries": list(map(str, rule.queries)),
+        "on_threads": rule.keeps_to_itself,
     }
 
 
@@ -81,7 +83,10 @@ def _lines(entry: dict[str, Any]) -> list[str]:
     notes = ["per entity" if entry["per_entity"] else "once"]
     if entry["parallel_loops"]:
         notes.append(_count(entry["parallel_loops"], "parallel loop"))
-    details = [f"{key} {', '.join(entry[key])}" for key in ("reads", "writes") if entry[key]]
+    keys = "reads", "writes", "queries"
+    details = [f"{key} {', '.join(entry[key])}" for key in keys if entry[key]]
+    if entry["queries"] and entry["on_threads"]:
+        details.append("its entities can run on several threads")
     details += [f"waits for {w['system']}: {w['reason']}" for w in entry.get("waits_for", ())]
     if entry.get("beside"):
         details.append(f"can run beside {', '.join(entry['beside'])}")

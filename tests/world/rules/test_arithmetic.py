@@ -93,7 +93,10 @@ def test_narrowed_integer_arithmetic_is_exact(seed, tmp_path):
         pool = EDGES + [rng.getrandbits(64) - 2**63 for _ in range(6)] + [-(2**63), 2**63 - 1]
         given[name] = np.array(rng.choices(pool, k=200)).astype(getattr(np, kind))
     world[module.Sums].given.load_numpy(given)
+    (debugged := tw.World([module.work], debug=True)).load_state(world.dump_state())
     world.tick()
+    debugged.tick()
+    assert debugged.state_hash() == world.state_hash()
     found = world[module.Sums].found.to_numpy().view(np.int64).reshape(200, -1).T.tolist()
     for (text, _, exact), row in zip(cases, found, strict=True):
         assert row == [exact(cell) for cell in given[0]], text

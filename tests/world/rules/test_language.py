@@ -412,7 +412,7 @@ class Row:
     ordered: Grid2[int] = Grid2(70, 1)
 
 
-def results_of(function):
+def results_of(function, debug=False):
     @system
     def fill(row: Mut[Row]):
         for at in parallel(row.stepped):
@@ -420,7 +420,7 @@ def results_of(function):
         for x in range(row.ordered.size.x):
             row.ordered[x, 0] = function(x - 10)
 
-    world = World([fill])
+    world = World([fill], debug=debug)
     world.tick()
     assert (world[Row].stepped.to_numpy() == world[Row].ordered.to_numpy()).all()
     return world[Row].stepped.to_numpy()[0].tolist()
@@ -429,6 +429,11 @@ def results_of(function):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_it_means_what_it_means_in_python(function):
     assert results_of(function) == [function(n) for n in range(-10, 60)]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_debug_mode_agrees(function):
+    assert results_of(function, debug=True) == [function(n) for n in range(-10, 60)]
 
 
 def test_a_kernel_is_a_helper_too():

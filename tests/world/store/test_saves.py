@@ -9,7 +9,17 @@ import pytest
 import tickboard
 from tickboard import FormatError, InvalidArgument
 from tickboard.core import container
-from tickboard.world import Grid2, Mut, World, chunks_in_use, component, parallel, singleton, system
+from tickboard.world import (
+    Grid2,
+    Mut,
+    World,
+    chunks_in_use,
+    component,
+    parallel,
+    singleton,
+    system,
+)
+from tickboard.world.sand import Brush
 
 
 def world_of(cell=int, **settings):
@@ -30,7 +40,6 @@ def world_of(cell=int, **settings):
 def test_a_world_with_other_types_is_named():
     world = world_of()
     for other, message in [
-        (world_of(np.uint32), r"other types: it holds Land\(cells: Grid2\[int32\]\), not"),
         (World(), "other types: it holds 'Flag'"),
         (world_of(seats=2), "1 seats"),
         (world_of(name="mine"), "not 'mine'"),
@@ -39,8 +48,8 @@ def test_a_world_with_other_types_is_named():
             tickboard.from_bytes(world.to_bytes(), other)
         with pytest.raises(InvalidArgument):
             other.restore(world.snapshot())
-    with pytest.raises(FormatError, match="it has no Land"):
-        world.load_state(World().dump_state())
+    with pytest.raises(FormatError, match="input"):
+        world.load_state(World(input=Brush).dump_state())
 
 
 def places(*rows):
