@@ -2,6 +2,7 @@
 
 import re
 
+import msgspec
 from playwright.sync_api import expect
 from support import FIXTURES
 from web.clients import eventually
@@ -12,6 +13,7 @@ from tickboard import Recorder
 from tickboard.beach import Level
 from tickboard.core import container
 from tickboard.core.replay import Recording
+from tickboard.web.games.beach_changes import CREATURE_LAYOUT, Changes
 
 # Game 118 of 2021 in the WTHOR database of the French Othello Federation.
 CLOSE_GAME = (
@@ -144,3 +146,14 @@ def test_a_replay_that_fails_verify_says_so_and_the_list_names_it(server, visit,
     expect(page.locator(".dock")).to_contain_text("fails verification at tick 9")
     press(page, "Close")
     expect(page.locator(".dock")).to_be_empty()
+
+
+def test_the_page_unpacks_creatures_as_the_game_describes_them(visit):
+    changes = Changes((game := tickboard.new("beach", seed=1)).board)
+    while not (game.view()["gulls"] and game.view()["crabs"]):
+        game.advance(100)
+    changes.since_last()
+    given = msgspec.to_builtins([changes.since_last()["creatures"], CREATURE_LAYOUT])
+    unpack = "async (given) => (await import('./js/games/beach/creatures.js')).unpacked(...given)"
+    found, view = visit().evaluate(unpack, given), game.view()
+    assert found == {"crabs": view["crabs"], "gulls": [gull[:-1] for gull in view["gulls"]]}

@@ -252,7 +252,7 @@ def test_a_bad_file_is_named_with_its_fault(host, kind, data, reason):
 
 
 def test_a_beach_followed_by_its_changes_is_the_beach():
-    drawn = ["tick", "crabs", "gulls", "posts", "scores", "tiers", "lure", "last_event", "surge"]
+    drawn = ["tick", "posts", "scores", "tiers", "lure", "last_event", "surge"]
     drawn += ["castles", "turnstiles", "map"]
     game, partial = tickboard.new("beach", seed=3, arena=5), 0
     changes, shown = Changes(game.board), {}

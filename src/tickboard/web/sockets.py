@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -22,6 +23,7 @@ _HELLO_SECONDS = 10
 _FAREWELL_SECONDS = 2
 _BURST_SECONDS = 2
 _MOST_UNSENT_REPLIES = 256
+_is_slow = cache(inspect.iscoroutinefunction)
 
 
 class Hello(msgspec.Struct, forbid_unknown_fields=True):
@@ -125,28 +127,43 @@ class Connection:
         message = await self._socket.receive()
         if message["type"] == "websocket.disconnect":
             raise WebSocketDisconnect
+        return self._admitted(message.get("bytes") or (message.get("text") or "").encode())
+
+    def _admitted(self, data: bytes) -> bytes:
         self._allowance.spend()
-        data: bytes = message.get("bytes") or (message.get("text") or "").encode()
         if len(data) > self._limits.message_bytes:
             raise Refusal(f"a message passed the limit of {self._limits.message_bytes // 1024} KiB")
         return data
 
     async def _read(self, room: Room) -> None:
-        while True:
-            data, number = await self._receive(), None
+        def hear_at_once(data: bytes) -> None:
             try:
-                request = parse(data, Request)
-                number = request.id
-                self._obey(room, request)
-            except Exception as error:
-                self._reply(type="reply", id=number, error=explain(error))
-            await asyncio.sleep(0)  # a burst of messages takes turns with the other rooms
+                self._hear(room, self._admitted(data))
+            except Refusal as refusal:
+                self.dismiss(str(refusal))
+
+        self._wire.listener = hear_at_once
+        try:
+            while True:
+                self._hear(room, await self._receive())
+                await asyncio.sleep(0)  # a burst of messages takes turns with the other rooms
+        finally:
+            self._wire.listener = None
+
+    def _hear(self, room: Room, data: bytes) -> None:
+        number = None
+        try:
+            request = parse(data, Request)
+            number = request.id
+            self._obey(room, request)
+        except Exception as error:
+            self._reply(type="reply", id=number, error=explain(error))
 
     def _obey(self, room: Room, request: Request) -> None:
         if self._seat is None:
             raise Refusal("spectators can only watch")
         method, arguments = find_command(room.table, request.do, request.args)
-        if not inspect.iscoroutinefunction(method):
+        if not _is_slow(method.__func__):
             self._answer(room, request, method(self._seat, **arguments))
         elif (earlier := self._slow_commands.get(request.do)) and not earlier.done():
             raise Refusal("the table is still working on your last request")

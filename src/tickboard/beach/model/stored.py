@@ -6,7 +6,6 @@ Reading is strict. Whatever passes here is safe for the kernels, which check not
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from itertools import pairwise
-from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -29,7 +28,7 @@ from tickboard.beach.kinds import (
 )
 from tickboard.beach.model.lattice import read_lattice, write_lattice
 from tickboard.beach.rules import edits
-from tickboard.beach.rules.state import CREATURE, NO_EVENT, UNTIMED, Fields, blank, fields
+from tickboard.beach.rules.state import NO_EVENT, UNTIMED, Fields, blank, fields
 from tickboard.core.checks import U32_MAX, check_seed, look_up
 from tickboard.core.errors import FormatError, reading
 from tickboard.core.files import MIB, check_size
@@ -109,10 +108,12 @@ def where(chosen: Any, *columns: Any) -> Iterable[Any]:
 def describe(state: Fields) -> dict[str, Any]:
     """The fields of a `StoredBoard`, as lists, numbers and text."""
     head = dict(zip(state.head.dtype.names, state.head.item(), strict=True))
-    first_note = head["creature_count"]
+    first_gull, first_note = head["crab_count"], head["creature_count"]
+    crabs, gulls = state.slots[:first_gull], state.slots[first_gull:first_note]
     notes = state.slots[first_note : first_note + head["note_count"]]
     tiles, times = state.tiles, state.timings
     spawners = where(tiles["terrain"] == _SPAWNER, tiles["detail"], times["period"])
+    walk = "id", "tile", "dir", "progress", "hand"
     return {
         "format": SNAPSHOT_FORMAT,
         **{name: head[name] for name in ("width", "height", "seed")},
@@ -133,7 +134,23 @@ def describe(state: Fields) -> dict[str, Any]:
         "map": write_lattice(state),
         "spawners": [[tile, DIRECTION_LETTERS[way], period] for tile, way, period in spawners],
         "posts": describe_posts(state),
-        **describe_creatures(state.slots, head["crab_count"], first_note),
+        "crabs": [
+            [
+                number,
+                _CRAB_NAMES[kind],
+                tile,
+                DIRECTION_LETTERS[facing],
+                progress,
+                HAND_LETTERS[hand],
+            ]
+            for number, tile, facing, progress, hand, kind in columns(crabs, *walk, "kind")
+        ],
+        "gulls": [
+            [number, tile, DIRECTION_LETTERS[facing], progress, HAND_LETTERS[hand], *flight]
+            for number, tile, facing, progress, hand, *flight in columns(
+                gulls, *walk, "flight", "timer"
+            )
+        ],
         "swept": [list(note) for note in columns(notes, "id", "banker", "timer")],
     }
 
@@ -148,26 +165,6 @@ def describe_posts(state: Fields) -> list[list[Any]]:
     ]
 
 
-def describe_creatures(slots: Any, first_gull: int, first_note: int) -> dict[str, Any]:
-    rows, ways, hands = slots[:first_note].tolist(), DIRECTION_LETTERS, HAND_LETTERS
-    return {
-        "crabs": [
-            [number, _CRAB_NAMES[kind], tile, ways[way], progress, hands[hand]]
-            for number, kind, tile, way, progress, hand in map(_OF_CRAB, rows[:first_gull])
-        ],
-        "gulls": [
-            [number, tile, ways[way], progress, hands[hand], flight, timer]
-            for number, tile, way, progress, hand, flight, timer in map(_OF_GULL, rows[first_gull:])
-        ],
-    }
-
-
-def _picker(*names: str) -> Any:
-    return itemgetter(*map(list(CREATURE.names or ()).index, names))
-
-
-_OF_CRAB = _picker("id", "kind", "tile", "dir", "progress", "hand")
-_OF_GULL = _picker("id", "tile", "dir", "progress", "hand", "flight", "timer")
 _COUNTERS = "spawned", "gulls_spawned", "banked", "golden", "next_seq", "lure_cooldown"
 
 

@@ -36,7 +36,7 @@ from tickboard.core.files import decode_text
 from tickboard.core.replay import Recorder, Replay, renamed
 from tickboard.play.bots import bots_of
 from tickboard.web.commands import command
-from tickboard.web.games.beach_changes import Changes, tiers_of
+from tickboard.web.games.beach_changes import CREATURE_LAYOUT, Changes, tiers_of
 from tickboard.web.limits import Refusal
 from tickboard.web.matches import COUNTDOWN_SECONDS, Match, Recorded
 from tickboard.web.seating import HUMAN
@@ -144,6 +144,11 @@ class Round(Match):
         self._queues = [deque[int](maxlen=_MOST_QUEUED_ACTIONS) for _ in self.seating]
         self._countdown, self._paused, self._seed = _COUNTDOWN_TICKS, False, new_seed()
         self._changes = Changes(self.game.board)
+        self._seat_bots()
+
+    def _seat_bots(self) -> None:
+        names = {seat: self.bot_at(seat) for seat in range(len(self.seating))}
+        self._seated_bots = [(seat, self._bots[name]) for seat, name in names.items() if name]
 
     def summary(self) -> str | None:
         if self.is_finished or (not self.game.ticks and self.seating.is_solo()):
@@ -156,11 +161,12 @@ class Round(Match):
     def resume(self, kept: Recorded) -> None:
         (self.game, self._recorder), self.conceded = kept.open(), kept.conceded
         self._changes = Changes(self.game.board)
+        self._seat_bots()
 
     def state(self, seat: int | None) -> State:
         seconds = -(-self._countdown // TICK_RATE)
         extras = {"countdown": seconds, "paused": self._paused, "over": self.is_finished}
-        return show(self.game, seat) | extras
+        return show(self.game, seat) | extras | {"layout": CREATURE_LAYOUT}
 
     @property
     def is_ticking(self) -> bool:
@@ -174,6 +180,7 @@ class Round(Match):
     def seats_changed(self, seat: int) -> None:
         super().seats_changed(seat)
         self.seat_changed(seat, False)
+        self._seat_bots()
 
     async def run(self) -> None:
         await self.clock(TICK_RATE, self._beat)
@@ -193,9 +200,8 @@ class Round(Match):
         game = self.game
         self._recorder = recorder = self._recorder or Recorder(game)
         actions = [queue.popleft() if queue else None for queue in self._queues]
-        for seat in range(len(actions)):
-            if name := self.bot_at(seat):
-                actions[seat] = self._bots[name](game, seat, self._seed)
+        for seat, bot in self._seated_bots:
+            actions[seat] = bot(game, seat, self._seed)
         recorder.tick(actions)
         if game.is_over() or game.ticks >= self.limits.match_ticks:
             self.finish()

@@ -4,8 +4,8 @@ from bisect import bisect_right
 
 from tickboard.beach import Board
 from tickboard.beach.drawing.picture import TIER_SCORES
-from tickboard.beach.model.stored import describe_creatures, describe_posts
-from tickboard.beach.rules.state import HEAD_BYTES, TILE, head_offset
+from tickboard.beach.model.stored import CRAB_KINDS, describe_posts
+from tickboard.beach.rules.state import CREATURE, HEAD_BYTES, SLOT_BYTES, TILE, head_offset
 from tickboard.web.table import State
 
 _CRABS, _CREATURES = (head_offset(name) // 4 for name in ("crab_count", "creature_count"))
@@ -13,6 +13,13 @@ _SCORES = slice(head_offset("scores"), head_offset("spawned"))
 _EVENT = slice(head_offset("last_event_tick"), head_offset("scores"))
 _LURE = slice(head_offset("lure_left"), head_offset("lure_cooldown"))
 _DETAIL = dict(TILE.fields or ())["detail"][1]
+
+CREATURE_LAYOUT = {
+    "size": SLOT_BYTES,
+    "offsets": {name: field[1] for name, field in dict(CREATURE.fields or ()).items()},
+    "kinds": list(CRAB_KINDS),
+}
+"""Creatures move in every tick, so they travel as the state holds them, for the page to unpack."""
 
 
 def tiers_of(scores: list[int]) -> list[int]:
@@ -32,8 +39,8 @@ class Changes:
         """None after what is rare: a tide event, the surge, or a turnstile or castle changing."""
         board = self._board
         data, words = board._bytes, board._words
-        changes = describe_creatures(board._fields.slots, words[_CRABS], words[_CREATURES])
-        changes["tick"] = board.ticks
+        slots = data[board._slots_start : board._slots_start + SLOT_BYTES * words[_CREATURES]]
+        changes: State = {"tick": board.ticks, "creatures": (words[_CRABS], slots.tobytes())}
         if (tiles := data[HEAD_BYTES : board._slots_start].tobytes()) != self._tiles:
             self._tiles = tiles
             changes["posts"] = [post[:-1] for post in describe_posts(board._fields)]

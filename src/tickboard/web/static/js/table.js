@@ -167,10 +167,9 @@ export class Table {
     (title, detail, saved) => {
       const watch = button("Replay", () => openRoom("replay", { saved }), { icon: "eye" });
       // It holds its place until the replay is ready, and the buttons stay at the dock's foot.
-      watch.disabled = !saved;
+      watch.classList.toggle("unseen", !saved);
       const offers = this.plays ? this.#actions() : [];
-      const isEnd = saved || this.room.match?.finished || !this.room.match;
-      const actions = el("div", "row", ...offers, isEnd && watch);
+      const actions = el("div", "row", ...offers, (saved || offers.length > 0) && watch);
       const words = [el("h2", {}, title), detail && el("p", "faint", detail), actions];
       fill(this.#banner, title && closable(...words));
     },

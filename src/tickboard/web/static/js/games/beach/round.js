@@ -3,10 +3,11 @@
 import { button, clock, counted, el, fill, onChange, section, shortcuts } from "../../dom.js";
 import { figure } from "../../table.js";
 import { instructions, signpostControls, signpostLimit } from "./controls.js";
+import { unpacked } from "./creatures.js";
 import { legend } from "./legend.js";
 import { Scene } from "./scene.js";
 
-/** @typedef {import("./scene.js").Beach & {points: Record<string, number>, countdown?: number, paused?: boolean}} Round */
+/** @typedef {import("./scene.js").Beach & {points: Record<string, number>, countdown?: number, paused?: boolean, creatures?: [number, string], layout: import("./creatures.js").Layout}} Round */
 
 const PLACES = ["first", "second", "third", "fourth", "fifth", "sixth"];
 
@@ -67,7 +68,7 @@ export function round(table) {
     paused = Boolean(state.paused);
     fill(limit, signpostLimit(state));
     solo.hidden = !table.room.solo;
-    scene.show(state);
+    scene.show(state.creatures ? { ...state, ...unpacked(state.creatures, state.layout) } : state);
     showLegend(state.points);
     showScores(
       scores,

@@ -388,6 +388,7 @@ export function page(table) {
       view.moves?.length,
       seats,
       ready,
+      table.isOut,
     ]);
     if (key !== shown) duel.show(view);
     shown = key;
