@@ -2,6 +2,7 @@
 
 import copy
 import heapq
+import os
 import random
 import subprocess
 import sys
@@ -348,3 +349,17 @@ def test_the_arena():
     batch = lab.Batch(arena.ArenaGame, 2)
     batch.step(np.ones(batch.legal_mask.shape[:-1], int))
     assert batch.observations.shape[-2:] == (30, 40)
+
+
+def test_the_arena_in_a_match_and_in_its_window(cli):
+    name = f"{EXAMPLES / 'arena.py'}:ArenaGame"
+    assert cli("match", name, "--bots", "random,random", "--games", 2).code == 0
+    (table := lab.pettingzoo_parallel_env(name)).reset(seed=0)
+    assert len(table.step(dict.fromkeys(table.agents, 1))[1]) == 2
+    pytest.importorskip("pygame")
+    script = (
+        "import pygame, arena; pygame.display.init(); pygame.time.set_timer(pygame.QUIT, 2000); "
+        "arena.main()"
+    )
+    screen = os.environ | {"SDL_VIDEODRIVER": "dummy"}
+    subprocess.run([sys.executable, "-c", script], cwd=EXAMPLES, env=screen, check=True, timeout=99)

@@ -39,22 +39,22 @@ def _partwise(operation: Callable[[Any, Any], Any], swapped: bool = False) -> An
     return apply
 
 
-_lent: deque[tuple["Vector", Any, str]] = deque(maxlen=8)
+_lent: deque[tuple["Vector", Callable[["Vector"], None]]] = deque(maxlen=8)
 
 
-def lend(vector: "Vector", owner: Any, field: str) -> None:
-    """Note that a vector has just been read from a field that can be assigned."""
-    _lent.append((vector, owner, field))
+def lend(vector: "Vector", store: Callable[["Vector"], None]) -> None:
+    """Note that a vector has just been read from a field, and what stores a new one there."""
+    _lent.append((vector, store))
 
 
 def _set_part(vector: "Vector", value: Any, index: int, reader: FrameType | None = None) -> None:
     """`record.points[seat] += 1` changes the record. A vector in a variable is a value."""
     variables = (reader or sys._getframe(1)).f_locals.values()
-    for known, owner, field in reversed(_lent.copy()):
+    for known, store in reversed(_lent.copy()):
         if known is vector and not any(held is vector for held in variables):
             parts = list(vector)
             parts[index] = value
-            setattr(owner, field, type(vector)(*parts))
+            store(type(vector)(*parts))
             return
     name = type(vector).__name__
     raise BadAttribute(f"outside rules a vector can't be changed; assign a new {name}(...) instead")

@@ -186,7 +186,8 @@ class Context(Structure):
     """A Python function that calls in the helpers that are missing."""
     crew: Array[Counter]
     heed: int
-    """A Python function that lets signals be handled, and sets `stopping` if one raises."""
+    """A Python function that lets signals be handled, and sets `heard` if one raises."""
+    heard: Counter
     main_thread: int
     heeded_at: int
     """In seconds; 0 at the start of a tick."""

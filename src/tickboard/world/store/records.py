@@ -3,6 +3,7 @@
 import copy
 import inspect
 import operator
+import weakref
 from collections.abc import Callable, Iterable, MutableSequence
 from functools import partial
 from typing import Any
@@ -117,7 +118,8 @@ class LiveRecord:
             return LiveList(part, field.kind) if isinstance(field.kind, kinds.Bounded) else part
         value = field.kind.unpack(memory(self.__address(field), field.kind.size))
         if isinstance(value, vectors.Vector):
-            vectors.lend(value, self, name)
+            place = weakref.ref(self.__table), self.__entity, kind, self.__offset, name
+            vectors.lend(value, partial(_assign, *place))
         return value
 
     def __member(self, name: str) -> Any:
@@ -237,6 +239,14 @@ class LiveList(MutableSequence[Any]):
 
     def __repr__(self) -> str:
         return repr(self.copy())
+
+
+def _assign(
+    table: weakref.ref[Table], entity: int, kind: Struct, offset: int, name: str, value: Any
+) -> None:
+    """The table is held weakly, so that a vector that was once read keeps no grid alive."""
+    if (alive := table()) is not None:
+        setattr(LiveRecord(alive, entity, kind, offset), name, value)
 
 
 def _value_of(part: Any) -> Any:

@@ -52,6 +52,7 @@ class NativeRunner(Runner):
             inputs=ctypes.addressof(self.inputs),
             previous_inputs=ctypes.addressof(self.previous),
             heed=sharing.HEED,
+            heard=sharing.HEARD,
             main_thread=INT.wrap(threading.main_thread().ident or 0),
         )
         self._address = ctypes.addressof(self._context)

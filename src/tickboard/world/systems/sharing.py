@@ -17,20 +17,20 @@ _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 _SECONDS_BETWEEN_LISTENS = 0.1
 
 
-def _callback(work: Callable[[], object], failed: Callable[[BaseException, int], object]) -> Any:
+def _callback(work: Callable[[], object], failed: Callable[[BaseException], object]) -> Any:
     # ctypes swallows what a callback raises, and a pending Ctrl-C is raised as soon as Python is
     # entered. A generator is entered inside its try block, where a function could not be.
     def serve() -> Generator[None, int, None]:
-        word = 0
+
         while True:
             try:
                 while True:
-                    word = yield
+                    yield
                     work()
             except GeneratorExit:
                 raise
             except BaseException as error:
-                failed(error, word)
+                failed(error)
 
     next(server := serve())
     return _CALLBACK(server.send)
@@ -50,7 +50,7 @@ class Sharer:
         def muster() -> None:
             crew.muster(partial(slow.linger, crew.counters))
 
-        self._callback = _callback(muster, lambda error, _: errors.append(error))
+        self._callback = _callback(muster, errors.append)
         self.muster, self.counters = _address(self._callback), ctypes.addressof(crew.counters)
 
 
@@ -58,14 +58,15 @@ heeded: list[BaseException] = []
 """What a signal's handler raised in a long tick, until that has stopped."""
 
 
-def _stop(error: BaseException, context: int) -> None:
-    heeded[:] = [error]
-    if context:
-        mirror_of(Context).from_address(context).stopping = 1
+_heard = ctypes.c_int64()
+
+
+def _stop(error: BaseException) -> None:
+    heeded[:], _heard.value = [error], 1
 
 
 _heed = _callback(let_through, _stop)
-HEED = _address(_heed)
+HEED, HEARD = _address(_heed), ctypes.addressof(_heard)
 
 
 def spread(parts: Sequence[Callable[[], object]], threads: int, context: int) -> None:
