@@ -14,7 +14,7 @@ from tickboard.world.systems.rules import Rule
 
 class Finder:
     def __init__(self, rule: Rule, name: str, selection: Selection, state: State) -> None:
-        self._selection, self._state = selection, state
+        self._selection, self._state, self._own = selection, state, rule.required
         self._tables = [state.table(k) for k in (ALIVE, *selection.required, *selection.excluded)]
         self._changing = [
             k for k in selection.parts if k in rule.writes and k not in selection.mutable
@@ -40,6 +40,18 @@ class Finder:
     def __exit__(self, *error: object) -> None:
         if self._place:
             quick.forget_places(self.address)
+
+    def order_by_place(self, entities: NDArray[np.int64]) -> NDArray[np.intp] | None:
+        """An order in which those that are near each other mostly follow each other."""
+        if self._place is None or self._place[0] not in self._own:
+            return None
+        kind, field = self._place
+        table = self._state.tables[kind]
+        records = np.ndarray(len(table), kind.dtype, table.plain().copy())
+        places = records[field.name][np.searchsorted(table.ids(), entities)]
+        with np.errstate(all="ignore"):
+            x, y = (((p - p.min()) * (255 / np.ptp(p))).astype(np.uint8) for p in places.T[:2])
+        return np.argsort(y.astype(np.uint16) << 8 | x, kind="stable")
 
     def _lay_out(self) -> None:
         selection, tables = self._selection, self._state.tables

@@ -33,6 +33,7 @@ from tickboard.world.verbs import Command
 
 _LEAST_SHARED_NS = 500_000
 _PARTS_A_THREAD = 8
+_LEAST_REORDERED, _TICKS_IN_ONE_ORDER = 512, 16
 _ORDER = struct.Struct(f"<{len(layout_of(layouts.Order).fields)}q")
 _OWNER = kinds.struct_kind(Owner)
 
@@ -87,7 +88,16 @@ class NativeRunner(Runner):
             self._tidy(rule)
             rows = self._rows(rule, 0)
             runs = self._runs[rule] = _Runs(self._versions(rule), rows, rows.ctypes.data)
+        if len(runs.rows) >= _LEAST_REORDERED and self.state.ticks % _TICKS_IN_ONE_ORDER == 0:
+            self._reorder(rule, runs.rows)
         self._call(rule, runs.address, len(runs.rows))
+
+    def _reorder(self, rule: Rule, rows: Any) -> None:
+        """Where their order can't show, neighbours run together, and find each other cached."""
+        for finder in self._finders[rule].values() if rule.keeps_to_itself else ():
+            if (order := finder.order_by_place(rows[:, 0])) is not None:
+                rows[:] = rows[order]
+                return
 
     def handle(self, rule: Rule, event: bytes, entity: int) -> None:
         buffer = ctypes.create_string_buffer(event)
