@@ -10,6 +10,7 @@ import pytest
 import tickboard
 from tickboard.world import (
     Entity,
+    Grid2,
     Mut,
     Place,
     Query,
@@ -24,6 +25,7 @@ from tickboard.world import (
     handler,
     int2,
     is_doomed,
+    parallel,
     send,
     singleton,
     system,
@@ -229,3 +231,21 @@ def test_many_are_spawned_as_one_by_one():
         with pytest.raises(tickboard.InvalidArgument):
             many.spawn_many({Body: wrong})
     assert many.state_hash() == one.state_hash()
+
+
+@singleton
+class Light:
+    cells: Grid2[int] = Grid2(4, 1)
+
+
+def shine(light: Mut[Light], bodies: Query[Body]) -> None:
+    for at in parallel(light.cells):
+        light.cells[at] = sum(abs(body.at.x - at.x) for _, body in bodies)
+
+
+def test_a_parallel_step_reads_a_query_anew_in_each_tick():
+    lamp = (world := World([shine])).spawn(Body((1, 0)))
+    for x in (1, 1, 1, 3):
+        world[lamp, Body].at = x, 0
+        world.tick()
+        assert world[Light].cells.to_numpy().tolist() == [[abs(x - cell) for cell in range(4)]]

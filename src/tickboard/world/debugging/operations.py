@@ -3,7 +3,6 @@
 import copy
 import ctypes
 import functools
-import heapq
 import inspect
 import itertools
 import math
@@ -37,17 +36,12 @@ from tickboard.world.grids import chunks
 from tickboard.world.grids.grid import Grid
 from tickboard.world.query import Query
 from tickboard.world.store.records import LiveList, LiveRecord
+from tickboard.world.systems.lists import HEAP_CHANGERS
 
 span = slice
 
 _SAME_IN_PYTHON = (maths.sin, maths.cos, maths.tan, maths.atan2, maths.exp, maths.log, maths.noise)
-_HEAP_CHANGERS = (
-    heapq.heappush,
-    heapq.heappop,
-    heapq.heapify,
-    heapq.heapreplace,
-    heapq.heappushpop,
-)
+
 _ZERO = numbers.IntLiteral(0)
 _OPPOSITES = {"not in": "in", "!=": "==", "is not": "is"}
 
@@ -332,7 +326,7 @@ def callee(function: Any) -> Any:
         return (
             functools.partial(call, function) if is_helper(function) and not is_ready else function
         )
-    if function in _HEAP_CHANGERS:
+    if function in HEAP_CHANGERS:
         return functools.partial(_change_heap, function)
     if isinstance(function, BuiltinMethodType) and isinstance(function.__self__, list | deque):
         return lambda *arguments, **named: function(*map(held, arguments), **named)

@@ -104,7 +104,7 @@ class RuleCompiler(Compiler):
         return True
 
     def listen(self) -> bool:
-        context = self.uniform("context", lambda: address_of(self.code, "%context", INT64))
+        context = self.uniform(("context",), lambda: address_of(self.code, "%context", INT64))
         may_go_on = call_native(self, stopping.may_go_on, context)
         if self.step is None:
             self.require(may_go_on, KeyboardInterrupt, "")

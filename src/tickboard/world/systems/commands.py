@@ -133,7 +133,7 @@ def _is_doomed(c: RuleCompiler, entity: Value) -> Value:
     c.effects.asks_doomed = True
     if c.step is not None:
         c.step.reads_anywhere()
-    context = c.uniform("context", lambda: address_of(c.code, "%context", INT64))
+    context = c.uniform(("context",), lambda: address_of(c.code, "%context", INT64))
     return call_native(c, services.is_doomed, context, id_of(c, entity))
 
 

@@ -109,7 +109,7 @@ class LiveQuery(Special):
     def _address(self, c: RuleCompiler) -> Number:
         if c.step is not None:
             c.step.reads_anywhere()
-        return number(c.uniform(self.name, lambda: self.found), "an address")
+        return number(c.uniform((self.name, "query"), lambda: self.found), "an address")
 
     def _get(self, c: RuleCompiler, name: str) -> Number:
         return cells.get(c, Found, pointer_of(c.code, self._address(c)), name)[0]
