@@ -82,9 +82,9 @@ def looked_up(what: str, given: str, options: Mapping[str, T]) -> T:
 
 def one_of(what: str, options: Mapping[str, T]) -> Callable[[Any], T]:
     def read(value: Any) -> T:
-        if word(value) not in options:
+        if (key := word(value)) not in options:
             raise InvalidArgument(unknown_word(what, value, options))
-        return options[word(value)]
+        return options[key]
 
     return read
 
@@ -138,7 +138,7 @@ class Fields:
                 self.fail(None, unknown_word(what, key, valid), key)
 
     def required(self, key: str, read: Callable[[Any], T]) -> T:
-        if key not in self:
+        if key not in self._table:
             self.fail(key, "it is missing")
         try:
             return read(self._table[key])
@@ -150,7 +150,9 @@ class Fields:
 
     def each(self, key: str, read: Callable[[Any], T]) -> tuple[T, ...]:
         """The items of a list, for which a single one may stand."""
-        given = self._table.get(key, [])
+        if key not in self._table:
+            return ()
+        given = self._table[key]
         if not isinstance(given, list):
             return (self.required(key, read),)
         items = []

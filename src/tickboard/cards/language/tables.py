@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -145,9 +146,7 @@ class CardTables:
             self._add_card(card)
         for table, rows in self._rows.items():
             names = self.record[table].dtype.names
-            self.record[table][list(rows)] = [
-                tuple([values.get(name, 0) for name in names]) for values in rows.values()
-            ]
+            self.record[table][list(rows)] = list(map(itemgetter(*names), rows.values()))
 
     def extends(self, cards: Iterable[int]) -> bool:
         """Whether a game with these cards is extended: see `World.extended`."""
