@@ -9,6 +9,7 @@ from support import ROOT
 from web.clients import Refused, eventually, fetch, open_room
 from web.pages import choose, enter, press, table_of
 
+from tickboard import Replay
 from tickboard.core import registry
 from tickboard.core.usercode import import_file
 from tickboard.web.looks import picture_of
@@ -159,3 +160,18 @@ def test_installed_games_appear_but_a_page_names_no_code(server, monkeypatch, tm
     with pytest.raises(Refused, match="unknown player"):
         open_room(server, "own", ["human", f"{file}:Nim"], game="nim")
     assert open_room(server, "own", ["human", "timid"], game="nim")["key"]
+
+
+@pytest.mark.parametrize("games", ["arena.py:ArenaWorld", "arena.py:ArenaGame"], indirect=True)
+def test_the_arena_is_played_by_its_input_record(server, host, games, monkeypatch):
+    monkeypatch.setattr("tickboard.web.games.own.table.COUNTDOWN_SECONDS", 0)
+    player = host("own", ["human", "idle"], game=games[0].rpartition("/")[2])
+    assert [c["role"] for c in player.state["inputs"]["controls"]] == ["across", "along", "button"]
+    player.ask("give", values={"dx": 0, "dy": 1, "fire": False})
+    given = player.state["ticks"]
+    player.until(lambda state: state["ticks"] > given + 5)
+    player.ask("concede")
+    replay = Replay.load(server.site._store.replay_folder / player.saved_replay(), games[0])
+    end, body = replay.play(), import_file(ROOT / "examples" / "arena.py").Body
+    _, bodies = getattr(end, "world", end).arrays(body)
+    assert (replay.verify().ok, bodies["facing"][0].tolist()) == (True, [0, 1])

@@ -4,6 +4,7 @@ A page only ever picks among these by name, so it can't make the server import a
 """
 
 import asyncio
+import inspect
 import linecache
 import os
 import sys
@@ -99,7 +100,7 @@ class OwnGame:
     def start(self, seed: int, seats: int) -> Simulation:
         if self.make is None:
             raise Refusal(self.fault["text"] if self.fault else f"{self.id} is not loaded")
-        return self._new(self.make, seed, seats)
+        return self._new(self.make, seed, None if seats == self.about["seats"] else seats)
 
     def _new(self, make: registry.Factory, seed: int, seats: int | None) -> Simulation:
         options = {**self._options, **({"seats": seats} if seats else {})}
@@ -119,7 +120,7 @@ def _stamp(file: Path) -> object:
 
 def _describe(make: registry.Factory, game: Simulation, may_vary: bool) -> dict[str, Any]:
     least = most = game.seats
-    if may_vary and not hasattr(make, "prototype") and takes_option(make, "seats"):
+    if may_vary and "seats" in inspect.signature(make).parameters:
         least, most = getattr(game, "seat_range", (1, _MOST_SEATS_OFFERED))
     bots = list(bots_of(game))
     return {

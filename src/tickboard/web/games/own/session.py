@@ -28,10 +28,9 @@ class OwnProgress(msgspec.Struct):
 
 
 def _inputs_of(game: Simulation) -> Inputs | None:
-    """None where actions are numbered, or there are none."""
-    if isinstance(game, Game):
-        return None
-    found = plain_inputs(game.action_type) if hasattr(game, "action_type") else world_inputs(game)
+    """None where actions are only numbers, or there are none."""
+    plain = None if isinstance(game, Game) else getattr(game, "action_type", None)
+    found = plain_inputs(plain) if plain else world_inputs(game)
     if found:
         assign_roles(found.controls)
     return found
@@ -48,8 +47,10 @@ class Session:
     def _adopt(self, recorder: Recorder) -> None:
         self.recorder, self.game = recorder, recorder.game
         self.inputs = _inputs_of(game := self.game)
-        self._all_actions = None
-        if isinstance(game, Game) and game.info.num_actions <= _MOST_FIXED_BUTTONS:
+        self._all_actions: list[tuple[int, str]] | None = None
+        if self.inputs:
+            self._all_actions = []
+        elif isinstance(game, Game) and game.info.num_actions <= _MOST_FIXED_BUTTONS:
             self._all_actions = [(a, game.action_name(a)) for a in range(game.info.num_actions)]
 
     @classmethod
@@ -146,6 +147,6 @@ class Session:
 
     def _actions(self, seat: int | None) -> list[tuple[int, str]]:
         game = self.game
-        if seat is None or not isinstance(game, Game):
+        if seat is None or self.inputs or not isinstance(game, Game):
             return []
         return [(int(a), game.action_name(a)) for a in game.legal_actions(seat)[:_MOST_BUTTONS]]

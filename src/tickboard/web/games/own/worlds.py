@@ -6,12 +6,14 @@ from typing import Any
 from tickboard.compiler.types.kinds import Struct
 from tickboard.core.interfaces import Simulation
 from tickboard.web.games.own.controls import Control, Inputs, choices_of
-from tickboard.world import World
+from tickboard.world import World, WorldGame
 from tickboard.world.roles import Bounds, bounds_of
 from tickboard.world.store import showing
 
 
 def world_inputs(game: Simulation) -> Inputs | None:
+    if isinstance(game, WorldGame) and (found := world_inputs(game.world)):
+        return found._replace(action_of=lambda values: game.action_of(found.action_of(values)))
     if not isinstance(game, World) or (record := game._plan.input) is None:
         return None
     controls = list(_controls(record, record.python(), "", None))
