@@ -210,4 +210,5 @@ def test_a_type_decorator_may_have_empty_brackets(tmp_path):
 @pytest.mark.parametrize("marker", ["Mut", "Previous", "Inputs"])
 def test_a_marker_takes_one_type(marker):
     with pytest.raises(RuleError, match=rf"(?s)line 4.*{marker}\[...\] takes one type"):
-        run_cell(f"{HEADER}def rule(both: {marker}[Time, Random]): pass", {})
+        # Python 3.14 works an annotation out only when it is asked for.
+        run_cell(f"{HEADER}def rule(both: {marker}[Time, Random]): pass\nWorld([rule])", {})
