@@ -7,7 +7,7 @@ import pytest
 from support import ROOT
 
 NAMES = ("core", "own-game", "own-game-compiled", "world-entities", "world-shipping", "beach")
-PAGES = ["README.md", *(f"docs/{page}.md" for page in NAMES)]
+PAGES = ["README.md", *(f"docs/guides/{page}.md" for page in NAMES)]
 
 
 def blocks(page, language):
@@ -29,7 +29,7 @@ def test_the_examples_run(page, cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda p: p.name
 )
 def test_every_link_leads_somewhere(page):
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
@@ -44,4 +44,4 @@ def test_every_link_leads_somewhere(page):
 def test_the_sample_level_loads():
     from tickboard.beach import Level
 
-    assert Level.parse(blocks("docs/beach-files.md", "text")[0]).name == "Round the rock"
+    assert Level.parse(blocks("docs/reference/beach-files.md", "text")[0]).name == "Round the rock"

@@ -11,10 +11,12 @@ from test_docs import blocks
 from tickboard.cards import GameEvent, Minion, Position, Side, parse_cards, run_scenario
 from tickboard.cards.language import effects
 
-DESIGN = "docs/cards-design.md"
+DESIGN = "docs/guides/cards-design.md"
 
 
-@pytest.mark.parametrize("code", blocks("docs/cards.md", "python"), ids=lambda code: code[:30])
+@pytest.mark.parametrize(
+    "code", blocks("docs/guides/cards.md", "python"), ids=lambda code: code[:30]
+)
 def test_the_python_examples_run(code):
     exec(code, {})
 
@@ -33,14 +35,14 @@ def test_the_way_from_a_card_to_its_report(cli, tmp_path, monkeypatch):
 
 
 def test_the_other_cards_and_the_scenario():
-    library = parse_cards(*blocks("docs/cards-language.md", "toml"))
+    library = parse_cards(*blocks("docs/reference/cards-language.md", "toml"))
     assert library.text("Grave Choir") == library.text("Echo Warden")
     (scenario,) = json.loads(*blocks(DESIGN, "json"))
     assert run_scenario(scenario).passed
 
 
 def test_every_name_is_documented():
-    text = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/cards*.md"))
+    text = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*/cards*.md"))
     names = [*effects._FORMS, *effects.TRIGGER_KINDS, *effects.KEYWORDS]
     names += [kind.name.lower() for kind in effects.AuraKind]
     names += [name for kind in (Position, Side, Minion) for name in kind.__struct_fields__]

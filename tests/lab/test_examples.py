@@ -12,7 +12,7 @@ from tickboard.core.usercode import import_file
 
 
 @pytest.mark.parametrize(
-    "page", [f"docs/lab{p}.md" for p in ("", "-search", "-equilibria", "-tournaments")]
+    "page", [f"docs/guides/lab{p}.md" for p in ("", "-search", "-equilibria", "-tournaments")]
 )
 def test_the_manuals_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -43,19 +43,19 @@ def on_every_frame(pygame, monkeypatch, other, act):
 
 @pytest.mark.parametrize("game_name", ["beach"])
 def test_the_reference_page(game_name, cli):
-    (code,) = blocks("docs/net.md", "python")
+    (code,) = blocks("docs/guides/net.md", "python")
     assert game_name in code
     exec(code, {})
-    run_commands("docs/net.md", cli)
+    run_commands("docs/guides/net.md", cli)
 
 
 @pytest.mark.parametrize("role", ["host", "join"])
 def test_the_page_on_ones_own_game(role, cli, pygame, monkeypatch):
-    rules, window = blocks("docs/net-own-game.md", "python")
+    rules, window = blocks("docs/guides/net-own-game.md", "python")
     Path("coins.py").write_text(rules)
     monkeypatch.delitem(sys.modules, "coins", raising=False)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    run_commands("docs/net-own-game.md", cli)
+    run_commands("docs/guides/net-own-game.md", cli)
     coins, program, others = import_file("coins.py").Coins, {}, []
 
     def flip():

@@ -12,7 +12,7 @@ from support import ROOT
 
 from tickboard import othello
 
-PAGES = sorted((ROOT / "docs").glob("othello*.md"))
+PAGES = sorted((ROOT / "docs").glob("*/othello*.md"))
 
 
 @pytest.fixture

@@ -121,7 +121,9 @@ def test_bad_input_gets_one_message(cli, file, line):
     assert (done.code, done.out, done.err.count("error: ")) == (2, "", 1)
 
 
-@pytest.mark.parametrize("page", sorted((ROOT / "docs").glob("sokoban*.md")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", sorted((ROOT / "docs").glob("*/sokoban*.md")), ids=lambda p: p.name
+)
 def test_the_examples_in_the_manual_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)

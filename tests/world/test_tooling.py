@@ -162,7 +162,7 @@ def test_the_shared_verbs_serve_the_voxel_example(cli, tmp_path):
 @pytest.mark.parametrize("page", ["world.md", "world-tutorial.md", "world-rules.md"])
 def test_the_manuals_examples_run(page, cli, tmp_path, monkeypatch):
     """A page's Python makes up one file, which the tutorial calls forest.py."""
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    text = next(ROOT.glob(f"docs/*/{page}")).read_text(encoding="utf-8")
     code, commands = (
         re.findall(rf"^```{kind}\n(.*?)^```", text, re.M | re.S) for kind in ("python", "sh")
     )

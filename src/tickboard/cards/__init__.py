@@ -1,4 +1,4 @@
-"""A trigger and aura engine where every card is data. See docs/cards.md."""
+"""A trigger and aura engine where every card is data. See docs/guides/cards.md."""
 
 from tickboard.cards import events
 from tickboard.cards.balancing.matchups import balance

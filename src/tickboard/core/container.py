@@ -1,4 +1,7 @@
-"""The envelope around saves and replays, and the contents of a save. See docs/formats.md."""
+"""The envelope around saves and replays, and the contents of a save.
+
+See docs/reference/formats.md.
+"""
 
 import struct
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE

@@ -1,4 +1,7 @@
-"""Rooms in the data folder, so that what is in progress outlasts the server. See docs/web.md."""
+"""Rooms in the data folder, so that what is in progress outlasts the server.
+
+See docs/guides/web.md.
+"""
 
 import base64
 import hashlib

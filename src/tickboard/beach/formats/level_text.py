@@ -1,4 +1,7 @@
-"""Reading and writing level text: header lines, `map:`, then a lattice. See docs/beach-files.md."""
+"""Reading and writing level text: header lines, `map:`, then a lattice.
+
+See docs/reference/beach-files.md.
+"""
 
 import re
 import textwrap

@@ -1,4 +1,7 @@
-"""What a seat sees, as bytes of shape (height, width, channels). docs/beach.md has the table."""
+"""What a seat sees, as bytes of shape (height, width, channels).
+
+docs/guides/beach.md has the table.
+"""
 
 from enum import IntEnum
 from typing import Any

@@ -1,1 +1,4 @@
-"""The rules, as kernels over tables. Nothing here names a card: see docs/cards-rules.md."""
+"""The rules, as kernels over tables. Nothing here names a card.
+
+See docs/reference/cards-rules.md.
+"""

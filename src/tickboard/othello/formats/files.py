@@ -56,7 +56,7 @@ _Entry: TypeAlias = tuple[int, GameRecord | FormatError]
 def read_games(
     path: FilePath, *, names: FilePath | None = None, skipped: Skipped | None = None
 ) -> list[GameRecord]:
-    """The games or positions in a file of any format that docs/othello-files.md lists.
+    """The games or positions in a file of any format that docs/reference/othello-files.md lists.
 
     One that can't be read is left out, with a `TickboardWarning` or a call of `skipped`. A file
     that is truncated, or has nothing readable, raises `FormatError`. WTHOR's name files are

@@ -71,7 +71,7 @@ class MCTS:
 
     Leaves are judged by random rollouts, or by `evaluate(observations, legal_masks)`, which gives
     `(policies, values)`: a weight for each action, and a value for the seat to act or one for each
-    seat. docs/lab-search.md has the settings.
+    seat. docs/guides/lab-search.md has the settings.
 
     `simulations` is 1,000 unless given, or 300 for a game in plain Python. None looks further than
     `horizon` ticks ahead. Only a `time_limit` makes the result depend on anything but the seed.

@@ -79,7 +79,7 @@ def choices_of(members: Any) -> list[tuple[Any, str]]:
 
 
 def assign_roles(controls: list[Control]) -> None:
-    """By the fields' names, as docs/web-own-game.md lists them."""
+    """By the fields' names, as docs/guides/web-own-game.md lists them."""
     names = {control.name.lower() for control in controls}
     taken: set[Role] = set()
     for control in controls:
