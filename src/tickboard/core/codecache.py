@@ -1,25 +1,51 @@
-"""Where compiled code is kept between runs. Any failure here only costs a compile."""
+"""Where compiled code is kept between runs. Any failure here only costs a compile.
+
+An entry is `kernels/NAME/KEY.PROCESSOR`, in the user's cache or, from a wheel, in the package. Its
+key covers all that the code depends on but the processor.
+"""
 
 import logging
 import os
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
-from xxhash import xxh3_64_digest
+from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
 from tickboard.core.errors import TickboardError
 from tickboard.core.files import write_file
+from tickboard.core.processor import Processor, is_chosen
 
-_VERSIONS_KEPT = 16
+FOLDER_VARIABLE = "TICKBOARD_CACHE_DIR"
+SHIPPED = Path(__file__).parents[1] / "machine_code"
+
+_VERSIONS_KEPT = 64
+"""A driver has one for each game, way of stepping and processor."""
 _CHECKSUM_BYTES = 8
+_may_compile = ContextVar("may_compile", default=True)
+
+
+class NotCompiled(BaseException):
+    """Not an `Exception`, so that nothing on its way takes it for a fault in a game."""
+
+
+@contextmanager
+def without_compiling() -> Iterator[None]:
+    """On this thread, code that isn't stored raises `NotCompiled`."""
+    token = _may_compile.set(False)
+    try:
+        yield
+    finally:
+        _may_compile.reset(token)
 
 
 def cache_folder() -> Path:
     """`TICKBOARD_CACHE_DIR`, or the user's own cache folder: entries are code, so never shared."""
-    return Path(os.environ.get("TICKBOARD_CACHE_DIR") or user_cache_path("tickboard", False))
+    return Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("tickboard", False))
 
 
 def _made_folder() -> Path:
@@ -28,40 +54,62 @@ def _made_folder() -> Path:
     return folder
 
 
-def fetch(name: str, key: str) -> bytes | None:
-    path = cache_folder() / "kernels" / name / key
+def _label(processor: Processor) -> str:
+    return processor.name if processor.is_level else xxh3_64_hexdigest(repr(processor).encode())
+
+
+def fetch(name: str, key: str, processor: Processor) -> bytes | None:
+    """Code made for this processor, or else for the best level that it reaches."""
+    for label in _label(processor), *([] if is_chosen() else processor.levels):
+        entry = Path("kernels", name, f"{key}.{label}")
+        if code := _read(cache_folder() / entry):
+            with suppress(OSError):
+                os.utime(cache_folder() / entry)
+            return code
+        if code := _read(SHIPPED / entry):
+            return code
+    if not _may_compile.get():
+        raise NotCompiled(name)
+    return None
+
+
+def _read(path: Path) -> bytes | None:
     try:
         data = path.read_bytes()
     except OSError:
         return None
-    with suppress(OSError):
-        path.touch()
     checksum, code = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
     return code if checksum == xxh3_64_digest(code) else None
 
 
-def store(name: str, key: str, code: bytes) -> None:
+def store(name: str, key: str, processor: Processor, code: bytes) -> None:
     """Keep `code`, and drop the versions of `name` that have gone unused the longest."""
     with suppress(OSError, TickboardError):
         (folder := _made_folder() / name).mkdir(parents=True, exist_ok=True)
-        write_file(folder / key, xxh3_64_digest(code) + code)
+        write_file(folder / f"{key}.{_label(processor)}", xxh3_64_digest(code) + code)
         by_use = sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)
         for old in by_use[:-_VERSIONS_KEPT]:
             old.unlink()
 
 
-@cache
-def announce(subject: str) -> None:
-    """Say, once, why a first run is slow."""
+def why_unwritable() -> str | None:
+    """What stands in the way of keeping code, and what to do about it."""
     try:
         with tempfile.TemporaryFile(dir=_made_folder(), buffering=0) as probe:
             probe.write(b"room")
-        outlook = f"later runs load it from {cache_folder()}"
     except OSError as error:
-        outlook = (
-            f"every run will, as {cache_folder()} can't be written ({error.strerror}). "
-            "Set TICKBOARD_CACHE_DIR to a folder that can"
+        return (
+            f"{cache_folder()} can't be written ({error.strerror}). "
+            f"Set {FOLDER_VARIABLE} to a folder that can"
         )
+    return None
+
+
+@cache
+def announce(subject: str) -> None:
+    """Say, once, why a first run is slow."""
+    why = why_unwritable()
+    outlook = f"every run will, as {why}" if why else f"later runs load it from {cache_folder()}"
     logging.getLogger("tickboard").warning(
         "tickboard: compiling %s to machine code; %s", subject, outlook
     )

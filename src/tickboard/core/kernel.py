@@ -17,11 +17,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from enum import IntEnum
 from functools import cache, cached_property
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
 
-import llvmlite
 import numba
 import numpy as np
 from llvmlite import binding as llvm
@@ -41,6 +41,7 @@ from numba.core.typing.templates import builtin_registry
 from tickboard.core import codecache, interrupts
 from tickboard.core.errors import TickboardError
 from tickboard.core.fingerprint import Walk, fingerprint
+from tickboard.core.processor import Processor
 from tickboard.core.records import U64
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -230,20 +231,22 @@ class _Cache(NullCache):  # type: ignore[misc]
     def __init__(self, owner: _Kernel) -> None:
         self._owner = owner
         self._module = owner.py_func.__module__ or "unnamed"
+        self._is_ours = self._module.startswith("tickboard.")
         self._name = re.sub(r"[^\w.]", "_", f"{self._module}.{owner.py_func.__qualname__}")
 
-    def _key(self, signature: Any, context: Any) -> str:
+    def _entry(self, signature: Any, context: Any) -> tuple[str, str, Processor]:
         args, _ = sigutils.normalize_signature(signature)
-        machine = context.codegen().magic_tuple()
         described = [_describe(arg) for arg in args]
-        return fingerprint(self._owner.fingerprint, described, machine, _toolchain())
+        key = fingerprint(self._owner.fingerprint, described, _toolchain(self._is_ours))
+        _, name, features = context.codegen().magic_tuple()
+        return self._name, key, Processor(name, features)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        code = codecache.fetch(self._name, self._key(signature, context))
+        code = codecache.fetch(*self._entry(signature, context))
         if code is None:
             _announce(self._module)
             return None
-        if self._module.startswith("tickboard."):
+        if self._is_ours:
             rtsys.initialize(context)  # all that our own code needs, at a tenth of the cost
         else:
             context.refresh()
@@ -259,8 +262,9 @@ class _Cache(NullCache):  # type: ignore[misc]
         if any(callee.is_outdated() for callee in callees):
             return  # it holds old values, which the key would pass off as the present ones
         if not result.library.has_dynamic_globals and self._module in sys.modules:
-            code = serialize.dumps(result._reduce())
-            codecache.store(self._name, self._key(signature, result.target_context), code)
+            # The annotation is a listing for debuggers, with the paths of this machine.
+            code = serialize.dumps(result._replace(type_annotation="")._reduce())
+            codecache.store(*self._entry(signature, result.target_context), code)
 
 
 def _declared(annotation: Any, scope: dict[str, Any]) -> Any:
@@ -291,8 +295,12 @@ def _describe(kind: Any) -> Any:
 
 
 @cache
-def _toolchain() -> str:
-    versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+def _toolchain(is_ours: bool) -> str:
+    """What decides whether stored code fits, besides its source and the processor."""
+    python = EXTENSION_SUFFIXES[0]  # its binary interface, and the operating system's
+    # Our kernels only need NumPy's layout of arrays. Others may call what changes with its version.
+    numpy = np.__version__.split(".")[: 1 if is_ours else 2]
+    versions = python, numba.__version__, llvm.llvm_version_info, numpy
     settings = config.BOUNDSCHECK, int(config.OPT), config.LOOP_VECTORIZE, config.SLP_VECTORIZE
     return fingerprint(versions, settings, _OWN_SOURCE)
 

@@ -1,19 +1,19 @@
 """From LLVM text to machine code in this process, by way of the cache."""
 
 import ctypes
-import os
 import threading
 from collections.abc import Callable
 from functools import cache
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from typing import Any
 
-import llvmlite
 import llvmlite.binding as llvm
 from xxhash import xxh3_128_hexdigest
 
 from tickboard.compiler.emitting.heap import INTERRUPTS
 from tickboard.core import codecache
+from tickboard.core.processor import target
 from tickboard.core.threads import interrupts_heard
 
 _lock = threading.RLock()
@@ -28,20 +28,11 @@ _FROM_PYTHON = (
 )
 
 
-@cache
-def _processor() -> tuple[str, str]:
-    """Its name and features. Numba's settings for another processor hold for rules too."""
+def _machine() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    if name := os.environ.get("NUMBA_CPU_NAME"):
-        return name, os.environ.get("NUMBA_CPU_FEATURES", "")
-    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-
-
-def _machine() -> Any:
-    name, features = _processor()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(name, features, opt=3, jit=True)
+    system = llvm.Target.from_triple(llvm.get_process_triple())
+    return system.create_target_machine(*target(), opt=3, jit=True)
 
 
 @cache
@@ -57,7 +48,7 @@ def _engine() -> Any:
 
 @cache
 def _toolchain() -> bytes:
-    facts = llvmlite.__version__, llvm.get_process_triple(), _processor()
+    facts = llvm.llvm_version_info, EXTENSION_SUFFIXES[0]  # the second names the operating system
     return repr(facts).encode() + Path(__file__).read_bytes()
 
 
@@ -78,11 +69,11 @@ def load(name: str, digest: str, source: Callable[[], str]) -> None:
         if digest in _loaded:
             return
         key = xxh3_128_hexdigest(_toolchain() + digest.encode())
-        code = codecache.fetch(name, key)
+        code = codecache.fetch(name, key, target())
         if code is None:
             machine = _machine()
             code = machine.emit_object(optimised(source(), machine))
-            codecache.store(name, key, code)
+            codecache.store(name, key, target(), code)
         _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
         _engine().finalize_object()
         _loaded.add(digest)
