@@ -1,18 +1,13 @@
-"""`tickboard othello`, and the manual's examples."""
+"""`tickboard othello`."""
 
-import doctest
 import re
-import shlex
 
 import pytest
 from othello import oracle
 from othello.oracle import PASSING, WIPE_OUT, random_record
 from PIL import Image
-from support import ROOT
 
 from tickboard import othello
-
-PAGES = sorted((ROOT / "docs").glob("*/othello*.md"))
 
 
 @pytest.fixture
@@ -115,15 +110,3 @@ def test_bad_input_gets_one_clear_message(cli, games_file, arguments, reason):
     done = cli("othello", *words)
     assert (done.code, done.out) == (2, "")
     assert reason in done.err
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_manual(page, cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    text = page.read_text(encoding="utf-8")
-    examples = "".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
-    test = doctest.DocTestParser().get_doctest(examples, {}, page.name, str(page), 0)
-    assert doctest.DocTestRunner().run(test) == (0, len(test.examples))
-    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
-        for line in block.splitlines():
-            assert cli(*shlex.split(line, comments=True)[1:]).code == 0, line

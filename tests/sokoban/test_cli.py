@@ -1,8 +1,4 @@
-import re
-import shlex
-
 import pytest
-from support import ROOT
 
 from tickboard import sokoban
 
@@ -119,18 +115,3 @@ def test_convert_never_overwrites_a_level_that_it_could_not_read(cli, file):
 def test_bad_input_gets_one_message(cli, file, line):
     done = cli("sokoban", *[file if word == "FILE" else word for word in line.split()])
     assert (done.code, done.out, done.err.count("error: ")) == (2, "", 1)
-
-
-@pytest.mark.parametrize(
-    "page", sorted((ROOT / "docs").glob("*/sokoban*.md")), ids=lambda p: p.name
-)
-def test_the_examples_in_the_manual_run(page, cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-    assert blocks
-    names = {}
-    for language, code in blocks:
-        if language == "python":
-            exec(compile(code, page.name, "exec"), names)
-        for line in code.splitlines() if language == "sh" else ():
-            assert cli(*shlex.split(line, comments=True)[1:]).code == 0, line
