@@ -32,6 +32,8 @@ def pytest_collection_modifyitems(items):
         if item.get_closest_marker("corpus") and not SHARED.is_dir():
             item.add_marker(pytest.mark.skip(reason="needs the reference files in ../shared"))
         # One worker takes all of a package's tests, so that no kernel is compiled twice.
+        if item.get_closest_marker("xdist_group"):
+            continue
         game = getattr(item, "callspec", None) and item.callspec.params.get("game_name")
         group = game or item.path.relative_to(ROOT / "tests").parts[0]
         item.add_marker(pytest.mark.xdist_group(PACKAGES.get(group, group)))

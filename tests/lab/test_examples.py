@@ -1,27 +1,12 @@
-import shlex
 from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 from support import EXAMPLES
-from test_docs import blocks
 
 from tickboard import lab
 from tickboard.core.usercode import import_file
-
-
-@pytest.mark.parametrize(
-    "page", [f"docs/guides/lab{p}.md" for p in ("", "-search", "-equilibria", "-tournaments")]
-)
-def test_the_manuals_examples_run(page, cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert blocks(page, "python")
-    for code in blocks(page, "python"):
-        code = code.replace('"examples/', f'"{EXAMPLES.as_posix()}/')
-        exec(compile(code, page, "exec"), {"__name__": __name__})
-    for line in "".join(blocks(page, "sh")).splitlines():
-        assert cli(*shlex.split(line)[1:]).code == 0
 
 
 def test_the_trained_agent_beats_the_random_bot():

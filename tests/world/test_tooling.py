@@ -1,20 +1,18 @@
-"""Scripts, notebook cells, the cache, the commands, the manual and the reference check."""
+"""Scripts, notebook cells, the cache, the commands and the reference check."""
 
 import linecache
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
-from support import EXAMPLES, ROOT, SHARED
+from support import EXAMPLES, SHARED
 from world.scripts import HEADER, module_from
 
 from tickboard.core import codecache
-from tickboard.core.usercode import import_file
 from tickboard.world import RuleError, World
 
 COUNTER = """
@@ -157,24 +155,6 @@ def test_the_shared_verbs_serve_the_voxel_example(cli, tmp_path):
     assert cli("run", game, "--ticks", 60, "--record", replay).code == 0
     assert cli("verify", replay, "--game", game, "--json").rows[0]["ok"]
     assert cli("render", replay, "--game", game, "-o", tmp_path / "islands.png").code == 0
-
-
-@pytest.mark.parametrize("page", ["world.md", "world-tutorial.md", "world-rules.md"])
-def test_the_manuals_examples_run(page, cli, tmp_path, monkeypatch):
-    """A page's Python makes up one file, which the tutorial calls forest.py."""
-    text = next(ROOT.glob(f"docs/*/{page}")).read_text(encoding="utf-8")
-    code, commands = (
-        re.findall(rf"^```{kind}\n(.*?)^```", text, re.M | re.S) for kind in ("python", "sh")
-    )
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "forest.py").write_text("\n".join(code))
-    assert code
-    import_file("forest.py")
-    for line in "".join(commands).splitlines():
-        done = cli(*shlex.split(line, comments=True)[1:])
-        assert done.code == 0, done.err
-        if "schedule forest.py" in line:
-            assert done.out in text
 
 
 @pytest.mark.corpus

@@ -1,12 +1,11 @@
-"""The examples run: those in the manual, and the pygame programs without a display."""
+"""The pygame programs, in the manual and in examples/, run without a display."""
 
-import shlex
 import sys
 from pathlib import Path
 
 import pytest
+from docs.pages import blocks
 from support import EXAMPLES
-from test_docs import blocks
 
 import tickboard
 from tickboard import net
@@ -14,18 +13,13 @@ from tickboard.core.usercode import import_file
 
 
 @pytest.fixture
-def pygame(monkeypatch):
+def pygame(monkeypatch, reader):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     import pygame
 
     pygame.display.init()
     yield pygame
     pygame.quit()
-
-
-def run_commands(page, cli):
-    lines = "".join(blocks(page, "sh")).splitlines()
-    assert [cli(*shlex.split(line)[1:]).code for line in lines] == [0, 0]
 
 
 def on_every_frame(pygame, monkeypatch, other, act):
@@ -41,21 +35,11 @@ def on_every_frame(pygame, monkeypatch, other, act):
     monkeypatch.setattr(pygame.display, "flip", flip)
 
 
-@pytest.mark.parametrize("game_name", ["beach"])
-def test_the_reference_page(game_name, cli):
-    (code,) = blocks("docs/guides/net.md", "python")
-    assert game_name in code
-    exec(code, {})
-    run_commands("docs/guides/net.md", cli)
-
-
+@pytest.mark.xdist_group("net")
 @pytest.mark.parametrize("role", ["host", "join"])
-def test_the_page_on_ones_own_game(role, cli, pygame, monkeypatch):
+def test_the_window_of_ones_own_game(role, pygame, monkeypatch):
     rules, window = blocks("docs/guides/net-own-game.md", "python")
     Path("coins.py").write_text(rules)
-    monkeypatch.delitem(sys.modules, "coins", raising=False)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    run_commands("docs/guides/net-own-game.md", cli)
     coins, program, others = import_file("coins.py").Coins, {}, []
 
     def flip():
