@@ -54,6 +54,7 @@ class Board(BoardStorage):
 
     @classmethod
     def new(cls, width: int, height: int, seed: int = 0) -> Self:
+        """An empty board. It is the same as `Board(width, height, seed)`."""
         return cls(width, height, seed)
 
     # Playing
@@ -69,6 +70,7 @@ class Board(BoardStorage):
         self._tick(kernels.FREE_PLAY)
 
     def tick_idle(self) -> None:
+        """Play one tick in which no seat acts."""
         self.tick()
 
     def force_lure(self, owner: int) -> None:
@@ -90,6 +92,7 @@ class Board(BoardStorage):
         return self._act(player, x, y, REMOVE)
 
     def can_place_signpost(self, player: int, x: int, y: int) -> bool:
+        """Whether the rules would let this seat place a signpost here now."""
         index = self._target(player, x, y)
         return index is not None and edits.placing(self._buffer, player, index)[0]
 
@@ -99,6 +102,7 @@ class Board(BoardStorage):
         return index is not None and edits.placing(self._buffer, player, index) == (False, True)
 
     def signpost_at(self, x: int, y: int) -> Signpost | None:
+        """The signpost on this tile, or None."""
         index = self.index_of(x, y)
         tile, times = self._fields.tiles[index], self._fields.timings[index]
         if int(tile["post"]) == Post.NONE:
@@ -116,6 +120,7 @@ class Board(BoardStorage):
         return min(1.0, max(0.0, 1 - age / SIGNPOST_LIFE))
 
     def signpost_count(self, player: int) -> int:
+        """How many signposts this seat has on the board."""
         return int(self._head["post_counts"][player]) if _is_seat(player) else 0
 
     def newest_signpost_of(self, player: int) -> tuple[int, int, int] | None:
@@ -133,6 +138,7 @@ class Board(BoardStorage):
         return self.coords(int(np.argmax((tiles["post"] != 0) & (tiles["post_owner"] == player))))
 
     def signpost_rule(self) -> tuple[int, CapPolicy]:
+        """How many signposts a seat may have, and what happens when it places one more."""
         return int(self._head["post_cap"]), CapPolicy(self._head["cap_policy"])
 
     def set_signpost_rule(self, cap: int, policy: CapPolicy) -> None:
@@ -145,17 +151,21 @@ class Board(BoardStorage):
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return self._width
 
     @property
     def height(self) -> int:
+        """The number of rows."""
         return self._height
 
     def index_of(self, x: int, y: int) -> int:
+        """A tile's number, which is `y * width + x`."""
         x = check_int("x", x, 0, self._width - 1)
         return check_int("y", y, 0, self._height - 1) * self._width + x
 
     def coords(self, tile: int) -> tuple[int, int]:
+        """The x and y of the tile with this number."""
         y, x = divmod(self._check_tile(tile), self._width)
         return x, y
 
@@ -167,6 +177,7 @@ class Board(BoardStorage):
         return None if beyond == NOWHERE else beyond
 
     def tile_at(self, x: int, y: int) -> TileKind:
+        """What kind of tile this is."""
         index = self.index_of(x, y)
         tile, times = self._fields.tiles[index], self._fields.timings[index]
         return _tile_kind(int(tile["terrain"]), int(tile["detail"]), int(times["period"]))
@@ -186,6 +197,7 @@ class Board(BoardStorage):
         edits.set_tile(self._buffer, self.index_of(x, y), int(terrain), int(detail), period or 0)
 
     def wall_at(self, x: int, y: int, dir: Direction) -> bool:
+        """Whether this tile has a wall on that side."""
         walls = int(self._fields.tiles[self.index_of(x, y)]["walls"])
         return bool(walls >> check_member(dir, Direction) & 1)
 
@@ -196,6 +208,7 @@ class Board(BoardStorage):
 
     @property
     def wrap(self) -> bool:
+        """Whether a creature that walks off one edge comes back at the opposite one."""
         return bool(self._head["wrap"])
 
     def set_wrap(self, wrap: bool) -> None:
@@ -223,6 +236,7 @@ class Board(BoardStorage):
 
     @property
     def castle_raids(self) -> bool:
+        """Whether a gull that reaches a castle raids it."""
         return bool(self._head["raids"])
 
     def set_castle_raids(self, raids: bool) -> None:
@@ -241,12 +255,15 @@ class Board(BoardStorage):
             self._head["scores"][player] = score
 
     def crabs_spawned(self) -> int:
+        """How many crabs have been on the board so far."""
         return int(self._head["spawned"])
 
     def crabs_banked(self) -> int:
+        """How many crabs have reached a castle."""
         return int(self._head["banked"])
 
     def golden_banked(self) -> int:
+        """How many golden crabs have reached a castle."""
         return int(self._head["golden"])
 
     def swept_home(self, crab: int) -> int | None:
@@ -258,6 +275,7 @@ class Board(BoardStorage):
     # Creatures
 
     def crabs(self) -> list[Crab]:
+        """The crabs that are on the board now."""
         crabs = self._fields.slots[: self._head["crab_count"]]
         rows = stored.columns(crabs, "id", "kind", "tile", "dir", "progress", "hand")
         return [
@@ -266,6 +284,7 @@ class Board(BoardStorage):
         ]
 
     def gulls(self) -> list[Gull]:
+        """The gulls that are on the board now, walking or flying."""
         gulls = self._fields.slots[self._head["crab_count"] : self._head["creature_count"]]
         rows = stored.columns(gulls, "id", "tile", "dir", "progress", "hand", "flight", "timer")
         return [
@@ -284,10 +303,12 @@ class Board(BoardStorage):
         self._with_room(edits.add_creature, index, facing.value, False, *map(int, traits))
 
     def gull_may_stand(self, x: int, y: int) -> bool:
+        """Whether this tile is on the board, and is neither rock nor kelp."""
         index = self._target(0, x, y)
         return index is not None and edits.may_stand(self._buffer, index, True)
 
     def spawn_gull(self, x: int, y: int, dir: Direction) -> None:
+        """Add a gull on this tile, heading in a direction."""
         index, facing = self.index_of(x, y), check_member(dir, Direction)
         if not self.gull_may_stand(x, y):
             raise InvalidArgument(f"a gull can't stand on the rock or kelp at {x},{y}")
@@ -298,10 +319,12 @@ class Board(BoardStorage):
         edits.remove_creatures(self._buffer, self.index_of(x, y), False)
 
     def remove_gulls_at(self, x: int, y: int) -> None:
+        """Remove every gull on this tile."""
         edits.remove_creatures(self._buffer, self.index_of(x, y), True)
 
     @property
     def gull_period(self) -> int:
+        """The ticks between the arrivals of new gulls, or 0 if none arrive."""
         return int(self._head["gull_period"])
 
     def set_gull_period(self, period: int) -> None:
@@ -312,18 +335,22 @@ class Board(BoardStorage):
 
     @property
     def seed(self) -> int:
+        """The seed that the board's random numbers started from."""
         return int(self._head["seed"])
 
     @property
     def round_length(self) -> int | None:
+        """How many ticks the round lasts, or None if it has no time limit."""
         length = int(self._head["round_length"])
         return None if length == UNTIMED else length
 
     def set_round_length(self, ticks: int | None) -> None:
+        """Set how many ticks the round lasts. None removes the time limit."""
         length = UNTIMED if ticks is None else check_int("the round's length", ticks, 0, U32_MAX)
         self._head["round_length"] = length
 
     def remaining_ticks(self) -> int | None:
+        """The ticks left in the round, or None if it has no time limit."""
         remaining, _ = edits.round_clock(self._buffer)
         return None if remaining == UNTIMED else remaining
 
@@ -337,9 +364,11 @@ class Board(BoardStorage):
 
     @property
     def events_enabled(self) -> bool:
+        """Whether banking a sparkling crab sets off a tide event."""
         return bool(self._head["events"])
 
     def set_events_enabled(self, enabled: bool) -> None:
+        """Turn tide events on or off."""
         self._head["events"] = check_bool("enabled", enabled)
 
     def last_event(self) -> tuple[TideEvent, int] | None:
@@ -369,6 +398,7 @@ class Board(BoardStorage):
         }
 
     def picture(self) -> "Image":
+        """The board as a Pillow image."""
         return self._picture(None)
 
     def _picture(self, caption: tuple[str, str] | None) -> "Image":

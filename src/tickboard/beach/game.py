@@ -102,9 +102,11 @@ class BeachGame(CompiledGame):
 
     @property
     def level(self) -> Level:
+        """The level that this game started from."""
         return self._level
 
     def outcome(self) -> Outcome:
+        """Whether the level's goal has been reached, missed, or is still open."""
         return self._level.outcome(self._board)
 
     @property

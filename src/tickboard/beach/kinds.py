@@ -24,6 +24,8 @@ REMOVE = 4
 
 
 class Direction(IntEnum):
+    """Where a creature is heading or a signpost points, or a side of a tile."""
+
     UP = 0
     RIGHT = 1
     DOWN = 2
@@ -38,6 +40,8 @@ class Handedness(IntEnum):
 
 
 class CrabKind(IntEnum):
+    """The kinds of crab, which differ in speed, in points, and in what banking one sets off."""
+
     COMMON = 0
     JUVENILE = 1
     GIANT = 2
@@ -47,6 +51,8 @@ class CrabKind(IntEnum):
 
 
 class Terrain(IntEnum):
+    """What a tile is. `TileKind` adds the details, such as a castle's owner."""
+
     SAND = 0
     ROCK = 1
     CASTLE = 2
@@ -64,6 +70,8 @@ class CapPolicy(IntEnum):
 
 
 class TideEvent(IntEnum):
+    """What can happen when a sparkling crab is banked."""
+
     CRAB_MANIA = 0
     GULL_MANIA = 1
     MONOPOLY = 2
@@ -75,6 +83,8 @@ class TideEvent(IntEnum):
 
 
 class GoalKind(IntEnum):
+    """A puzzle's goal: bank all crabs, bank so many, lose none, or bank a golden one."""
+
     ALL = 0
     BANK = 1
     SURVIVE = 2
@@ -82,6 +92,8 @@ class GoalKind(IntEnum):
 
 
 class Outcome(IntEnum):
+    """How a puzzle stands: still undecided, won or lost."""
+
     RUNNING = 0
     WON = 1
     LOST = 2

@@ -37,6 +37,7 @@ class Level:
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
+        """Read a level file."""
         text = read_text(path, MAX_LEVEL_BYTES)
         return cls(text, *read_level(text, path))
 
@@ -79,6 +80,7 @@ class Level:
 
     @property
     def name(self) -> str:
+        """The name that the level's text gives it."""
         return self._header.name
 
     @property
@@ -88,14 +90,17 @@ class Level:
 
     @property
     def kind(self) -> LevelKind:
+        """Whether it is a puzzle or an arena."""
         return self._header.kind
 
     @property
     def seed(self) -> int:
+        """The seed that its games start from, unless they are given another."""
         return self._header.seed
 
     @property
     def goal(self) -> Goal:
+        """What wins it, if it is a puzzle."""
         return self._header.goal
 
     @property
@@ -110,6 +115,7 @@ class Level:
         return Board._of(state)
 
     def outcome(self, board: Board) -> Outcome:
+        """Whether this level's goal has been reached on a board, missed, or is still open."""
         state = check_type("the board", board, Board)._buffer
         return Outcome(edits.outcome(state, self.goal.kind.value, self.goal.count))
 
@@ -129,6 +135,7 @@ class Level:
         return write_level(self._header, self.board())
 
     def save(self, path: FilePath) -> None:
+        """Write a level file, which `load` reads."""
         write_file(path, self.to_text())
 
     def __str__(self) -> str:

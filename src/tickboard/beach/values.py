@@ -35,6 +35,8 @@ def check_seat(seat: Any) -> int:
 
 
 class Crab(NamedTuple):
+    """A crab on the board. `tile` is a tile's number, and `handed` is the way it turns at walls."""
+
     id: int
     kind: CrabKind
     tile: int
@@ -45,6 +47,8 @@ class Crab(NamedTuple):
 
 
 class Gull(NamedTuple):
+    """A gull on the board. The fields that it shares with `Crab` mean the same."""
+
     id: int
     tile: int
     dir: Direction
@@ -57,6 +61,11 @@ class Gull(NamedTuple):
 
 
 class Signpost(NamedTuple):
+    """A signpost. `placed` is the tick when it was placed, and `seq` its place in their order.
+
+    It is `worn` after one visit by a gull, and the next visit destroys it.
+    """
+
     dir: Direction
     owner: int
     worn: bool
@@ -91,14 +100,17 @@ class TileKind:
 
     @classmethod
     def castle(cls, owner: int) -> Self:
+        """A castle, which banks crabs for the seat `owner`."""
         return cls(Terrain.CASTLE, owner=owner)
 
     @classmethod
     def spawner(cls, dir: Direction, period: int) -> Self:
+        """A tile that sends out a crab in a direction, every `period` ticks."""
         return cls(Terrain.SPAWNER, dir=dir, period=period)
 
     @classmethod
     def turnstile(cls, next_side: Handedness) -> Self:
+        """A tile that turns creatures left and right by turns, starting with `next_side`."""
         return cls(Terrain.TURNSTILE, next_side=next_side)
 
 
@@ -125,15 +137,19 @@ class PlayerAction:
 
     @classmethod
     def place(cls, x: int, y: int, dir: Direction) -> Self:
+        """Place a signpost on a tile, pointing in a direction."""
         return cls(x, y, check_member(dir, Direction))
 
     @classmethod
     def remove(cls, x: int, y: int) -> Self:
+        """Remove one of the seat's own signposts."""
         return cls(x, y, None)
 
 
 @dataclass(frozen=True, slots=True)
 class Goal:
+    """What the player must do to win a puzzle."""
+
     kind: GoalKind = GoalKind.ALL
     count: int = 0
     """For `GoalKind.BANK`, how many crabs."""

@@ -148,6 +148,8 @@ class Summoned(GameEvent, frozen=True):
 
 
 class SpellCast(GameEvent, frozen=True):
+    """A spell was cast, on `target` if it takes one."""
+
     spell: Entity
     target: Entity | None
     _says = "{spell} is cast"
@@ -157,6 +159,8 @@ class SpellCast(GameEvent, frozen=True):
 
 
 class PowerUsed(GameEvent, frozen=True):
+    """A hero power was used, on `target` if it takes one."""
+
     power: Entity
     target: Entity | None
     _says = "{power} is used"
@@ -166,6 +170,8 @@ class PowerUsed(GameEvent, frozen=True):
 
 
 class Equipped(GameEvent, frozen=True):
+    """A hero equipped a weapon."""
+
     weapon: Entity
     _says = "{weapon} is equipped"
 
@@ -179,6 +185,8 @@ class Attacked(GameEvent, frozen=True):
 
 
 class Redirected(GameEvent, frozen=True):
+    """An attack got a new defender."""
+
     defender: Entity
     _says = "{defender} becomes the defender"
 
@@ -196,11 +204,15 @@ class Damaged(GameEvent, frozen=True):
 
 
 class ShieldLost(GameEvent, frozen=True):
+    """A character lost its Divine Shield."""
+
     target: Entity
     _says = "{target} loses Divine Shield"
 
 
 class Healed(GameEvent, frozen=True):
+    """A character regained health. With `lifesteal`, that came of damage dealt by `source`."""
+
     target: Entity
     source: Entity | None
     amount: int
@@ -212,24 +224,32 @@ class Healed(GameEvent, frozen=True):
 
 
 class ArmorGained(GameEvent, frozen=True):
+    """A player's hero gained Armor."""
+
     seat: int
     amount: int
     _says = "{player} gains {amount} Armor"
 
 
 class ManaGained(GameEvent, frozen=True):
+    """A player gained mana for this turn only."""
+
     seat: int
     amount: int
     _says = "{player} gains {amount} mana this turn"
 
 
 class Overloaded(GameEvent, frozen=True):
+    """So many of a player's mana crystals will be locked next turn."""
+
     seat: int
     amount: int
     _says = "{player} is overloaded by {amount}"
 
 
 class Enchanted(GameEvent, frozen=True):
+    """An entity got an enchantment, which `change` gives in words."""
+
     target: Entity
     source: Entity | None
     change: str
@@ -249,33 +269,45 @@ class MarkedForDestruction(GameEvent, frozen=True):
 
 
 class Silenced(GameEvent, frozen=True):
+    """A minion was silenced."""
+
     target: Entity
     _says = "{target} is silenced"
 
 
 class Frozen(GameEvent, frozen=True):
+    """A character was frozen."""
+
     target: Entity
     _says = "{target} is frozen"
 
 
 class Transformed(GameEvent, frozen=True):
+    """A minion was replaced by another, without dying."""
+
     target: Entity
     into: Entity
     _says = "{target} is transformed into {into.name}"
 
 
 class Returned(GameEvent, frozen=True):
+    """A minion went back to a hand."""
+
     target: Entity
     _says = "{target} returns to hand"
 
 
 class Stolen(GameEvent, frozen=True):
+    """The player in `seat` took control of a minion."""
+
     target: Entity
     seat: int
     _says = "{player} takes control of {target}"
 
 
 class Died(GameEvent, frozen=True):
+    """An entity died, such as a minion whose health ran out."""
+
     target: Entity
     _says = "{target} dies"
 
@@ -311,17 +343,23 @@ class CardLost(GameEvent, frozen=True):
 
 
 class Fatigued(GameEvent, frozen=True):
+    """A player had to draw from an empty deck, and takes `amount` damage for it."""
+
     seat: int
     amount: int
     _says = "{player} has no card to draw: fatigue {amount}"
 
 
 class SecretRevealed(GameEvent, frozen=True):
+    """A secret was set off, and shown."""
+
     secret: Entity
     _says = "{secret} is revealed"
 
 
 class Countered(GameEvent, frozen=True):
+    """A spell was countered, and has no effect."""
+
     spell: Entity
     _says = "{spell} is countered"
 
@@ -390,6 +428,8 @@ class AuraChanged(GameEvent, frozen=True):
 
 
 class Prevented(GameEvent, frozen=True):
+    """An Immune character took none of the damage that was dealt to it."""
+
     target: Entity
     source: Entity | None
     amount: int
@@ -397,6 +437,8 @@ class Prevented(GameEvent, frozen=True):
 
 
 class KeywordsLost(GameEvent, frozen=True):
+    """An entity lost keywords."""
+
     target: Entity
     keywords: tuple[str, ...]
     _says = "{target} loses "
@@ -413,18 +455,24 @@ class Removed(GameEvent, frozen=True):
 
 
 class Became(GameEvent, frozen=True):
+    """A minion's card changed, though it stays the same entity."""
+
     target: Entity
     card: str
     _says = "{target} becomes {card}"
 
 
 class Retargeted(GameEvent, frozen=True):
+    """A spell got a new target."""
+
     target: Entity
     spell: Entity
     _says = "{target} becomes the target of {spell}"
 
 
 class CardShuffled(GameEvent, frozen=True):
+    """A card was shuffled into a player's deck."""
+
     seat: int
     card: str
     _says = "{card} is shuffled into {player}'s deck"
@@ -440,6 +488,8 @@ class HeldChanged(GameEvent, frozen=True):
 
 
 class CrystalsChanged(GameEvent, frozen=True):
+    """A player gained mana crystals, or lost some if `amount` is negative."""
+
     seat: int
     amount: int
     _says = "{player} "
@@ -450,12 +500,16 @@ class CrystalsChanged(GameEvent, frozen=True):
 
 
 class HeroReplaced(GameEvent, frozen=True):
+    """A player's hero was replaced by another."""
+
     seat: int
     card: str
     _says = "{player}'s hero is replaced by {card}"
 
 
 class PowerReplaced(GameEvent, frozen=True):
+    """A player got another hero power."""
+
     seat: int
     card: str
     _says = "{player}'s hero power becomes {card}"
@@ -495,18 +549,24 @@ class Discovered(GameEvent, frozen=True):
 
 
 class Mulliganed(GameEvent, frozen=True):
+    """A player replaced so many of the opening cards."""
+
     seat: int
     cards: int
     _says = "{player} replaces {cards} of the opening cards"
 
 
 class TurnStarted(GameEvent, frozen=True):
+    """A player's turn began."""
+
     seat: int
     turn: int
     _says = "{player} starts turn {turn}"
 
 
 class TurnEnded(GameEvent, frozen=True):
+    """A player's turn ended."""
+
     seat: int
     turn: int
     _says = "{player} ends turn {turn}"

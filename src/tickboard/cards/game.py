@@ -87,6 +87,7 @@ class CardsGame(CompiledGame):
 
     @property
     def library(self) -> Library:
+        """The cards that this game knows: the built-in ones, and any that it was given."""
         return self._setup.library
 
     @property
@@ -131,6 +132,7 @@ class CardsGame(CompiledGame):
         return [seats >> 1] if seats else []
 
     def is_over(self) -> bool:
+        """Whether the duel has been won or drawn."""
         return self._memory[OFFSETS["result"]] != Result.ONGOING
 
     def scores(self) -> list[int]:
@@ -183,6 +185,7 @@ class CardsGame(CompiledGame):
         return draw_table(self.view(seat))
 
     def action_name(self, action: int) -> str:
+        """An action in words, which `parse_action` reads back."""
         return name_of(all_parts()[self._check_action(action)])
 
     def moves(self, seat: int) -> list[Move]:

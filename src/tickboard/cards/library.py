@@ -148,6 +148,7 @@ class Library:
 
     @property
     def decks(self) -> list[str]:
+        """The names of the decks that come with these cards."""
         return [deck.name for deck in self._decks.values()]
 
     def number(self, name: str) -> int:
@@ -161,6 +162,7 @@ class Library:
         return self._texts[name]
 
     def hero_power(self, hero_class: str) -> Card:
+        """The hero power that a class starts with."""
         return _printed(self._powers[find_class(self._powers, hero_class)])
 
     def deck(self, deck: str | PathLike[str] | Deck | dict[str, Any]) -> Deck:

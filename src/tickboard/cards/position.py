@@ -60,6 +60,8 @@ class Minion(Strict):
 
 
 class Weapon(Strict):
+    """An equipped weapon in a `Position`. Numbers that are left out are those on its card."""
+
     card: str
     attack: Count | None = None
     durability: Positive | None = None

@@ -43,6 +43,7 @@ class DeckReport(Struct, frozen=True, rename={"hero_class": "class"}):
 
 class _Report(Struct, frozen=True):
     def to_dict(self) -> dict[str, Any]:
+        """The report as dicts, lists and numbers, ready for JSON."""
         fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
         return fields
 
@@ -66,6 +67,7 @@ class BalanceReport(_Report, frozen=True):
         return _csv(("side", "deck", "card", "when"), self._rates())
 
     def chart(self) -> Image:
+        """A Pillow image of each deck's win rate, and of its cards' win rates."""
         from tickboard.cards.display.chart import Rates, draw_chart  # Pillow is slow to import
 
         decks = [
@@ -116,6 +118,7 @@ class MatrixReport(_Report, frozen=True):
         return _csv(("deck", "against"), rows)
 
     def chart(self) -> Image:
+        """A Pillow image of the win rate of each deck against each other one."""
         from tickboard.cards.display.chart import draw_matrix
 
         order = self.ranked()

@@ -94,6 +94,7 @@ class CompiledGame(Game):
         return [seat for seat in range(self.seats) if seats >> seat & 1]
 
     def is_over(self) -> bool:
+        """Whether the game has ended. Then no seat may act."""
         return not self._kernels.to_act(self._buffer, self._tables)
 
     def legal_actions(self, seat: int) -> list[int]:

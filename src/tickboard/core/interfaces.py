@@ -57,6 +57,7 @@ class GameInfo(msgspec.Struct, frozen=True):
 
     @property
     def turn_based(self) -> bool:
+        """Whether the game waits for its players, rather than running at a `tick_rate`."""
         return self.tick_rate is None
 
 
@@ -136,6 +137,7 @@ class Simulation(ABC):
         """The inverse of `encode_action`. Raises `FormatError`."""
 
     def is_over(self) -> bool:
+        """Whether the simulation has ended. By default, it never does."""
         return False
 
     def scores(self) -> list[Any]:
@@ -263,7 +265,8 @@ class Game(Simulation):
         """What a seat may do now, ascending; nothing unless it is to act."""
 
     @abstractmethod
-    def is_over(self) -> bool: ...
+    def is_over(self) -> bool:
+        """Whether the game has ended. Then no seat may act."""
 
     @abstractmethod
     def scores(self) -> list[Any]:
@@ -290,6 +293,7 @@ class Game(Simulation):
         return [Symmetry()]
 
     def action_name(self, action: int) -> str:
+        """An action as people write it, such as `d3`. `parse_action` reads it back."""
         return str(self._check_action(action))
 
     def parse_action(self, name: str) -> int:

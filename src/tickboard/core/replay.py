@@ -76,6 +76,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def ok(self) -> bool:
+        """Whether playing the replay again gave exactly what was recorded."""
         return self.reason is None
 
     def __bool__(self) -> bool:
@@ -103,14 +104,17 @@ class Replay:
 
     @classmethod
     def load(cls, path: FilePath, game: GameSpec | None = None) -> Self:
+        """Read a replay file. Give `game` if the replay's game isn't built in or registered."""
         data = read_bytes(path, container.MAX_FILE_BYTES)
         with reading(path):
             return cls.from_bytes(data, game)
 
     def to_bytes(self) -> bytes:
+        """The contents of a replay file, which `from_bytes` reads."""
         return container.pack(container.Kind.REPLAY, self._recording)
 
     def save(self, path: FilePath) -> None:
+        """Write a replay file, which `load` reads."""
         write_file(path, self.to_bytes())
 
     @property

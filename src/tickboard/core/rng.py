@@ -45,11 +45,13 @@ class Rng(msgspec.Struct, array_like=True):
         return low + self.below(high - low + 1)
 
     def choice(self, items: Sequence[T]) -> T:
+        """One of the items, each as likely as the next."""
         if not len(items):
             raise InvalidArgument("there is nothing to choose from")
         return items[self.below(len(items))]
 
     def shuffle(self, items: MutableSequence[Any]) -> None:
+        """Put the items in a random order, in place."""
         for last in range(len(items) - 1, 0, -1):
             other = self.below(last + 1)
             items[last], items[other] = items[other], items[last]

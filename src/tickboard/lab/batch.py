@@ -131,18 +131,22 @@ class Batch:
 
     @property
     def size(self) -> int:
+        """How many games the batch holds."""
         return len(self._rows.seeds)
 
     @property
     def seats(self) -> int:
+        """How many seats each game has."""
         return self._first.seats
 
     @property
     def num_actions(self) -> int:
+        """How many actions the game has, which is the length of a legal mask."""
         return self._first.info.num_actions
 
     @property
     def max_steps(self) -> int:
+        """After so many steps, a game is cut short and marked `truncated`."""
         return self._pace.max_steps
 
     @property

@@ -112,6 +112,7 @@ class Host(Session):
 
     @property
     def code(self) -> str:
+        """The match's code, which guests need in order to join."""
         return self._code
 
     @property
@@ -122,6 +123,7 @@ class Host(Session):
 
     @property
     def spectators(self) -> int:
+        """How many guests are watching without a seat."""
         return sum(member.seat is None for member in self._members.values())
 
     @property

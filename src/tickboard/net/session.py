@@ -39,6 +39,8 @@ _RESEND_TICKS = 1.25  # over one, so that a peer that is ticking sends once a ti
 
 
 class Status(Enum):
+    """How far a session's match has come."""
+
     JOINING = "joining"
     """A guest is looking for the host, fetching the state, or coming back after a drop."""
     WAITING = "waiting"
@@ -116,10 +118,12 @@ class Session(ABC):
 
     @property
     def status(self) -> Status:
+        """How far the match has come: joining, waiting for players, playing or finished."""
         return self._status
 
     @property
     def finished(self) -> bool:
+        """Whether the match has come to its end without an error."""
         return self._status is Status.FINISHED and self._error is None
 
     @property
@@ -129,10 +133,12 @@ class Session(ABC):
 
     @property
     def confirmed_tick(self) -> int:
+        """How many ticks have been played with everyone's real inputs. No rollback undoes those."""
         return self._match.timeline.confirmed if self._match else 0
 
     @property
     def confirmed_hash(self) -> int | None:
+        """The state hash at `confirmed_tick`, or None before the match has begun."""
         return self._match.timeline.log.last_hash if self._match else None
 
     @property

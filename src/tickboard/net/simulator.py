@@ -48,6 +48,7 @@ class Network:
         return self._now
 
     def advance(self, seconds: float) -> None:
+        """Move the network's clock forward, so that packets on their way can arrive."""
         self._now += seconds
 
     def transport(self) -> "Endpoint":

@@ -24,12 +24,14 @@ class Transport(Protocol):
     def address(self) -> Any:
         """What a guest gives to reach this end."""
 
-    def send(self, data: bytes, to: Any) -> None: ...
+    def send(self, data: bytes, to: Any) -> None:
+        """Send a packet to an address without waiting. It may be lost, late or repeated."""
 
     def receive(self) -> tuple[bytes, Hashable] | None:
         """A datagram and its sender, or None if none is waiting."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the socket, or whatever carries the packets."""
 
 
 class Udp:

@@ -35,6 +35,7 @@ class Random:
 
     @staticmethod
     def seeded(seed: _U64) -> "Random":
+        """A new generator, which gives the same numbers whenever it has the same seed."""
         return Random(seed, pcg_rules.advanced(seed + 1, 1))
 
     def bits(self) -> _U64:
@@ -58,6 +59,7 @@ class Random:
         return low + (high - low) * ((self.bits() >> 32 - _FLOAT_BITS) / (1 << _FLOAT_BITS))
 
     def choice(self, items: Any) -> Any:
+        """One of the items, each as likely as the next."""
         return items[self.below(len(items))]
 
 

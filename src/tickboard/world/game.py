@@ -91,6 +91,7 @@ class WorldGame(Game):
             yield digit, digit.choices[index]
 
     def action_name(self, action: int) -> str:
+        """The input's fields that this action sets, as words, or `idle` if it sets none."""
         changed = [(d.name, value) for d, value in self._values(action) if value != d.choices[0]]
         words = [n if v is True else f"{n}={getattr(v, 'name', v)}" for n, v in changed]
         return " ".join(words) or "idle"

@@ -116,6 +116,7 @@ class World(Simulation):
 
     @property
     def threads(self) -> int | None:
+        """How many threads parallel loops may use. With None, each loop chooses."""
         return self._threads
 
     @threads.setter
@@ -230,6 +231,7 @@ class World(Simulation):
         return self._create(Command.SPAWN, components, Role.COMPONENT, scene.id if scene else 0)
 
     def load_scene(self, scene: Any) -> Entity:
+        """Add a scene to the world, and return the entity that holds it."""
         return self._create(Command.LOAD_SCENE, [scene], Role.SCENE, 0)
 
     def unload_scene(self, scene: Entity) -> None:
@@ -271,10 +273,12 @@ class World(Simulation):
         self._engine.apply(self._adding(_id(entity), components, Role.COMPONENT))
 
     def remove(self, entity: Entity, *components: type) -> None:
+        """Take components off an entity, by their classes."""
         removed = [kind_in_role(component, Role.COMPONENT) for component in components]
         self._engine.apply([Queued(Command.REMOVE, _id(entity), kind) for kind in removed])
 
     def destroy(self, entity: Entity) -> None:
+        """Remove an entity from the world, with all its components."""
         self._engine.apply([Queued(Command.DESTROY, _id(entity))])
 
     def send(self, event: Any, to: Entity | None = None) -> None:

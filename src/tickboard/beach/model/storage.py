@@ -65,6 +65,7 @@ class BoardStorage:
 
     @property
     def ticks(self) -> int:
+        """How many ticks have been played."""
         return int.from_bytes(self._bytes[_TICK], "little")
 
     def state_hash(self) -> int:
@@ -73,6 +74,7 @@ class BoardStorage:
         return xxh3_64_intdigest(self._bytes[_HASH_START:end])
 
     def clone(self) -> Self:
+        """A copy that can be changed without affecting this board."""
         return self._of(self._buffer.copy())
 
     def clone_from(self, source: Self) -> None:

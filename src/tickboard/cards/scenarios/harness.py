@@ -55,12 +55,15 @@ class Harness:
 
     @property
     def active(self) -> int:
+        """The seat whose turn it is."""
         return int(self._world["active"])
 
     def hero(self, player: Player) -> Entity:
+        """A player's hero, to use as an attacker or a target."""
         return characters(self.game.library, self._world, seat_of(player))[0]
 
     def board(self, player: Player) -> list[Entity]:
+        """A player's minions, from left to right."""
         return characters(self.game.library, self._world, seat_of(player))[1:]
 
     def stats(self, character: Character) -> tuple[int, int]:
@@ -132,10 +135,12 @@ class Harness:
         self._from_hand("casts", SPELLS, card, target, 0, choice)
 
     def attack(self, attacker: Character, target: Character) -> None:
+        """Have one of the active player's characters attack."""
         parts = Parts("attack", attacker=self._slot(attacker), target=self._slot(target))
         self._move(f"attacks with {self._named(attacker)}", target, parts)
 
     def power(self, target: Character | None = None, choice: int | None = None) -> None:
+        """Use the active player's hero power, with a target or a choice if it needs one."""
         power = self.game.library._numbered[self._world["players"][self.active]["power"]]
         self._use("uses the hero power", power, target, Parts("power"), choice)
 
@@ -144,6 +149,7 @@ class Harness:
         self._move(f"chooses option {choice}", None, _choosing(choice))
 
     def end_turn(self) -> None:
+        """End the active player's turn, and start the other's."""
         self._move("ends the turn", None, Parts("end_turn"))
 
     def _from_hand(

@@ -30,6 +30,7 @@ def trunc_mod(dividend: Any, divisor: Any) -> Any:
 
 
 def clamp(value: Any, low: Any, high: Any) -> Any:
+    """The value, held between `low` and `high`. A vector is clamped part by part."""
     if not isinstance(value, tuple):
         return min(max(value, low), high)
     lows, highs = (end if isinstance(end, tuple) else (end,) * len(value) for end in (low, high))
@@ -38,6 +39,7 @@ def clamp(value: Any, low: Any, high: Any) -> Any:
 
 
 def lerp(start: Any, end: Any, share: Any) -> Any:
+    """Linear interpolation: `start` when `share` is 0, and `end` when it is 1."""
     return start + (end - start) * share
 
 
@@ -57,14 +59,17 @@ def _stir(bits: int, key: int) -> int:
 
 
 def sin(radians: Any) -> float:
+    """The sine, with the same bits on every machine."""
     return _rounded(_sine_of_turns(np.float64(radians) / math.tau))
 
 
 def cos(radians: Any) -> float:
+    """The cosine, with the same bits on every machine."""
     return _rounded(_sine_of_turns(np.float64(radians) / math.tau + 0.25))
 
 
 def tan(radians: Any) -> float:
+    """The tangent, with the same bits on every machine."""
     turns = np.float64(radians) / math.tau
     return _rounded(_sine_of_turns(turns) / _sine_of_turns(turns + 0.25))
 
@@ -92,6 +97,7 @@ def atan2(y: Any, x: Any) -> float:
 
 
 def exp(power: Any) -> float:
+    """e to this power, with the same bits on every machine."""
     small = clamp(np.float64(power), -_LARGEST_EXPONENT, _LARGEST_EXPONENT) / 256
     total = np.float64(1)
     for n in range(_SERIES_TERMS, 0, -1):

@@ -138,9 +138,11 @@ class Vector(tuple[Any, ...]):
     __lshift__, __rshift__ = _partwise(operator.lshift), _partwise(operator.rshift)
 
     def dot(self, other: Sequence[Any]) -> Any:
+        """The dot product with another vector of the same size."""
         return sum(mine * theirs for mine, theirs in zip(self, other, strict=True))
 
     def length(self) -> float:
+        """The Euclidean length."""
         return math.sqrt(self.dot(self))
 
     def normalized(self) -> Any:
@@ -154,17 +156,23 @@ def _parts_of(value: Any) -> Sequence[Any]:
 
 
 class int2(Vector, part=INT):
+    """A vector of two 32-bit integers."""
+
     x: int
     y: int
 
 
 class int3(Vector, part=INT):
+    """A vector of three 32-bit integers."""
+
     x: int
     y: int
     z: int
 
 
 class int4(Vector, part=INT):
+    """A vector of four 32-bit integers."""
+
     x: int
     y: int
     z: int
@@ -172,16 +180,21 @@ class int4(Vector, part=INT):
 
 
 class float2(Vector, part=FLOAT):
+    """A vector of two 32-bit floats."""
+
     x: float
     y: float
 
 
 class float3(Vector, part=FLOAT):
+    """A vector of three 32-bit floats."""
+
     x: float
     y: float
     z: float
 
     def cross(self, other: "float3") -> "float3":
+        """The cross product, which is at right angles to both vectors."""
         return float3(
             self.y * other.z - self.z * other.y,
             self.z * other.x - self.x * other.z,
@@ -190,6 +203,8 @@ class float3(Vector, part=FLOAT):
 
 
 class float4(Vector, part=FLOAT):
+    """A vector of four 32-bit floats."""
+
     x: float
     y: float
     z: float
@@ -206,10 +221,12 @@ class quaternion(Vector, part=FLOAT):
 
     @staticmethod
     def identity() -> "quaternion":
+        """The rotation that changes nothing."""
         return quaternion(0, 0, 0, 1)
 
     @staticmethod
     def around(axis: float3, radians: float) -> "quaternion":
+        """The rotation by an angle about an axis. The axis may have any length but zero."""
         return quaternion(axis.normalized() * sin(radians / 2), cos(radians / 2))
 
     def __mul__(self, other: Any) -> "quaternion":
@@ -220,9 +237,11 @@ class quaternion(Vector, part=FLOAT):
         return quaternion(axis, self.w * other.w - mine.dot(theirs))
 
     def conjugate(self) -> "quaternion":
+        """The opposite rotation."""
         return quaternion(-self.x, -self.y, -self.z, self.w)
 
     def rotate(self, point: float3) -> float3:
+        """Where this rotation about the origin takes a point."""
         turned = self * quaternion(point, 0) * self.conjugate()
         return float3(turned.x, turned.y, turned.z)
 
@@ -232,10 +251,12 @@ class Matrix(Vector):
 
     @classmethod
     def identity(cls) -> Self:
+        """The matrix with ones on its diagonal, and zeros elsewhere."""
         size = len(cls.names)
         return cls(*[[row == column for column in range(size)] for row in range(size)])
 
     def transposed(self) -> Self:
+        """The matrix with its rows and columns swapped."""
         return type(self)(*[[row[column] for row in self] for column in range(len(self))])
 
     def __matmul__(self, other: Any) -> Any:
@@ -245,17 +266,23 @@ class Matrix(Vector):
 
 
 class float2x2(Matrix, part=float2):
+    """A 2 by 2 matrix of 32-bit floats, given row by row."""
+
     row0: float2
     row1: float2
 
 
 class float3x3(Matrix, part=float3):
+    """A 3 by 3 matrix of 32-bit floats, given row by row."""
+
     row0: float3
     row1: float3
     row2: float3
 
 
 class float4x4(Matrix, part=float4):
+    """A 4 by 4 matrix of 32-bit floats, given row by row."""
+
     row0: float4
     row1: float4
     row2: float4
@@ -283,14 +310,18 @@ class Color32(Vector, part=UINT8):
 
 
 class Rect(Vector, part=FLOAT):
+    """A rectangle, from its corner with the least x and y."""
+
     x: float
     y: float
     width: float
     height: float
 
     def contains(self, point: Sequence[float]) -> bool:
+        """Whether a point is inside. The two edges through the corner `x, y` count as inside."""
         return 0 <= point[0] - self.x < self.width and 0 <= point[1] - self.y < self.height
 
     def overlaps(self, other: "Rect") -> bool:
+        """Whether the two share some area. Touching edges don't count."""
         across = self.x < other.x + other.width and other.x < self.x + self.width
         return across and self.y < other.y + other.height and other.y < self.y + self.height

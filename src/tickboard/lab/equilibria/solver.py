@@ -58,9 +58,11 @@ class CFR:
 
     @property
     def iterations(self) -> int:
+        """How many iterations have been run so far."""
         return self._iterations
 
     def iterate(self, iterations: int = 1) -> None:
+        """Run more iterations. The more there are, the nearer the policy is to an equilibrium."""
         sequences, self._average = self._tree.sequences, None
         stop = self._iterations + check_int("the iterations", iterations, 0, 2**53)
         per_call = max(1, _WORK_PER_CALL // (sequences.endings.size + len(self._sums)))

@@ -32,6 +32,8 @@ Entrants: TypeAlias = Sequence[str | Bot] | Mapping[str, str | Bot]
 
 
 class MatchReport(msgspec.Struct, frozen=True):
+    """The outcome of a tournament: how each bot did, and the result of each game."""
+
     standings: list[Standing]
     """The best first."""
     results: list[GameResult]

@@ -401,6 +401,7 @@ class PlainGame(Game, PlainSimulation[State]):
             self._rewards = [float(new - old) for old, new in zip(before, after, strict=True)]
 
     def is_over(self) -> bool:
+        """Whether the game has ended. By default, that is when `to_act()` is empty."""
         return not self._listed("to_act", self.to_act())
 
     def redeal(self, seat: int) -> None:

@@ -29,6 +29,8 @@ _OBJECTIVES = {objective.name.lower(): objective for objective in Objective}
 
 
 class SearchResult(NamedTuple):
+    """What a search of one position found."""
+
     action: int
     """The most visited, unless there is a temperature or the search is Gumbel's."""
     visits: NDArray[np.int64]
@@ -38,6 +40,7 @@ class SearchResult(NamedTuple):
 
     @property
     def simulations(self) -> int:
+        """How many simulations were run."""
         return int(self.visits.sum())
 
     @property
@@ -47,6 +50,7 @@ class SearchResult(NamedTuple):
 
     @property
     def value(self) -> float:
+        """The mean result of all the simulations, for the seat that searched."""
         return float(np.nansum(self.values * self.policy))
 
 

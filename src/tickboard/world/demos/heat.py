@@ -31,11 +31,15 @@ _EMBER_SPEED = 0.4
 
 @singleton
 class Plate:
+    """The temperature of each cell, from 0 to `HOTTEST`."""
+
     cells: Grid2[int]
 
 
 @component
 class Ember:
+    """A source of heat, which bounces off the plate's edges."""
+
     position: float2
     velocity: float2
 

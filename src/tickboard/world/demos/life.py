@@ -33,6 +33,8 @@ _STABLE, _DYING = Color32(142, 232, 200), Color32(250, 224, 132)
 
 @singleton
 class Colony:
+    """The cells: 1 for alive, and 0 for dead."""
+
     cells: Grid2[np.uint8]
 
 

@@ -54,10 +54,13 @@ PALETTE = {
     Material.SAND: (232, 190, 106),
     Material.WALL: (128, 138, 156),
 }
+"""The red, green and blue that each material is drawn in."""
 
 
 @singleton
 class Field:
+    """The material in each cell."""
+
     cells: Grid2[Material]
 
 
