@@ -12,11 +12,14 @@ import tickboard
 from tickboard import InvalidArgument, Recorder, Replay, Simulation
 from tickboard.cli import common
 from tickboard.cli.common import CHECK_FAILED, report
+from tickboard.cli.compiling import compile_jobs
 from tickboard.core import container, interrupts
 from tickboard.core.checks import check_int, check_seed
 from tickboard.core.errors import reading
 from tickboard.core.files import check_size, decode_text, read_bytes, write_file
+from tickboard.core.threads import check_threads
 from tickboard.play.bots import bots_of
+from tickboard.warming import jobs
 
 commands = typer.Typer()
 
@@ -136,17 +139,26 @@ def render(
 @commands.command()
 def demo(seed: common.Seed = None, as_json: common.Json = False) -> None:
     """Play, record and verify every game, and show its speed."""
-    rows = []
-    for game in _every_game(seed):
-        recorder = Recorder(game)
-        # On the beach, `random` moves a signpost in every tick, which is like no real round.
-        bot = "normal" if "normal" in game.bots() else "random"
-        tickboard.run(recorder, bot, seed=seed or 0)
-        data = recorder.replay().to_bytes()
-        rows.append({**_verified(Replay.from_bytes(data)), "replay_bytes": len(data)})
+    from tickboard.core import codecache
+
+    try:
+        with codecache.without_compiling():
+            rows = _demonstrations(seed)
+    except codecache.NotCompiled:
+        if not codecache.why_unwritable():
+            codecache.announce("the games")
+            compile_jobs(jobs.DEMO, check_threads(None), {})
+        rows = _demonstrations(seed)
     report(rows, as_json, ["game", "ticks", "scores", "hash", "ok", "ticks_per_second"])
     if not all(row["ok"] for row in rows):
         raise typer.Exit(CHECK_FAILED)
+
+
+def _demonstrations(seed: int | None) -> list[dict[str, Any]]:
+    from tickboard.warming.exercises import recorded_round
+
+    replays = (recorded_round(game, seed or 0) for game in _every_game(seed))
+    return [{**_verified(Replay.from_bytes(data)), "replay_bytes": len(data)} for data in replays]
 
 
 def _every_game(seed: int | None) -> Iterator[Simulation]:

@@ -50,6 +50,11 @@ _AHEAD = (
 )
 
 
+def warm_ups_of(name: str) -> list[str]:
+    every = _BEACH_TICK, *(f"{__name__}.{warm_up}" for warm_up in _AHEAD)
+    return [warm_up for warm_up in every if warm_up.startswith(f"{__name__}.{name}")]
+
+
 async def module(name: str, workers: Workers) -> Any:
     """A game's module, with the kernels for `show` loaded."""
     await workers.compiler.warm(f"{__name__}.{name}:warm_up")
