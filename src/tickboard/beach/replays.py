@@ -13,7 +13,10 @@ from tickboard.core.replay import Input, Recording, Replay
 
 
 def parse_replay(text: str, file: FilePath | None = None) -> Replay:
-    """A replay from `replay-v1` text, which has no hashes to check. Messages name `file`."""
+    """Read a replay in the text format `replay-v1`, which has no hashes to check.
+
+    `file` is the name to use in error messages.
+    """
     with reading(file):
         check_size(len(check_type("replay text", text, str)), MAX_REPLAY_TEXT_BYTES)
         lines = split_lines(text)

@@ -1,4 +1,4 @@
-"""A trigger and aura engine where every card is data. See docs/guides/cards.md."""
+"""A card game's rules engine, with triggers and auras, in which every card is data."""
 
 from tickboard.cards import events
 from tickboard.cards.balancing.matchups import balance

@@ -112,7 +112,10 @@ class Multiplier(Struct, frozen=True):
 
 
 class GameEvent(Struct, frozen=True, kw_only=True, tag=True):
-    """`depth` is how far it is nested within the outermost Phase that `phase` names."""
+    """The base class of the events. `phase` and `depth` say where in an action one happened.
+
+    `phase` names the outermost Phase, and `depth` is how deeply the event is nested in it.
+    """
 
     phase: str | None = None
     depth: int = 0
@@ -192,7 +195,7 @@ class Redirected(GameEvent, frozen=True):
 
 
 class Damaged(GameEvent, frozen=True):
-    """`amount` includes what Armor absorbed. Fatigue has no source."""
+    """A character took damage. `amount` includes what Armor absorbed. Fatigue has no source."""
 
     target: Entity
     source: Entity | None
@@ -257,7 +260,7 @@ class Enchanted(GameEvent, frozen=True):
 
 
 class MarkedForDestruction(GameEvent, frozen=True):
-    """It is pending destroy, and dies when the Phase ends."""
+    """An entity was marked to be destroyed. It dies when the Phase ends."""
 
     target: Entity
     source: Entity | None
@@ -313,7 +316,7 @@ class Died(GameEvent, frozen=True):
 
 
 class Drew(GameEvent, frozen=True):
-    """`card` is None if the reader may not see it."""
+    """A player drew a card. `card` is None if the reader may not see it."""
 
     seat: int
     card: str | None
@@ -324,7 +327,7 @@ class Drew(GameEvent, frozen=True):
 
 
 class CardAdded(GameEvent, frozen=True):
-    """`card` is None if the reader may not see it."""
+    """A card was added to a player's hand. `card` is None if the reader may not see it."""
 
     seat: int
     card: str | None
@@ -448,7 +451,7 @@ class KeywordsLost(GameEvent, frozen=True):
 
 
 class Removed(GameEvent, frozen=True):
-    """It left play without dying."""
+    """An entity left play without dying."""
 
     target: Entity
     _says = "{target} leaves play"
@@ -528,7 +531,7 @@ class Offered(GameEvent, frozen=True):
 
 
 class Chose(GameEvent, frozen=True):
-    """An option of a Choose One, from 1, and its text."""
+    """A player picked an option of a Choose One. `option` counts from 1, and `rule` is its text."""
 
     seat: int
     card: str
@@ -538,7 +541,7 @@ class Chose(GameEvent, frozen=True):
 
 
 class Discovered(GameEvent, frozen=True):
-    """`card` is None if the reader may not see it."""
+    """A player chose a card in a Discover. `card` is None if the reader may not see it."""
 
     seat: int
     card: str | None
@@ -573,7 +576,10 @@ class TurnEnded(GameEvent, frozen=True):
 
 
 class GameEnded(GameEvent, frozen=True):
-    """`result` is p1, p2 or draw; `ending` is hero_died, turn_limit or resolution_limit."""
+    """The game ended. `result` is p1, p2 or draw.
+
+    `ending` is hero_died, turn_limit or resolution_limit.
+    """
 
     result: str
     ending: str

@@ -57,10 +57,10 @@ class _Info:
 
 
 class CardsGame(CompiledGame):
-    """Two decks from the mulligan on, or any `position`.
+    """A duel between two decks, starting at the mulligan or at a given `position`.
 
-    `decks` are two names, codes, lists as text, or `Deck`s. `cards` adds to the built-in cards: a
-    `Library`, or TOML text. `file` is a TOML file that does the same.
+    `decks` are two names, deck codes, deck lists as text, or `Deck`s. `cards` adds to the built-in
+    cards, as a `Library` or as TOML text. `file` is a TOML file that does the same.
     """
 
     info = cast(GameInfo, _Info())
@@ -197,7 +197,7 @@ class CardsGame(CompiledGame):
         return [event for event, _ in self._last_log(seat)]
 
     def explain(self, seat: int | None = None) -> str:
-        """`events` as a tree."""
+        """The last action's `events` as text, indented to show what caused what."""
         return "\n".join(tree_lines(self._last_log(seat)))
 
     def _last_log(self, seat: int | None) -> list[Logged]:

@@ -152,7 +152,7 @@ class Library:
         return [deck.name for deck in self._decks.values()]
 
     def number(self, name: str) -> int:
-        """What stands for a card in observations, from 1."""
+        """The number that stands for a card in observations. Numbers start at 1."""
         return self._tables.numbers[name_key(self._definition(name).name)]
 
     def text(self, name: str) -> str:
@@ -260,14 +260,17 @@ def _library(sources: tuple[str, ...]) -> Library:
 
 
 def parse_cards(*texts: str) -> Library:
-    """The built-in cards and those of some TOML texts. A later card replaces its namesake."""
+    """A library of the built-in cards, and of those in some TOML texts.
+
+    A later card replaces an earlier one of the same name.
+    """
     if len(texts) > MAX_FILES:
         raise InvalidArgument(f"cards can come from {MAX_FILES} files at most")
     return _library(tuple(check_type("a TOML text of cards", text, str) for text in texts))
 
 
 def load_cards(*paths: FilePath) -> Library:
-    """`parse_cards` of files."""
+    """A library of the built-in cards, and of those in some TOML files."""
     return with_files(parse_cards(), paths)
 
 

@@ -97,12 +97,15 @@ class Side(Strict):
     frozen: bool = False
     attacks: Attacks = 0
     power: str | None = None
-    """In place of the class's own."""
+    """A hero power to have in place of the class's own."""
     cards_played: Count = 0
 
 
 class Position(Strict):
-    """A turn that has already begun. `minions` are listed in order of play."""
+    """A position to start a game from, partway through a turn.
+
+    List `minions` in the order in which they were played.
+    """
 
     p1: Side = field(default_factory=Side)
     p2: Side = field(default_factory=Side)

@@ -49,7 +49,11 @@ class _Report(Struct, frozen=True):
 
 
 class BalanceReport(_Report, frozen=True):
-    """`first_player` counts the games that had a winner; the advantage is its rate less a half."""
+    """The win rates from `balance`, for each deck and each of its cards.
+
+    `first_player` is the win rate of whoever went first, leaving out draws.
+    `first_player_advantage` is that rate minus 50%.
+    """
 
     games: int
     wins: tuple[int, int]
@@ -63,7 +67,7 @@ class BalanceReport(_Report, frozen=True):
     decks: tuple[DeckReport, DeckReport]
 
     def to_csv(self) -> str:
-        """A row for each rate."""
+        """The report as CSV text, with a row for each win rate."""
         return _csv(("side", "deck", "card", "when"), self._rates())
 
     def chart(self) -> Image:
@@ -90,9 +94,9 @@ class BalanceReport(_Report, frozen=True):
 
 
 class MatrixReport(_Report, frozen=True):
-    """`rates[a][b]` is how often deck `a` beat deck `b`, in `games` games; None where they are one.
+    """The win rates from `matrix`. `rates[a][b]` is how often deck `a` beat deck `b`.
 
-    A draw counts as a game that was not won.
+    Each pair played `games` games, and a draw counts as not won. `rates[a][a]` is None.
     """
 
     decks: tuple[str, ...]
@@ -104,7 +108,7 @@ class MatrixReport(_Report, frozen=True):
     overall: tuple[WinRate, ...]
 
     def ranked(self) -> list[int]:
-        """The decks' places, from the best overall to the worst."""
+        """The decks' indices, from the best overall win rate to the worst."""
         return sorted(range(len(self.decks)), key=lambda deck: -self.overall[deck].wins)
 
     def to_csv(self) -> str:

@@ -37,14 +37,14 @@ _ACTION_BYTES = 4
 
 
 class GameInfo(msgspec.Struct, frozen=True):
-    """What a simulation says of itself."""
+    """The facts about a game that tools need: its name, its pace, its number of actions."""
 
     name: str
     summary: str = ""
     rules_version: int = 1
-    """Raised when the same inputs would play out differently; never for a speed-up."""
+    """Increase it when the same actions would play out differently, but not for a speed-up."""
     hash_version: int = 1
-    """Raised when the same state would hash differently."""
+    """Increase it when the same state would get another hash."""
     tick_rate: int | None = None
     """Ticks a second, or None for a turn-based game."""
     hidden_information: bool = False
@@ -62,12 +62,15 @@ class GameInfo(msgspec.Struct, frozen=True):
 
 
 class Symmetry(NamedTuple):
-    """A turn or mirroring of positions that changes nothing in play. None leaves an array be."""
+    """A rotation or reflection that doesn't change the game, as two functions on arrays.
+
+    Either function may be None, which leaves that array as it is.
+    """
 
     observation: Callable[[NDArray[Any]], Any] | None = None
-    """It moves the numbers of one observation about, as `np.fliplr` does."""
+    """The function that transforms one observation, such as `np.fliplr`."""
     policy: Callable[[NDArray[Any]], Any] | None = None
-    """The same for an array with a number for each action."""
+    """The function that transforms an array with a number for each action."""
 
 
 class Snapshot(msgspec.Struct, frozen=True, gc=False):
@@ -97,16 +100,22 @@ class Simulation(ABC):
 
     @property
     def options(self) -> dict[str, Any]:
-        """JSON-ready keywords that make a game like this one. They name no file and no seed."""
+        """The keywords that make another game like this one, as JSON values.
+
+        They never include the seed or a file's path: a level from a file is given by its contents.
+        """
         return {}
 
     @abstractmethod
     def tick(self, actions: Sequence[Any] = ()) -> None:
-        """Advance, with one action or None a seat. A shorter list leaves the rest idle."""
+        """Play one tick. `actions` has an action, or None, for each seat in order.
+
+        Seats beyond the end of the list do nothing.
+        """
 
     @abstractmethod
     def state_hash(self) -> int:
-        """64 bits over all that decides the future, the same on every machine."""
+        """A 64-bit hash of everything that affects future play. Every machine gives the same."""
 
     @abstractmethod
     def snapshot(self) -> object:
@@ -118,7 +127,7 @@ class Simulation(ABC):
 
     @abstractmethod
     def view(self, seat: int | None = None) -> dict[str, Any]:
-        """What a seat, or for None a spectator, may see, ready for JSON."""
+        """What a seat may see, as JSON values. With None, what a spectator may see."""
 
     @abstractmethod
     def dump_state(self) -> bytes:
@@ -126,7 +135,10 @@ class Simulation(ABC):
 
     @abstractmethod
     def load_state(self, data: bytes) -> None:
-        """Take the state that a game with the same options dumped. Raises `FormatError`."""
+        """Replace the state with one from `dump_state`, of a game with the same options.
+
+        Raises `FormatError` if the data is damaged or doesn't fit.
+        """
 
     @abstractmethod
     def encode_action(self, action: Any) -> bytes:
@@ -157,7 +169,7 @@ class Simulation(ABC):
         return {}
 
     def picture(self, seat: int | None = None) -> Image:
-        """The view as an image."""
+        """What a seat, or a spectator, may see, as a Pillow image."""
         raise TickboardError(f"{self.info.name} has no picture")
 
     def advance(self, steps: int, actions: Iterable[TimedAction] = ()) -> None:
@@ -172,7 +184,7 @@ class Simulation(ABC):
             self.tick(chosen)
 
     def restarted(self, seed: int) -> Self:
-        """A new game with the same options."""
+        """A new game with the same options, started from this seed."""
         make: Callable[..., Self] = type(self)
         return make(seed=seed, **self.options)
 
@@ -258,11 +270,11 @@ class Game(Simulation):
 
     @abstractmethod
     def to_act(self) -> list[int]:
-        """The seats that may act now, ascending; none once the game is over."""
+        """The seats that may act now, in ascending order. It is empty once the game is over."""
 
     @abstractmethod
     def legal_actions(self, seat: int) -> list[int]:
-        """What a seat may do now, ascending; nothing unless it is to act."""
+        """The actions that a seat may take now, in ascending order; empty if it may not act."""
 
     @abstractmethod
     def is_over(self) -> bool:
@@ -281,7 +293,10 @@ class Game(Simulation):
         """What a seat may see, as a new array of shape `info.observation_shape`."""
 
     def resample(self, seat: int, seed: int) -> Self:
-        """A clone in which all that `seat` can't see is dealt anew."""
+        """A copy in which everything hidden from `seat` is dealt again at random.
+
+        Search uses such copies, so that it can't cheat in a game with hidden information.
+        """
         self._check_seat(seat)
         check_seed(seed)
         if self.info.hidden_information:
@@ -289,7 +304,7 @@ class Game(Simulation):
         return self.clone()
 
     def symmetries(self) -> list[Symmetry]:
-        """All that the game has, starting with the one that changes nothing."""
+        """The rotations and reflections that don't change the game. The first is the identity."""
         return [Symmetry()]
 
     def action_name(self, action: int) -> str:

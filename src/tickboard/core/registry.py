@@ -52,7 +52,11 @@ def is_built_in(name: str) -> bool:
 
 
 def new(game: GameSpec, /, seed: int | None = None, **options: Any) -> Any:
-    """Start a game. Without a seed it takes its own default, so it is always reproducible."""
+    """Start a game, given as a name, as `FILE.py:name`, as a class, or as a game to copy.
+
+    Other keywords are the game's options. Without a seed it uses the game's fixed default, so the
+    result is always reproducible.
+    """
     if seed is not None:
         options["seed"] = seed
     make = factory(game)

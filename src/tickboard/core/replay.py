@@ -64,7 +64,10 @@ class Recording(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):
-    """How far a replay held, and the state there. It is true if the whole replay held."""
+    """The result of `Replay.verify`. It is true if the whole replay matched its record.
+
+    Otherwise `bad_tick` and `reason` say where and how it first differed.
+    """
 
     ticks: int
     hash: int
@@ -97,7 +100,7 @@ class Replay:
 
     @classmethod
     def from_bytes(cls, data: bytes, game: GameSpec | None = None) -> Self:
-        """`game` is needed only if the replay's game is not registered."""
+        """Open the contents of a replay file. Give `game` if it isn't built in or registered."""
         recording = container.unpack(container.Kind.REPLAY, data, Recording)
         start = open_save(recording.start, game)
         return cls(_upgraded(recording, start), start)
@@ -124,20 +127,21 @@ class Replay:
 
     @property
     def names(self) -> list[str]:
-        """Who sat where, as far as that was recorded."""
+        """The name of the player in each seat, where that was recorded."""
         return list(self._recording.names)
 
     def play(self, steps: int | None = None) -> Any:
-        """A new game, played at full speed through so many steps, or to the end."""
+        """A new game in the state after `steps` steps of the replay, or at its end."""
         steps = self.steps if steps is None else check_int("the steps", steps, 0, self.steps)
         game = self._start.clone()
         self._advance(game, 0, steps)
         return game
 
     def states(self, every: int = 1, first: int = 0, last: int | None = None) -> Iterator[Any]:
-        """The game after `first` steps, after every so many more, and after `last` or at the end.
+        """Step through the replay: yields the game at step `first`, then after each `every` steps.
 
-        It is one object throughout: clone what you want to keep.
+        The last is at step `last`, or at the end. It yields the same object each time, so clone any
+        that you want to keep.
         """
         every, game = check_int("every", every, 1, MAX_STEPS), self.play(first)
         last = self.steps if last is None else check_int("the last step", last, first, self.steps)

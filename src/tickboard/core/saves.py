@@ -11,12 +11,12 @@ from tickboard.core.registry import GameSpec, factory, games, new
 
 
 def from_bytes(data: bytes, game: GameSpec | None = None) -> Any:
-    """Open a save. `game` is needed only if the save's game is not registered."""
+    """Open the contents of a save file. Give `game` if it isn't built in or registered."""
     return open_save(container.unpack(container.Kind.SAVE, data, container.Save), game)
 
 
 def load(path: FilePath, game: GameSpec | None = None) -> Any:
-    """`from_bytes` of a file."""
+    """Open a save file. Give `game` if the save's game isn't built in or registered."""
     data = read_bytes(path, container.MAX_FILE_BYTES)
     with reading(path):
         return from_bytes(data, game)

@@ -105,9 +105,10 @@ class Batch:
             self._obey(_PLAY)
 
     def reset(self, seed: int | None = None, rows: ArrayLike | None = None) -> None:
-        """Start new games in all rows, or in those that `rows` indexes or masks.
+        """Start new games in all rows, or in those that `rows` gives as indices or as a mask.
 
-        With a seed they are those of a new batch with that seed; without, each row's next.
+        With a seed, they are the games that a new batch with that seed would start with. Without
+        one, each row takes its next seed.
         """
         orders = np.zeros(self.size, np.uint8)
         chosen = slice(None) if rows is None else self._check_rows(rows)
@@ -146,7 +147,7 @@ class Batch:
 
     @property
     def max_steps(self) -> int:
-        """After so many steps, a game is cut short and marked `truncated`."""
+        """The number of steps after which a game is cut short, and marked `truncated`."""
         return self._pace.max_steps
 
     @property

@@ -15,9 +15,11 @@ from tickboard.play.interpreted import check_game
 def augment(
     game: GameSpec, observations: ArrayLike, policies: ArrayLike
 ) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Both under each of the game's symmetries in turn, joined along their first axis.
+    """More training data: the observations and policies under each of the game's symmetries.
 
-    Policies are anything with a number for each action, such as masks. Values need only `np.tile`.
+    The copies are joined along the first axis. `policies` can be any array with a number for each
+    action, such as legal masks. Values don't change under a symmetry, so repeat those with
+    `np.tile`.
     """
     made = check_game(new(game), "augment")
     seen, weights = np.asarray(observations), np.asarray(policies)

@@ -46,11 +46,14 @@ class _Attempt:
 
 
 class Guest(Session):
-    """Joins the match at `address`, as a player or to `spectate`. A `token` gets a seat back.
+    """The session that joins the match at `address`, as a player or, with `spectate`, to watch.
 
-    `game` is needed only if the host's game is not registered. If it is given, a host with another
-    game or rules version refuses; if it is a started game, so does one with other options.
-    The host has `wait` seconds to answer, at first and after each loss of contact.
+    Pass an earlier guest's `token` to get its seat back. The host has `wait` seconds to answer, at
+    first and after each loss of contact.
+
+    Give `game` if the host's game isn't built in or registered. The host then refuses this guest if
+    it plays another game or another version of the rules. If `game` is a game object, its options
+    must match too.
     """
 
     def __init__(

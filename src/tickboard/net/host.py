@@ -55,11 +55,14 @@ class _Dispute:
 
 
 class Host(Session):
-    """Opens a match of `game`, which the session then owns. Guests need `address` and `code`.
+    """The session that opens a match of `game`. Guests need its `address` and its `code`.
 
-    It takes seat 0 unless it is to `spectate`, starts once so many `players` are there, and ends
-    with the game or after so many `ticks`. `stand_in` bots play the vacant seats. `held_inputs`
-    says that an action is a state, such as a key that is down, and not a single command.
+    From then on, only the session may change the game. The host takes seat 0, unless `spectate` is
+    set. The match starts once `players` players are there, and ends when the game does or after
+    `ticks` ticks. The `stand_in` bots play the empty seats.
+
+    Set `held_inputs` if an action describes something that lasts, such as a key that is down,
+    rather than a single command.
     """
 
     def __init__(

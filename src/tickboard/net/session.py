@@ -168,14 +168,14 @@ class Session(ABC):
         return confirmed
 
     def replay(self) -> Replay:
-        """The confirmed ticks so far. A late joiner's start from the state that it was sent."""
+        """A replay of the confirmed ticks. A late joiner's starts at the state that it was sent."""
         if self._match is None:
             raise NetError("there is no replay, as the match has not been joined")
         return self._match.timeline.log.replay()
 
     @abstractmethod
     def stop(self) -> None:
-        """Begin to leave, or as the host to end the match. Go on updating until `finished`."""
+        """Begin to leave the match or, as the host, to end it. Call `update` until `finished`."""
 
     @abstractmethod
     def close(self) -> None:

@@ -15,10 +15,10 @@ _LEAST_DETOUR = 0.05
 
 
 class Network:
-    """Each datagram takes `latency` seconds one way, give or take `jitter`.
+    """A simulated network, on which a packet takes `latency` seconds, give or take `jitter`.
 
-    `loss`, `duplication` and `reordering` are the chances that it is lost, that it arrives twice,
-    and that it is held back for up to twice as long again. All may be changed at any time.
+    `loss`, `duplication` and `reordering` are the chances that a packet is lost, that it arrives
+    twice, and that it is held back for up to twice as long again. All may be changed at any time.
     """
 
     def __init__(
@@ -52,13 +52,13 @@ class Network:
         self._now += seconds
 
     def transport(self) -> "Endpoint":
-        """A new end, with an address of its own."""
+        """A new endpoint on this network, with an address of its own, to give to a session."""
         self._serial += 1
         self._inboxes[self._serial] = []
         return Endpoint(self, self._serial)
 
     def cut(self, sender: Any, receiver: Any, seconds: float = math.inf) -> None:
-        """Lose all that one address sends to another, in that direction only. 0 seconds heals."""
+        """Lose every packet from `sender` to `receiver` for a time. 0 seconds restores the link."""
         self._cut_until[sender, receiver] = self._now + seconds
 
     def _carry(self, data: bytes, sender: Hashable, receiver: Hashable) -> None:

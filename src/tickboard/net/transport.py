@@ -18,7 +18,10 @@ _BUFFER_BYTES = 2**20
 
 
 class Transport(Protocol):
-    """Datagrams that may be lost, repeated or reordered. No method may wait."""
+    """What carries a session's packets. They may be lost, repeated or reordered.
+
+    Implement it to play over something other than UDP. No method may block.
+    """
 
     @property
     def address(self) -> Any:

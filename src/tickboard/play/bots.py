@@ -74,7 +74,7 @@ def bots_of(game: Simulation) -> dict[str, Bot]:
 def bot(game: GameSpec, name: str) -> Bot:
     """A game's bot by name, in any letter case, or your own as `FILE.py:name` or `module:name`.
 
-    `mcts-5000` is `mcts` with so many simulations for each action.
+    `mcts-5000` is the bot `mcts` with 5,000 simulations for each move.
     """
     if isinstance(name, str) and ":" in name:
         found: Bot = import_object(name)

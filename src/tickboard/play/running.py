@@ -20,7 +20,7 @@ def run(
     seed: int = 0,
     ticks: int | None = None,
 ) -> None:
-    """Let bots play until the game is over, or for at most so many ticks.
+    """Let bots play until the game is over, or for at most `ticks` ticks.
 
     Bots take the seats in order, and a short list repeats. Pass a `Recorder` to keep a replay.
     """

@@ -72,12 +72,12 @@ class Owner:
 
 @event
 class Spawned:
-    """Sent to an entity once it has appeared."""
+    """The event that an entity gets once it has been spawned."""
 
 
 @event
 class Destroyed:
-    """Sent to an entity just before it goes, while it still has its components."""
+    """The event that an entity gets just before it is destroyed, while it still has components."""
 
 
 @event

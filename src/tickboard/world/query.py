@@ -38,7 +38,7 @@ class Query(Generic[*Parts]):
         return self[entity] if entity and entity in self._rows else None
 
     def near(self, point: Sequence[float], radius: float) -> list[tuple[Entity, *Parts]]:
-        """Those whose `Place` is no further than the radius, in a straight line, oldest first."""
+        """The entities whose `Place` is within `radius` of a point, oldest first."""
         if self._places is None:
             raise TypeError("no component of this query has a field that is marked as its Place")
 

@@ -46,12 +46,12 @@ def remove(entity: Entity, *components: type) -> None:
 
 
 def destroy(entity: Entity) -> None:
-    """Queue an entity's end."""
+    """Destroy an entity, once the tick's systems have run."""
     _outside_a_rule("destroy", "call world.destroy")
 
 
 def is_doomed(entity: Entity) -> bool:
-    """Whether an entity's end has been queued in this tick."""
+    """Whether `destroy` has been called for an entity in this tick."""
     _outside_a_rule("is_doomed", "ask `entity in world`")
 
 

@@ -225,7 +225,7 @@ class World(Simulation):
         return ids
 
     def spawn(self, *components: Any, scene: Entity | None = None) -> Entity:
-        """A new entity, which `scene` owns if it is given."""
+        """Create an entity with these components. If `scene` is given, the scene owns it."""
         if scene is not None:
             self._check_scene(scene)
         return self._create(Command.SPAWN, components, Role.COMPONENT, scene.id if scene else 0)

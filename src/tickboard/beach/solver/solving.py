@@ -41,10 +41,10 @@ def solve(
     node_limit: int | None = None,
     max_ticks: int | None = None,
 ) -> Solution:
-    """Search with 0, 1, 2 ... signposts, up to the level's inventory.
+    """Find the fewest signposts that win a puzzle, by trying 0, then 1, up to all that it allows.
 
-    The result is "unknown" once the seconds, the nodes or the simulated ticks run out. The level's
-    own `solution` line is never read.
+    The result is "unknown" if the seconds, the nodes or the simulated ticks run out first. The
+    level's own `solution` line is never read.
     """
     solver = _Solver(check_type("the level", level, Level), time_limit, node_limit, max_ticks)
     for posts in range(min(level.posts, solver.start.signpost_rule()[0]) + 1):

@@ -180,9 +180,10 @@ def balance(
     cluster: AnyCluster = None,
     progress: Callable[[float], None] | None = None,
 ) -> BalanceReport:
-    """Play two decks against each other. Only the report's `seconds` depends on where they run.
+    """Let bots play two decks against each other, and report the win rates.
 
-    `cluster` is as for `lab.match`. `progress` gets the number of games played so far.
+    The results are the same for any `threads` or `cluster`, which are as for `lab.match`.
+    `progress` is called with the number of games played so far.
     """
     matchup, threads = Matchup.of((deck_a, deck_b), bots, cards, seed), check_threads(threads)
     numbers = range(check_int("games", games, 1, MAX_GAMES))

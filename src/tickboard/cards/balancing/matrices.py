@@ -45,9 +45,10 @@ def matrix(
     cluster: str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> MatrixReport:
-    """Play so many games between each two decks, by default all that the library has.
+    """Let a bot play `games` games with each pair of decks, by default all those in the library.
 
-    Each pair's games are those that `balance` plays for it. `progress` gets the number so far.
+    Each pair's games are those that `balance` plays for it. `progress` is called with the number of
+    games played so far.
     """
     library, threads = as_library(cards), check_threads(threads)
     given = library.decks if decks is None else decks

@@ -72,7 +72,11 @@ class _Scenario(Strict):
 
 
 class ScenarioResult(Struct, frozen=True):
-    """`actual` is the final state in the form of `expect`; `explanation` the resolution's tree."""
+    """Whether a scenario passed, and if not, how it failed.
+
+    `actual` is the final state, in the form of a scenario's `expect`. `explanation` shows how each
+    step resolved.
+    """
 
     id: str | int | None
     title: str
@@ -101,7 +105,10 @@ def read_scenarios(path: FilePath) -> list[dict[str, Any]]:
 def run_scenario(
     scenario: dict[str, Any], cards: Library | str | None = None, seed: int = 0
 ) -> ScenarioResult:
-    """Raises `FormatError` if the scenario is malformed, rather than failing it."""
+    """Play a scenario, and compare the end with what it expects.
+
+    A malformed scenario doesn't fail: it raises `FormatError`.
+    """
     library, place = as_library(cards), "scenario"
     if isinstance(scenario, dict) and "id" in scenario:
         place += f" {quoted(scenario['id'])}"

@@ -23,7 +23,7 @@ _USUAL: dict[str, dict[str, Any]] = {
 
 
 def gymnasium_env(game: GameSpec = "sokoban", /, **settings: Any) -> GameEnv:
-    """A game for one as a `gymnasium.Env`. The settings are `GameEnv`'s, and the game's options."""
+    """A one-player game as a `gymnasium.Env`. Keywords are its settings and the game's options."""
     with _needing("gymnasium"):
         from tickboard.lab.environments.single import GameEnv
     return GameEnv(game, **_usual(game) | settings)

@@ -48,12 +48,12 @@ class CFR:
 
     @property
     def information_sets(self) -> int:
-        """How many there are, over all seats."""
+        """How many information sets the game has, over all seats."""
         return len(self._tree.examples)
 
     @property
     def nodes(self) -> int:
-        """What counts towards `max_nodes`: every outcome of the start and of each step."""
+        """The size of the game's tree, which `max_nodes` limits. Each chance outcome counts."""
         return self._tree.nodes
 
     @property
@@ -78,7 +78,7 @@ class CFR:
         return self._table().policy(game, seat)
 
     def bot(self) -> Bot:
-        """It plays the average policy as that is now."""
+        """A bot that plays the average policy as it is now. Later iterations don't change it."""
         return self._table()
 
     def values(self, policy: Policy | None = None) -> list[float]:
@@ -86,7 +86,11 @@ class CFR:
         return [expected for expected, _ in self._judged(policy)]
 
     def exploitability(self, policy: Policy | None = None) -> float:
-        """What a seat would gain by a best response to a policy, exactly, on average over seats."""
+        """How far a policy is from an equilibrium, where this is 0.
+
+        It is what a seat would gain by playing a best response, averaged over the seats. It is
+        exact, not sampled.
+        """
         return sum(best - expected for expected, best in self._judged(policy)) / self._first.seats
 
     def __repr__(self) -> str:

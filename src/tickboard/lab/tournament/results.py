@@ -28,7 +28,7 @@ class GameResult(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     number: Annotated[int, msgspec.Meta(ge=1)]
     seed: int
     bots: list[str]
-    """By seat, like the scores."""
+    """The name of the bot in each seat."""
     scores: list[int | float]
     winner: str | None
     """None for a draw, and in a game for one."""

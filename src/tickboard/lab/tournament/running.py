@@ -35,11 +35,11 @@ class MatchReport(msgspec.Struct, frozen=True):
     """The outcome of a tournament: how each bot did, and the result of each game."""
 
     standings: list[Standing]
-    """The best first."""
+    """One for each bot, the best first."""
     results: list[GameResult]
-    """In order of number."""
+    """One for each game, in the order of their numbers."""
     round_size: int
-    """After each so many games, every bot has had every rival and every seat equally often."""
+    """The games in a round, in which each bot has every rival and every seat equally often."""
 
 
 def match(
@@ -63,14 +63,15 @@ def match(
     progress: Callable[[int], None] | None = None,
     **options: Any,
 ) -> MatchReport:
-    """Play so many games in all between bots, given as names or functions, or in a dict by name.
+    """Play a tournament of `games` games. Bots are names or functions, in a list or a dict.
 
-    A game stops after `ticks`, and its first `random_opening` ticks are played at random. Each
-    result is appended to `output`, and the games that are there already are not played again.
+    A game stops after `ticks` ticks, and its first `random_opening` ticks are played at random.
+    Each result is appended to the file `output`. Games that the file already holds are not played
+    again, so a tournament can be resumed, or given more bots.
+
     The folder `replays` gets the games that `replay_games` names, as in "1,5-8,forfeits,draws".
-
-    Bots may be added to those of `output`. With a `gauntlet`, only the games of the bots that it
-    names are played. The `anchor` has an Elo of 0.
+    With a `gauntlet`, only the games of the bots that it names are played. The bot named by
+    `anchor` is given an Elo of 0.
     """
     first = check_game(new(game, **options), "a match")
     games, threads = check_int("the games", games, 1, MAX_GAMES), check_threads(threads)

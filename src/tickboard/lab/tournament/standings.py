@@ -23,7 +23,7 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     draws: int
     losses: int
     forfeits: int
-    """They are among the losses."""
+    """Games lost by an error, an illegal action or a late move. `losses` includes them."""
     win_rate: float | None
     win_rate_low: float
     win_rate_high: float

@@ -346,10 +346,15 @@ class PlainSimulation(Simulation, Generic[State]):
 
 
 class PlainGame(Game, PlainSimulation[State]):
-    """A `PlainSimulation` that is a `Game`. Also write `to_act`, `legal_actions` and `scores`.
+    """The base class for a game of your own that has numbered actions and scores.
 
-    `step` only ever sees legal actions. Rewards are the change in scores, the game is over when
-    nobody is to act, and the observation is every value in the seat's view.
+    Subclass `PlainGame[YourState]`, set `info`, and write `start`, `step`, `to_act`,
+    `legal_actions` and `scores`. Add `compiled=True` after the base to compile the rules to machine
+    code.
+
+    `step` is only given legal actions. Unless you write your own, rewards are the change in scores,
+    the game is over when nobody is to act, and the observation holds every value in the seat's
+    view.
     """
 
     def __init__(self, seed: int = 0, seats: int | None = None, **options: Any) -> None:
@@ -405,7 +410,10 @@ class PlainGame(Game, PlainSimulation[State]):
         return not self._listed("to_act", self.to_act())
 
     def redeal(self, seat: int) -> None:
-        """Deal anew, in place and with `self.rng`, all that a seat can't see."""
+        """Deal again at random everything that is hidden from a seat.
+
+        Change `self.state` in place, and draw from `self.rng`. `resample` calls this on a copy.
+        """
         if self.info.hidden_information:
             raise TickboardError(
                 f"{self.info.name} hides information, so it must define redeal or resample"

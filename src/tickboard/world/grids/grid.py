@@ -108,7 +108,7 @@ class Grid(GridType, Generic[T]):
 
     @property
     def size(self) -> Any:
-        """An `int2` or `int3`, with 0 on open axes."""
+        """The size as an `int2` or `int3`, with 0 for an axis that has no bounds."""
         sides = self._size if self._field is None else chunks.size_of(self._directory())
         return self._vector(sides)
 
@@ -269,7 +269,7 @@ class Grid(GridType, Generic[T]):
 
 
 class Grid2(Grid[T]):
-    """`Grid2(width, height)`. An axis that is 0 or left out is open."""
+    """A grid: `Grid2(width, height)`. An axis that is 0 or left out has no bounds."""
 
     dimensions = 2
 
@@ -278,7 +278,7 @@ class Grid2(Grid[T]):
 
 
 class Grid3(Grid[T]):
-    """`Grid3(width, height, depth)`. An axis that is 0 or left out is open."""
+    """A grid: `Grid3(width, height, depth)`. An axis that is 0 or left out has no bounds."""
 
     dimensions = 3
 
