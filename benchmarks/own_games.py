@@ -22,28 +22,29 @@ from tickboard import lab
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parent / "examples"
+TIC_TAC_TOE = f"{EXAMPLES}/tic_tac_toe.py:TicTacToe"
 CONNECT_FOUR = f"{EXAMPLES}/connect_four.py:ConnectFour"
 GO = f"{EXAMPLES}/go.py:Go"
 GAMES = 200_000
 
 
 def batches():
-    heading("Connect Four in a batch: steps a second on one core, with observations and masks")
-    game = tickboard.new(CONNECT_FOUR)
-    for size in (SIZE, 10 * SIZE):
-        (ours,), _ = rates(game, size, 60)
-        theirs = pgx_rate(size) if find_spec("pgx") else None
-        note = f"{ours / theirs:.1f}x pgx's {theirs:,.0f}" if theirs else "pgx is not installed"
-        show(f"{size:,} games", f"{ours:,.0f}", note)
+    heading("Batches: steps a second on one core, with observations and masks")
+    for spec, name in (TIC_TAC_TOE, "tic_tac_toe"), (CONNECT_FOUR, "connect_four"):
+        for size in (SIZE, 10 * SIZE):
+            (ours,), _ = rates(tickboard.new(spec), size, 60)
+            theirs = pgx_rate(name, size) if find_spec("pgx") else None
+            note = f"{ours / theirs:.1f}x pgx's {theirs:,.0f}" if theirs else "pgx is not installed"
+            show(f"{name}, {size:,} games", f"{ours:,.0f}", note)
 
 
-def pgx_rate(size, steps=20):
+def pgx_rate(name, size, steps=20):
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])  # XLA would take every core
     import jax
     import pgx
 
-    env, rng, actions = pgx.make("connect_four"), np.random.default_rng(0), []
+    env, rng, actions = pgx.make(name), np.random.default_rng(0), []
     step = jax.jit(jax.vmap(env.step))
     state = first = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), size))
     for _ in range(steps):
@@ -63,6 +64,7 @@ def pgx_rate(size, steps=20):
 def search():
     heading("Tree search: simulations a second from the opening, with random rollouts")
     for spec, name, count in (
+        (TIC_TAC_TOE, "tic_tac_toe", 10_000),
         (CONNECT_FOUR, "connect_four", 10_000),
         (GO, "go(board_size=9)", 2000),
     ):

@@ -43,8 +43,9 @@ def play_both(name, theirs, games, chance=None):
         assert game.scores() == state.returns()
 
 
-def test_connect_four():
-    play_both("connect_four:ConnectFour", "connect_four", 200)
+@pytest.mark.parametrize("name", ["tic_tac_toe:TicTacToe", "connect_four:ConnectFour"])
+def test_games_without_chance(name):
+    play_both(name, name.partition(":")[0], 200)
 
 
 def test_go():
