@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PINS := $(wildcard requirements/*.txt)
 READY := $(VENV)/ready
 
-.PHONY: demo test lint golden arm setup
+.PHONY: demo test lint docs wheel test-wheel golden arm setup
 
 demo: $(READY)
 	$(BIN)/tickboard demo
@@ -17,6 +17,20 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual and the API reference, as a site that can be searched, in site/.
+docs: $(VENV)/ready-for-docs
+	$(BIN)/python tools/check_docstrings.py
+	$(BIN)/zensical build --clean --strict
+
+# A wheel that carries the machine code of every built-in kernel and world, in dist/.
+wheel: $(READY)
+	rm -f dist/tickboard-*.whl
+	HATCH_BUILD_HOOK_ENABLE_CUSTOM=true $(BIN)/python -m build --wheel --no-isolation
+
+# Installs that wheel elsewhere, and checks that it compiles nothing.
+test-wheel: $(READY)
+	$(BIN)/pytest tools/test_wheel.py
 
 # After a deliberate change of rules: rewrite the playthroughs, then review their diff.
 golden: $(READY)
@@ -32,4 +46,8 @@ $(READY): pyproject.toml $(PINS)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet $(addprefix --requirement ,$(PINS))
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
+	touch $@
+
+$(VENV)/ready-for-docs: $(READY) requirements/tools/docs.txt
+	$(BIN)/pip install --quiet --requirement requirements/tools/docs.txt
 	touch $@
