@@ -1,7 +1,6 @@
 """The manual's pages, and the fenced blocks in them."""
 
 import re
-import textwrap
 from typing import NamedTuple
 
 from support import ROOT
@@ -35,7 +34,7 @@ def blocks_in(markdown):
     for found in FENCED.finditer(markdown):
         title = re.search(r'title="(.*?)"', found["settings"])
         line = markdown.count("\n", 0, found.start("text"))
-        text = textwrap.dedent(found["text"])
+        text = re.sub(f"(?m)^{found['indent']}", "", found["text"])
         yield Block(found["language"], text, line, title and title[1], found["note"] or "")
 
 

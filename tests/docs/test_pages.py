@@ -10,7 +10,8 @@ from support import ROOT
 # A page goes to the test worker that compiles its system: that of the first word in its name.
 GROUPS = {
     "README": "beach",
-    "core": "beach",
+    "core": "othello",
+    "commands": "beach",
     "own": "play",
     "game": "play",
     "researcher": "lab",

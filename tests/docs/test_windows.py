@@ -38,7 +38,8 @@ def on_every_frame(pygame, monkeypatch, other, act):
 @pytest.mark.xdist_group("net")
 @pytest.mark.parametrize("role", ["host", "join"])
 def test_the_window_of_ones_own_game(role, pygame, monkeypatch):
-    rules, window = blocks("docs/guides/net-own-game.md", "python")
+    (rules,) = blocks("docs/start/game-developer.md", "python")
+    window = blocks("docs/guides/net-own-game.md", "python")[0]
     Path("coins.py").write_text(rules)
     coins, program, others = import_file("coins.py").Coins, {}, []
 
