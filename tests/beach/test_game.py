@@ -78,7 +78,7 @@ def test_an_observation_counts_seats_from_the_observer():
 
 
 def observed_from_the_view(view, seat):
-    """The table of channels in docs/guides/beach.md, less the ground."""
+    """The table of channels in docs/reference/beach-game.md, less the ground."""
     seen = np.zeros((view["width"] * view["height"], 17), int)
     for tile, owner in view["castles"]:
         seen[tile, 2:4] = (owner - seat) % view["seats"], view["scores"][owner]

@@ -384,7 +384,7 @@ class Board(BoardStorage):
     # Showing it
 
     def view(self) -> dict[str, Any]:
-        """All that a player can see, ready for JSON. docs/guides/beach.md lists the fields."""
+        """All that a player can see, ready for JSON. See docs/reference/beach-game.md."""
         view = stored.describe(self._fields)
         for hidden in ("format", "seed", "rng", "next_seq", "gulls_spawned"):
             del view[hidden]

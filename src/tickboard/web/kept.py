@@ -1,6 +1,6 @@
 """Rooms in the data folder, so that what is in progress outlasts the server.
 
-See docs/guides/web.md.
+See docs/reference/web-server.md.
 """
 
 import base64

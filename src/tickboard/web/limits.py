@@ -1,4 +1,4 @@
-"""What one server allows. docs/guides/web.md lists the figures."""
+"""What one server allows. docs/reference/web-server.md lists the figures."""
 
 from dataclasses import dataclass
 

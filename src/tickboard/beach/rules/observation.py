@@ -1,6 +1,6 @@
 """What a seat sees, as bytes of shape (height, width, channels).
 
-docs/guides/beach.md has the table.
+docs/reference/beach-game.md has the table.
 """
 
 from enum import IntEnum

@@ -1,4 +1,4 @@
-"""A world's state as bytes, and back. docs/guides/world.md gives the format."""
+"""A world's state as bytes, and back. docs/reference/world-types.md gives the format."""
 
 import math
 import struct
