@@ -1,7 +1,6 @@
 # For `make docs`, which builds it with Zensical.
 site_name: Tickboard
 site_description: Deterministic game simulation for Python, at native speed
-use_directory_urls: false # so that the site opens from a folder, without a server
 
 theme:
   font: false # no requests to other sites
@@ -20,7 +19,6 @@ markdown_extensions:
 
 plugins:
   - search
-  - offline
   - mkdocstrings:
       handlers:
         python:
@@ -29,10 +27,12 @@ plugins:
             extensions: [griffe_inherited_docstrings]
             filters: ["!^_"]
             inherited_members: true
+            members_order: source
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true
+            show_labels: false
             show_root_toc_entry: false
             show_signature_annotations: true
             show_source: false

@@ -40,7 +40,9 @@ class GameInfo(msgspec.Struct, frozen=True):
     """The facts about a game that tools need: its name, its pace, its number of actions."""
 
     name: str
+    """What saves, replays and `tickboard.new` call the game."""
     summary: str = ""
+    """One line about it, for lists of games."""
     rules_version: int = 1
     """Increase it when the same actions would play out differently, but not for a speed-up."""
     hash_version: int = 1
@@ -48,8 +50,11 @@ class GameInfo(msgspec.Struct, frozen=True):
     tick_rate: int | None = None
     """Ticks a second, or None for a turn-based game."""
     hidden_information: bool = False
+    """Whether some of the state is hidden from some seats, as a hand of cards is."""
     num_actions: int = 0
+    """Actions are numbered from 0 up to this, which is not included."""
     observation_shape: tuple[int, ...] = ()
+    """The shape of the array that `observation` gives."""
     default_ticks: int = 10_000
     """Where `run` stops, unless told otherwise, if the simulation has not ended by itself."""
     observation_range: tuple[float, float] | None = None
@@ -87,6 +92,7 @@ class Simulation(ABC):
     """
 
     info: GameInfo
+    """Its name, pace and number of actions."""
 
     @property
     @abstractmethod

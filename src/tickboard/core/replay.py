@@ -75,7 +75,9 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     checked: tuple[str, ...]
     """What there was to compare: "hashes", "scores", both or neither."""
     bad_tick: int | None = None
+    """The first tick that differed from the record, or None."""
     reason: str | None = None
+    """How it differed, or None."""
 
     @property
     def ok(self) -> bool:

@@ -56,13 +56,17 @@ class Batch:
     """
 
     observations: NDArray[Any]
+    """What the seat to act sees, with a row for each game."""
     legal_mask: NDArray[np.bool_]
+    """For each game and action, whether the seat to act may take it."""
     to_act: NDArray[Any]
     """The seat to act, or -1; where the seats act together, a bool for each."""
     rewards: NDArray[np.float32]
     """What each seat gained in the last step, of shape `(size, seats)`."""
     terminated: NDArray[np.bool_]
+    """For each game, whether it ended in the last step."""
     truncated: NDArray[np.bool_]
+    """For each game, whether the last step cut it short at `max_steps`."""
     final_observations: NDArray[Any]
     """For a row that has just ended, its last position as seen by those who acted."""
     seeds: NDArray[np.uint64]

@@ -56,8 +56,11 @@ class PlainSimulation(Simulation, Generic[State]):
     """Any type that msgspec can encode."""
 
     state: State
+    """Everything that changes in play."""
     rng: Rng
+    """Where the rules draw random numbers. It is saved, copied and hashed with the state."""
     start: Callable[..., State]
+    """`start(self, **options)` gives the state before the first tick."""
 
     _compiles = False
     _native: Native | None = None

@@ -62,7 +62,9 @@ class BatchSearchResult:
     """
 
     actions: NDArray[np.int64]
+    """The chosen actions, ready for `Batch.step`."""
     visits: NDArray[np.int64]
+    """How many simulations began with each action."""
     policies: NDArray[np.float32]
     """The training target: each action's share of the visits, or Gumbel's improved policy."""
     values: NDArray[np.float32]
@@ -75,26 +77,36 @@ class MCTS:
 
     Leaves are judged by random rollouts, or by `evaluate(observations, legal_masks)`, which gives
     `(policies, values)`: a weight for each action, and a value for the seat to act or one for each
-    seat. docs/guides/lab-search.md has the settings.
-
-    `simulations` is 1,000 unless given, or 300 for a game in plain Python. None looks further than
-    `horizon` ticks ahead. Only a `time_limit` makes the result depend on anything but the seed.
+    seat.
     """
 
     simulations: int | None = None
+    """How many to run for each move: by default 1,000, or 300 for a game that isn't compiled."""
     _: KW_ONLY
     evaluate: Evaluator | None = None
+    """A function that judges the leaves, such as a neural network, in place of random rollouts."""
     batch_size: int | None = None
+    """The most leaves that `search` sends to `evaluate` in one call."""
     exploration: float = 1.25
+    """The constant of UCT, or of PUCT with `evaluate`. More tries weaker-looking moves more."""
     horizon: int = 500
+    """The most ticks that a simulation looks ahead."""
     time_limit: float | None = None
+    """Seconds after which to stop. Without one, the result depends only on the seed."""
     objective: Literal["win", "score", "margin"] = "win"
+    """What to play for: the outcome, the seat's own score, or its lead over the others' mean."""
     temperature: float | None = None
+    """At 0 the most visited action is chosen. Above that, the choice is more and more random."""
     dirichlet_fraction: float = 0.0
+    """The share of the root's policy that is replaced by noise. It needs `evaluate`."""
     dirichlet_alpha: float | None = None
+    """The concentration of that noise: by default, 10 divided by the number of legal actions."""
     gumbel: bool = False
+    """Whether to use Gumbel search with sequential halving. It needs `evaluate`."""
     considered: int = 16
+    """How many of the root's actions Gumbel search starts with."""
     reuse: bool = False
+    """Whether `search_batch` keeps each tree for the next move."""
 
     def __post_init__(self) -> None:
         if self.simulations is not None:
