@@ -1,13 +1,9 @@
 """The beach's speed, its solver, its bots' strength and its arenas' fairness.
 
-With arguments, only those parts: `benchmarks/beach.py speed startup solver bots fairness`.
+With arguments, only those parts: `benchmarks/beach.py speed solver bots fairness`.
 """
 
-import os
-import subprocess
 import sys
-import tempfile
-import time
 from collections import Counter
 
 from harness import SHARED, heading, seconds_per_call, show
@@ -53,22 +49,6 @@ def speed():
     show("whole rounds, four normal bots", f"{50 / seconds_per_call(rounds, 5):,.0f} /s")
 
 
-def startup():
-    heading("Commands")
-    with tempfile.TemporaryDirectory() as folder:
-
-        def seconds(*args):
-            env, began = {**os.environ, "TICKBOARD_CACHE_DIR": folder}, time.perf_counter()
-            command = [sys.executable, "-m", "tickboard", *args]
-            subprocess.run(command, env=env, check=True, capture_output=True)
-            return time.perf_counter() - began
-
-        run = "run", "beach", "--bots", "hard,easy"
-        show("run, compiling first", f"{seconds(*run):.1f} s")
-        show("run, warm", f"{min(seconds(*run) for _ in range(3)):.2f} s")
-        show("--help", f"{min(seconds('--help') for _ in range(5)):.2f} s")
-
-
 def solver():
     heading("Solver, 10 s a puzzle")
     original = [beach.Level.load(path) for path in sorted(DATA.glob("levels/*.txt"))]
@@ -106,6 +86,6 @@ def fairness():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, startup, solver, bots, fairness)}
+    parts = {part.__name__: part for part in (speed, solver, bots, fairness)}
     for part in sys.argv[1:] or parts:
         parts[part]()

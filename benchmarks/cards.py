@@ -1,43 +1,16 @@
-"""Games a second, and the cost of each call that search and batches make. One thread."""
+"""Games a second, and the cost of each call from Python. One thread."""
 
 import itertools
 import random
 import subprocess
 import sys
-import time
 
-import numpy as np
 from harness import heading, seconds_per_call, show
 
 import tickboard
 from tickboard import cards
-from tickboard.cards.engine import kernels
-from tickboard.core.compiled import IDLE
-from tickboard.core.pcg import mix
-from tickboard.core.records import i64, u64
 
 DECKS = ("mage", "warrior", "warlock")
-
-
-@tickboard.kernel
-def step_batch(states, tables, masks, observations, rounds: int):
-    """Random play as a batch does it: every step also writes a mask and an observation."""
-    actions, rewards = np.empty(2, np.int32), np.empty(2, np.float32)
-    legal = np.empty(masks.shape[1], np.int32)
-    for turn in range(rounds):
-        for row in range(len(states)):
-            state, seed = states[row], mix(u64(turn), u64(row))
-            if not kernels.to_act(state, tables):
-                kernels.start(state, tables, seed)
-            seat, count = kernels.to_act(state, tables) >> 1, 0
-            kernels.legal_mask(state, tables, seat, masks[row])
-            kernels.observe(state, tables, seat, observations[row])
-            for action in range(masks.shape[1]):
-                if masks[row, action]:
-                    legal[count] = action
-                    count += 1
-            actions[seat], actions[1 - seat] = legal[i64(seed >> u64(32)) % count], IDLE
-            kernels.tick(state, tables, actions, rewards)
 
 
 def whole_games():
@@ -105,20 +78,7 @@ def single_calls():
         show(statement, f"{seconds_per_call(statement, 3, names) * 1e6:.2f} µs")
 
 
-def batches(size=1024, rounds=200):
-    heading(f"The kernels over {size:,} games, with masks and observations")
-    game = tickboard.new("cards")
-    states = np.stack([game.restarted(seed)._buffer for seed in range(size)])
-    masks = np.empty((size, game.info.num_actions), np.bool_)
-    observations = np.empty((size, *game.info.observation_shape), np.int32)
-    step_batch(states, game._tables, masks, observations, rounds)
-    began = time.perf_counter()
-    step_batch(states, game._tables, masks, observations, rounds)
-    show("random actions", f"{size * rounds / (time.perf_counter() - began):,.0f} steps/s")
-
-
 if __name__ == "__main__":
     whole_games()
     whole_set()
     single_calls()
-    batches()

@@ -1,4 +1,4 @@
-"""Tic-tac-toe, as the README shows it.
+"""Tic-tac-toe: about the smallest game that there is to compile.
 
 tickboard match examples/tic_tac_toe.py:TicTacToe --bots mcts,random
 """
@@ -18,7 +18,7 @@ class Board:
     winner: int = 0
 
 
-class TicTacToe(tickboard.PlainGame[Board], compiled=True):  # this keyword compiles it
+class TicTacToe(tickboard.PlainGame[Board], compiled=True):
     info = tickboard.GameInfo("tic-tac-toe", "Three in a row", num_actions=9)
 
     def start(self) -> Board:
