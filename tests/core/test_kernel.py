@@ -8,12 +8,14 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Annotated
 
+import numba
 import numpy as np
 import pytest
 
 import tickboard
 from tickboard import kernel
 from tickboard.core import codecache
+from tickboard.core.fingerprint import fingerprint
 from tickboard.core.intrinsics import leading_zeros, popcount, trailing_zeros
 from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.memory import (
@@ -180,6 +182,12 @@ def test_the_cache_follows_overloads(tmp_path):
     for answer in (1, 22):
         project.write(constants=f"ANSWER = {answer}", stubs="def answer(): ...", main=main)
         assert project.run() == (str(answer), True)
+
+
+def test_the_key_is_the_same_wherever_numba_is_installed(monkeypatch):
+    here = fingerprint(numba.njit)
+    monkeypatch.setattr(numba, "__file__", "/a/cluster/module/numba/__init__.py")
+    assert fingerprint(numba.njit) == here
 
 
 def test_kernels_run_where_nothing_can_be_written(tmp_path, monkeypatch, caplog):

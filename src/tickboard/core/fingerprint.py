@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_128
 
-# The cache is keyed on the versions of these, so there is no need to look inside them.
-_LIBRARIES = frozenset({"numba", "llvmlite", "numpy", *sys.stdlib_module_names})
+# The cache is keyed on the versions of these and of Python, so there is no need to look inside them.
+_LIBRARIES = frozenset({"numba", "llvmlite", "numpy"})
 _SCALARS = (int, float, complex, str, bytes, type(None), type(...), np.generic, enum.Enum)
 
 
@@ -137,16 +137,16 @@ def _names_in(code: CodeType) -> Iterator[str]:
 
 
 def _is_library(module: str | None) -> bool:
-    """A user's file may be called `code.py` or `random.py`, so the name alone can't tell."""
     package = (module or "").partition(".")[0]
-    return package in _LIBRARIES and _is_installed(
-        getattr(sys.modules.get(package), "__file__", "")
-    )
+    if package not in sys.stdlib_module_names:
+        return package in _LIBRARIES
+    return _came_with_python(getattr(sys.modules.get(package), "__file__", ""))
 
 
 @cache
-def _is_installed(file: str | None) -> bool:
-    homes = (Path(inspect.__file__).parent, Path(np.__file__).parent.parent, Path(sys.prefix))
+def _came_with_python(file: str | None) -> bool:
+    """A user's file may be called `code.py` or `random.py`, so the name alone can't tell."""
+    homes = Path(inspect.__file__).parent, Path(sys.base_exec_prefix, "DLLs")
     return not file or any(Path(file).is_relative_to(home) for home in homes)
 
 
