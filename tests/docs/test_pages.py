@@ -35,6 +35,8 @@ def test_every_link_leads_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = (ROOT / page).parent / file if file else ROOT / page
         assert target.exists(), file
+        # The site is built from docs/ alone.
+        assert page == "README.md" or target.resolve().is_relative_to(ROOT / "docs"), file
         if anchor:
             headings = re.findall(r"^#+ (.*)", FENCED.sub("", read(target)), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
