@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_128
 
-# The cache is keyed on the versions of these and of Python, so there is no need to look inside them.
+# The cache is keyed on the versions of these and of Python, so we need not look inside them.
 _LIBRARIES = frozenset({"numba", "llvmlite", "numpy"})
 _SCALARS = (int, float, complex, str, bytes, type(None), type(...), np.generic, enum.Enum)
 
