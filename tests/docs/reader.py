@@ -1,17 +1,17 @@
 """Follows a page as a reader would: block by block, in one folder and one Python session.
 
-| Block                | Check                                                                  |
-|----------------------|------------------------------------------------------------------------|
-| python               | it runs                                                                |
-| pycon                | it runs, and its output matches, as in doctest                         |
-| sh                   | each command runs, and exits with 0 or as its `# exits with N` says    |
-| console              | the same for each `$ ` line, which must print the lines shown below it |
-| text                 | the block above printed it                                             |
-| toml                 | it loads as cards                                                      |
-| any with title="F"   | it is added to the file F, which a later block must use                |
-| the same, in examples/ | it is an excerpt of that file                                        |
-| below `<!-- not run: WHY -->`         | its commands and options exist, or its Python parses  |
-| below `<!-- checked by test_NAME -->` | that test exists in tests/docs                        |
+| Block                      | Check                                                            |
+|----------------------------|------------------------------------------------------------------|
+| python                     | it runs                                                          |
+| pycon                      | it runs, and its output matches, as in doctest                   |
+| sh                         | each command runs, and exits with 0 or as `# exits with N` says  |
+| console                    | the same for each `$ ` line, which must print what is below it   |
+| text                       | the block above printed it                                       |
+| toml                       | it loads as cards                                                |
+| with title="FILE"          | it is added to that file, which a later block must use           |
+| with title="examples/FILE" | it is an excerpt of that file                                    |
+| `<!-- not run: WHY -->`    | above a block: its commands and options exist, or its code parses |
+| `<!-- checked by TEST -->` | above a block: that test exists in tests/docs                    |
 
 In output and in excerpts, `...` stands for anything.
 """
@@ -88,11 +88,7 @@ class Reader:
             assert shows(command.output, printed), f"{command.line} printed:\n{printed}"
             self.printed += printed
 
-    def check_console(self, block):
-        if block.text.startswith("$ "):
-            self.check_sh(block)
-        else:
-            commands.check_unrun(block)
+    check_console = check_sh
 
     def check_text(self, block):
         if block.text.startswith("tickboard "):
