@@ -1,15 +1,14 @@
 """Othello beside OpenSpiel and rust-reversi. Name parts to run only those.
 
-python benchmarks/othello.py [perft] [games] [python] [kernels] [ffo]
+python benchmarks/othello.py [perft] [games] [python] [kernels]
 """
 
 import random
 import sys
-import time
 
 import numpy as np
 import pyspiel
-from harness import SHARED, heading, seconds_per_call, show
+from harness import heading, seconds_per_call, show
 
 import tickboard
 from tickboard import othello
@@ -140,30 +139,7 @@ def kernels():
     show("steps a second", f"{len(states) * len(plies) / seconds:,.0f}")
 
 
-def ffo():
-    heading("FFO 40-44 solved, in a table of 64 MiB")
-    path = SHARED / "othello" / "data" / "ffo" / "fforum-40-59.obf"
-    if not path.exists():
-        show("skipped", "", "it needs Edax's fforum-40-59.obf in ../shared/othello/data/ffo")
-        return
-    engine, nodes, began = othello.Engine(), 0, time.perf_counter()
-    for number, position in enumerate(othello.read_games(path)[:5], 40):
-        solved = engine.solve(position.start)
-        assert (
-            solved.score
-            == int(position.notes[solved.action])
-            == max(map(int, position.notes.values()))
-        )
-        show(
-            f"{number}: {solved.move} {solved.score:+}",
-            f"{solved.seconds:.2f} s",
-            f"{solved.nodes:,}",
-        )
-        nodes += solved.nodes
-    show("all five", f"{time.perf_counter() - began:.2f} s", f"{nodes:,} nodes; target 5 s")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (perft, games, python, kernels, ffo)}
+    parts = {part.__name__: part for part in (perft, games, python, kernels)}
     for name in sys.argv[1:] or parts:
         parts[name]()

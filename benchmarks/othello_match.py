@@ -66,7 +66,7 @@ def main():
         sys.exit("gtp-rhino is missing: apt-get install grhino")
 
     heading(f"{options.seconds} s a move against gtp-rhino -l {options.level}")
-    engine, margins, pipe = othello.Engine(), [], subprocess.PIPE
+    engine, margins, pipe = othello.Engine(book=False), [], subprocess.PIPE
     with subprocess.Popen(
         [program, "-l", options.level], stdin=pipe, stdout=pipe, text=True
     ) as rhino:

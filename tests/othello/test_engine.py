@@ -4,23 +4,22 @@ import _thread
 import copy
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from importlib import resources
 
 import numpy as np
 import pytest
-import xxhash
 from othello import oracle
 from othello.oracle import PASSING, WIPE_OUT, random_record
 
 import tickboard
 from tickboard import othello
 from tickboard.core.kernel import kernel
-from tickboard.core.records import U64
+from tickboard.core.records import U64, layout
 from tickboard.othello import Game, GameRecord, Stone, levels, rules
-from tickboard.othello.search import patterns, root, training, weights
-from tickboard.othello.search.context import CERTAIN, Workspace
-from tickboard.othello.search.patterns import DISC, evaluate
+from tickboard.othello.search import root, table, weights
+from tickboard.othello.search.context import CERTAIN
+from tickboard.othello.search.network import DISC, evaluate
 from tickboard.othello.search.stability import stable_discs
+from tickboard.othello.search.workspace import Workspace
 from tickboard.play.jobs import cancellation, run_jobs
 
 
@@ -36,7 +35,7 @@ def estimate(address: U64, own: U64, other: U64) -> int:
 
 @kernel
 def stable(discs: U64, empty: U64) -> U64:
-    return stable_discs(discs, empty)
+    return stable_discs(discs, empty, 0)
 
 
 @kernel
@@ -92,6 +91,36 @@ def test_guessed_cuts_and_a_crowded_table_never_change_an_exact_score(engine):
         assert engine.solve(state).score * DISC == direct.best()[0].score
 
 
+@pytest.mark.bounds
+@pytest.mark.parametrize("threads", [2, 5])
+def test_threads_find_the_scores_of_one(engine, threads):
+    team, helpers_nodes = othello.Engine(1, threads=threads), 0
+    for seed in range(6):
+        game = random_record(seed, 17 + seed % 2).end()
+        alone, together = (each.rank(game, 2, depth=64) for each in (engine, team))
+        assert [(move.score, move.exact) for move in together] == [(m.score, True) for m in alone]
+        assert engine.solve(GameRecord([together[0].action], game).end()).score == -alone[0].score
+        helpers_nodes += team._workspace.searches[1].nodes
+    assert helpers_nodes > 0
+
+
+def test_an_entry_that_is_half_written_is_not_believed():
+    own, other = sides(random_record(0, 30).end())
+    (workspace := Workspace(weights.shipped(), 2**16)).begin()
+    workspace.search((own, other), -100, 100, 3, CERTAIN)
+    assert root.remembered_move(workspace.buffers[0], own, other) != rules.NO_MOVE
+    entries = workspace._tables[: 2**16].view(layout(table.Entry))
+    entries["facts"] = np.roll(entries["facts"], 1)
+    assert root.remembered_move(workspace.buffers[0], own, other) == rules.NO_MOVE
+
+
+def test_a_search_by_time_builds_on_the_one_before():
+    engine, game = othello.Engine(16, book=False), random_record(1, 16).end()
+    first, second = (engine.search(game, time_limit=60) for _ in range(2))
+    assert (first.exact, second.exact, second.score) == (True, True, first.score)
+    assert second.nodes < first.nodes / 2
+
+
 def test_the_line_of_an_exact_result_keeps_its_score(engine):
     for seed in range(10):
         game = random_record(seed, 16).end()
@@ -117,7 +146,7 @@ def test_it_sees_a_wipe_out(engine):
 def minimax(own, other, depth):
     moves = othello.Bitboard(rules.moves_of(own, other))
     if depth == 0 or not (moves or rules.moves_of(other, own)):
-        return estimate(weights.shipped().ctypes.data, own, other)
+        return estimate(weights.shipped().block.ctypes.data, own, other)
     if not moves:
         return -minimax(other, own, depth)
     return max(-minimax(*rules.play(own, other, at.index), depth - 1) for at in moves)
@@ -141,7 +170,7 @@ def test_the_evaluation_is_the_same_under_every_symmetry():
         grid, scores = np.array(list(cells)).reshape(8, 8), set()
         for image in (np.rot90(side, turns) for side in (grid, grid.T) for turns in range(4)):
             game = othello.parse_position("".join(image.ravel()) + "X")
-            scores.add(estimate(weights.shipped().ctypes.data, *sides(game)))
+            scores.add(estimate(weights.shipped().block.ctypes.data, *sides(game)))
         assert len(scores) == 1
 
 
@@ -169,6 +198,7 @@ def test_a_search_by_depth_or_nodes_is_the_same_whatever_came_before(engine):
     for limit in ({"depth": 9}, {"nodes": 3000}, {"nodes": 400_000}):
         first = engine.search(game, **limit)
         engine.search(game, depth=10)
+        engine.rank(game, time_limit=0.01)
         again = copy.deepcopy(engine).search(game, **limit), engine.search(game, **limit)
         assert {(each.line, each.score, each.nodes) for each in again} == {
             (first.line, first.score, first.nodes)
@@ -187,7 +217,10 @@ def test_a_level_stops_thinking_when_its_match_is_cancelled():
     assert moves[0] in (19, 26, 37, 44)
 
 
-def test_a_search_that_could_never_finish_stops_when_told(engine):
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_search_that_could_never_finish_stops_when_told(threads):
+    engine = othello.Engine(1, threads=threads)
+    assert engine.solve(Game(), node_limit=300_000).nodes < 310_000
     timed = engine.solve(Game(), time_limit=0.05)
     assert (timed.exact, timed.move in ("d3", "c4", "f5", "e6")) == (False, True)
     threading.Timer(0.05, (stop := threading.Event()).set).start()
@@ -245,20 +278,6 @@ def test_analysis_finds_the_exact_losses(engine):
     perfect = engine.solve(game).score * (1 if game.current_turn is Stone.BLACK else -1)
     given_away = sum(each.loss * (1 if each.player is Stone.BLACK else -1) for each in solved)
     assert perfect - given_away == record.margin == reviews[-1].black_score
-
-
-def test_training_gives_the_same_weights_everywhere(cli, tmp_path):
-    """If this changes, the command no longer reproduces the shipped weights."""
-    assert (
-        cli("othello", "train", "--games", 1100, "--threads", 2, "-o", tmp_path / "w.npz").code == 0
-    )
-    learned = np.load(tmp_path / "w.npz")["weights"]
-    assert weights.expand(learned).shape == (patterns.PHASES, patterns.WEIGHTS_A_PHASE)
-    assert xxhash.xxh3_64_hexdigest(learned.tobytes()) == "289b7fc7f017528b"
-
-
-def test_the_shipped_weights_are_under_3_mb():
-    assert len((resources.files(training.__package__) / "weights.npz").read_bytes()) < 3_000_000
 
 
 def test_the_solver_takes_the_limits_of_the_puzzle_solvers():

@@ -29,9 +29,9 @@ def plays(moves):
     return [f"play {'bw'[ply % 2]} {square}" for ply, square in enumerate(squares)]
 
 
-def nboard_replies(*commands):
+def nboard_replies(*commands, book=False):
     said = []
-    nboard.serve(commands, said.append, 4, None)
+    nboard.serve(commands, said.append, othello.Engine(1, book=book), 4, None)
     return [line for line in said if not line.startswith(("nodestats", "set myname"))]
 
 
@@ -238,3 +238,31 @@ def test_nboard_keeps_to_the_games_clock(clock, more, left, monkeypatch):
     nboard_replies(f"set game (;GM[Othello]{clock}B[F5//2]W[F6/1/50];)", *more, "go")
     moves_to_go = (58 - len(more)) / 2 - 7
     assert allowed == [pytest.approx(max(0.001, 0.9 * left / moves_to_go))]
+
+
+def odd_book():
+    (book := othello.Book()).add_games(othello.GameRecord("f5f4", recorded_margin=-10))
+    return book
+
+
+def test_nboard_plays_and_hints_from_its_book():
+    said = nboard_replies("move F5", "go", "hint 2", book=odd_book())
+    assert said[:2] == ["=== F4/10.00/0.000", "book F4 10.00 1 0"]
+    assert {line.split()[0] for line in said[2:]} == {"search"}
+
+
+@pytest.mark.parametrize(
+    ("protocol", "commands"), [("gtp", "play b f5\ngenmove w\n"), ("nboard", "move F5\ngo\n")]
+)
+def test_the_commands_take_a_book_or_none(cli, tmp_path, monkeypatch, protocol, commands):
+    def answers(*options):
+        (script := tmp_path / "script").write_text(commands)
+        with script.open() as stream:
+            monkeypatch.setattr(sys, "stdin", stream)
+            return cli("othello", protocol, "--depth", 6, *options)
+
+    odd_book().save(path := tmp_path / "odd.book")
+    assert "f4" in answers("--book", path).out.lower()
+    assert re.search("d6|f6", answers("--no-book", "--threads", 2).out.lower())
+    assert othello.Engine(1).search(othello.GameRecord("f5").end()).move in answers().out.lower()
+    assert answers("--book", path, "--no-book").code == 2

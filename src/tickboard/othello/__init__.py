@@ -3,6 +3,7 @@
 from tickboard.othello.analysis import MoveReview, analyse
 from tickboard.othello.bitboard import Bitboard, Position, Stone
 from tickboard.othello.board import Board, BoardDisplay, Format
+from tickboard.othello.book import Book, BookMove
 from tickboard.othello.counting import perft, random_games
 from tickboard.othello.errors import (
     ExpectedSingleBit,
@@ -29,6 +30,7 @@ from tickboard.othello.game import Game, Status
 from tickboard.othello.positions import format_position, parse_position
 from tickboard.othello.registered import OthelloGame
 from tickboard.othello.rules import PASS
+from tickboard.othello.search.book_growth import grow_book
 from tickboard.othello.search.engine import Engine, Evaluation, solve
 
 __all__ = [
@@ -36,6 +38,8 @@ __all__ = [
     "Bitboard",
     "Board",
     "BoardDisplay",
+    "Book",
+    "BookMove",
     "Engine",
     "Evaluation",
     "ExpectedSingleBit",
@@ -58,6 +62,7 @@ __all__ = [
     "analyse",
     "format_games",
     "format_position",
+    "grow_book",
     "iter_games",
     "parse_games",
     "parse_position",

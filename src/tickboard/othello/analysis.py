@@ -31,6 +31,7 @@ class MoveReview:
 
     @property
     def loss(self) -> float:
+        """How many discs the move gave away, beside the best one."""
         return self.best_score - self.score
 
     @property

@@ -27,6 +27,7 @@ class Stone(Enum):
     White = WHITE
 
     def flip(self) -> Stone:
+        """The other colour."""
         return STONES[self is STONES[0]]
 
     def __str__(self) -> str:
@@ -97,6 +98,7 @@ class _Bits:
 
     @property
     def raw(self) -> int:
+        """The 64 bits as a number, with a1 at the top."""
         return self._raw
 
     def __and__(self, other: _Bits | int) -> Bitboard:
@@ -158,15 +160,19 @@ class Bitboard(_Bits):
 
     @classmethod
     def default(cls) -> Bitboard:
+        """The empty set."""
         return cls()
 
     def is_empty(self) -> bool:
+        """Whether the set has no square."""
         return not self._raw
 
     def count_set(self) -> int:
+        """How many squares are in the set."""
         return self._raw.bit_count()
 
     def count_empty(self) -> int:
+        """How many squares are not in the set."""
         return 64 - self._raw.bit_count()
 
     def bits(self) -> _SizedIterator[Bitboard]:
@@ -210,6 +216,7 @@ class Position(_Bits):
 
     @classmethod
     def try_from(cls, value: PositionLike) -> Position:
+        """The same as `Position(value)`. Raises `PositionError` if it names no square."""
         return cls(value)
 
     @classmethod
@@ -221,17 +228,21 @@ class Position(_Bits):
 
     @property
     def index(self) -> int:
+        """From 0 for a1 to 63 for h8: 8 * rank + file."""
         return self._index
 
     @property
     def rank(self) -> int:
+        """The row, from 0 for row 1 to 7."""
         return self._index // 8
 
     @property
     def file(self) -> int:
+        """The column, from 0 for file a to 7."""
         return self._index % 8
 
     def to_notation(self) -> str:
+        """The square's name in lower case, such as "f5"."""
         return SQUARE_NAMES[self._index]
 
     __str__ = to_notation

@@ -54,14 +54,17 @@ class Board:
 
     @classmethod
     def empty(cls) -> Board:
+        """A board with no discs."""
         return cls(0, 0)
 
     @classmethod
     def standard(cls) -> Board:
+        """The four discs that a game starts with."""
         return cls()
 
     @classmethod
     def default(cls) -> Board:
+        """The same as `standard`."""
         return cls()
 
     @classmethod
@@ -73,9 +76,11 @@ class Board:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Board:
+        """A board from what `to_dict` gave. Raises `OthelloError` if the colours overlap."""
         return cls(*map(check_bits, stored_fields(stored, "black_stones", "white_stones")))
 
     def to_dict(self) -> dict[str, int]:
+        """Both bitboards as plain numbers, ready for JSON."""
         return {"black_stones": self._black, "white_stones": self._white}
 
     def is_valid(self) -> bool:
@@ -87,6 +92,7 @@ class Board:
         self._set(stone, self.bits_for(stone) | pos)
 
     def remove_stone_unchecked(self, stone: Stone, pos: Bitboard | Position | int) -> None:
+        """Take away whichever of these squares hold that colour's stones."""
         self._set(stone, self.bits_for(stone) & ~Bitboard(pos))
 
     def play(self, stone: Stone, pos: PositionLike) -> None:
@@ -100,6 +106,7 @@ class Board:
             _refuse_stone(stone)
 
     def moves_for(self, stone: Stone) -> Bitboard:
+        """The squares on which that colour could play."""
         if stone is _BLACK:
             return bitboard_of(rules.moves_of(self._black, self._white))
         if stone is _WHITE:
@@ -107,17 +114,21 @@ class Board:
         _refuse_stone(stone)
 
     def is_legal_move(self, stone: Stone, pos: PositionLike) -> bool:
+        """Whether that colour could play on the square."""
         return pos in self.moves_for(stone)
 
     def bits_for(self, stone: Stone) -> Bitboard:
+        """The squares that hold that colour's discs."""
         if stone not in STONES:
             _refuse_stone(stone)
         return bitboard_of(self._black if stone is _BLACK else self._white)
 
     def empty_squares(self) -> Bitboard:
+        """The squares that hold no disc."""
         return bitboard_of((self._black | self._white) ^ U64_MAX)
 
     def stone_at(self, pos: PositionLike) -> Stone | None:
+        """The colour on a square, or None if it is empty."""
         bit = Position(pos).raw
         return _BLACK if self._black & bit else _WHITE if self._white & bit else None
 
@@ -126,11 +137,13 @@ class Board:
         return BoardDisplay(self.clone())
 
     def clone(self) -> Board:
+        """A copy that can be changed by itself."""
         twin = object.__new__(type(self))
         twin._black, twin._white = self._black, self._white
         return twin
 
     def clone_from(self, source: Board) -> None:
+        """Make this board the same as `source`."""
         check_type("the source", source, Board)
         self._black, self._white = source._black, source._white
 
@@ -166,6 +179,8 @@ class Board:
 
 
 class Format(Enum):
+    """A style of diagram: `STANDARD` rules every row, and `COMPACT` has a character a square."""
+
     STANDARD = "standard"
     COMPACT = "compact"
     Standard = STANDARD
@@ -185,6 +200,7 @@ class BoardDisplay:
         return replace(self, _stone=check_type("the stone", stone, Stone))
 
     def with_format(self, format: Format) -> BoardDisplay:
+        """The same board, in that style of diagram."""
         return replace(self, _format=check_type("the format", format, Format))
 
     def __repr__(self) -> str:

@@ -15,14 +15,20 @@ class PositionError(_Fixed, InvalidArgument):
 
 
 class ExpectedSingleBit(PositionError):
+    """A mask that should name one square has no bit set, or several."""
+
     _message = "expected exactly one set bit"
 
 
 class InvalidNotation(PositionError):
+    """A text is not the name of a square, from "a1" to "h8"."""
+
     _message = "invalid notation"
 
 
 class OutOfRange(PositionError):
+    """A rank, file or index lies off the board."""
+
     _message = "rank or file out of range (expected [0, 8))"
 
 
@@ -31,6 +37,8 @@ class OthelloError(_Fixed, InvalidArgument):
 
 
 class OverlappingPieces(OthelloError):
+    """A square is in the bitboards of both colours."""
+
     _message = "overlapping pieces"
 
 
@@ -39,10 +47,14 @@ class GameError(_Fixed, ValueError):
 
 
 class IllegalMove(GameError, IllegalAction):
+    """The rules do not allow this move or pass."""
+
     _message = "illegal move"
 
 
 class InvalidBoard(GameError, InvalidArgument):
+    """A `Game` was given a board on which a square holds two discs."""
+
     _message = "invalid board"
 
 

@@ -22,6 +22,8 @@ LEGAL = slice(offset_of("legal"), offset_of("legal") + 8)
 
 
 class Status(Enum):
+    """Whether a game is still going on, was drawn, or was won."""
+
     PROGRESSING = "progressing"
     DRAW = "draw"
     BLACK_WINS = "black wins"
@@ -31,15 +33,18 @@ class Status(Enum):
 
     @staticmethod
     def win(stone: Stone) -> Status:
+        """The status in which that colour has won."""
         black = check_type("the stone", stone, Stone) is Stone.BLACK
         return Status.BLACK_WINS if black else Status.WHITE_WINS
 
     @staticmethod
     def Win(stone: Stone) -> Status:  # noqa: N802
+        """Another name for `win`."""
         return Status.win(stone)
 
     @property
     def winner(self) -> Stone | None:
+        """The colour that won, or None."""
         return next((stone for stone in STONES if self is Status.win(stone)), None)
 
 
@@ -58,14 +63,17 @@ class Game:
 
     @classmethod
     def new(cls) -> Game:
+        """The start of a game, with Black to move."""
         return cls()
 
     @classmethod
     def default(cls) -> Game:
+        """The same as `new`."""
         return cls()
 
     @classmethod
     def from_state(cls, board: Board, next_player: Stone, passed_last_turn: bool = False) -> Game:
+        """A game at any position. Raises `InvalidBoard` if a square holds two discs."""
         if not check_type("the board", board, Board).is_valid():
             raise InvalidBoard from OverlappingPieces()
         turn = check_type("the next player", next_player, Stone).value
@@ -74,6 +82,7 @@ class Game:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Game:
+        """A game from what `to_dict` gave."""
         discs, player, passed = stored_fields(stored, "board", "next_player", "passed_last_turn")
         try:
             board = Board.from_dict(discs)
@@ -83,6 +92,7 @@ class Game:
         return cls.from_state(board, stone, check_type("passed_last_turn", passed, bool))
 
     def to_dict(self) -> dict[str, Any]:
+        """The board, the side to move and the pass flag, ready for JSON."""
         return {
             "board": self.board().to_dict(),
             "next_player": str(self.current_turn),
@@ -91,9 +101,11 @@ class Game:
 
     @property
     def current_turn(self) -> Stone:
+        """The side to move."""
         return STONES[self._state.tobytes()[TURN]]
 
     def passed_last_turn(self) -> bool:
+        """Whether the last turn was a pass."""
         return self._fields().last == PASS
 
     def board(self) -> Board:
@@ -101,9 +113,11 @@ class Game:
         return Board(*self._fields().discs)
 
     def moves(self) -> Bitboard:
+        """The squares on which the side to move can play."""
         return bitboard_of(int.from_bytes(self._state.tobytes()[LEGAL], "little"))
 
     def is_legal_move(self, pos: PositionLike) -> bool:
+        """Whether the side to move can play on the square."""
         return pos in self.moves()
 
     def play(self, pos: PositionLike) -> None:
@@ -118,9 +132,11 @@ class Game:
             raise IllegalMove(f"illegal move: {self._objection(PASS)}")
 
     def is_over(self) -> bool:
+        """Whether neither side can move."""
         return self._state.tobytes()[OVER] != 0
 
     def status(self) -> Status:
+        """Whether the game goes on, or else who won."""
         if not self.is_over():
             return Status.PROGRESSING
         margin = self.margin()
@@ -134,18 +150,23 @@ class Game:
         return black.bit_count() - white.bit_count()
 
     def bits_for(self, stone: Stone) -> Bitboard:
+        """The squares that hold that colour's discs."""
         return self.board().bits_for(stone)
 
     def empty_squares(self) -> Bitboard:
+        """The squares that hold no disc."""
         return self.board().empty_squares()
 
     def stone_at(self, pos: PositionLike) -> Stone | None:
+        """The colour on a square, or None if it is empty."""
         return self.board().stone_at(pos)
 
     def display(self) -> BoardDisplay:
+        """The board as it is now, for `print`."""
         return self.board().display()
 
     def clone(self) -> Game:
+        """A copy that can be played on by itself."""
         return self._holding(self._state.copy())
 
     @classmethod
@@ -193,10 +214,12 @@ class Seated(ABC):
     """An `OthelloGame`, to the engine and the bots, which lie below that class."""
 
     @abstractmethod
-    def position(self) -> Game: ...
+    def position(self) -> Game:
+        """A copy of the board and turn."""
 
     @abstractmethod
-    def legal_actions(self, seat: int) -> list[int]: ...
+    def legal_actions(self, seat: int) -> list[int]:
+        """What the seat may do now, in ascending order."""
 
 
 def position_of(game: Game | Seated) -> Game:

@@ -71,14 +71,17 @@ class OthelloGame(CompiledGame, Seated):
 
     @property
     def seats(self) -> int:
+        """Two: Black, and then White."""
         return 2
 
     @property
     def ticks(self) -> int:
+        """How many moves and passes have been played."""
         return self._game._fields().ticks
 
     @property
     def options(self) -> dict[str, Any]:
+        """The starting position, unless it is the usual one."""
         opening = Game._holding(self._tables)
         return {} if opening == Game() else {"position": positions.format_position(opening)}
 
@@ -87,13 +90,16 @@ class OthelloGame(CompiledGame, Seated):
         return self._game.clone()
 
     def to_act(self) -> list[int]:
+        """The seat to move, or none once the game is over."""
         state = self._game._state.tobytes()
         return [] if state[OVER] else [state[TURN]]
 
     def is_over(self) -> bool:
+        """Whether neither side can move."""
         return self._game._state.tobytes()[OVER] != 0
 
     def legal_actions(self, seat: int) -> list[int]:
+        """The seat's squares in ascending order, `[PASS]` if it must pass, or `[]` out of turn."""
         state = self._game._state.tobytes()
         if type(seat) is not int or seat != state[TURN]:
             seat = self._check_seat(seat)
@@ -102,6 +108,7 @@ class OthelloGame(CompiledGame, Seated):
         return squares_in_bytes(state[LEGAL]) or [PASS]
 
     def tick(self, actions: Sequence[int | None] = ()) -> None:
+        """Play the action of the seat to move. An illegal one raises, and changes nothing."""
         buffer = self._game._state
         before = buffer.tobytes()
         match actions:  # the usual shapes need no more checks than the kernel makes
@@ -125,6 +132,7 @@ class OthelloGame(CompiledGame, Seated):
             raise
 
     def can_undo(self) -> bool:
+        """Whether there is a tick for `undo` to take back."""
         return self._history is not None
 
     def undo(self) -> None:
@@ -149,6 +157,7 @@ class OthelloGame(CompiledGame, Seated):
         return [black, SQUARES - black]
 
     def rewards(self) -> list[float]:
+        """Once the game is over, 1 for the winner and -1 for the loser; otherwise 0 each."""
         won = np.sign(self._game.margin()) if self.is_over() and self.ticks else 0
         return [float(won), float(-won)]
 
@@ -157,6 +166,7 @@ class OthelloGame(CompiledGame, Seated):
         return [_symmetry(turns, mirrored) for mirrored in (False, True) for turns in range(4)]
 
     def view(self, seat: int | None = None) -> dict[str, Any]:
+        """The board, turn, legal actions and scores, ready for JSON. Nothing is hidden."""
         self._check_viewer(seat)
         state, winner = self._game._fields(), self._game.status().winner
         return {
@@ -172,42 +182,52 @@ class OthelloGame(CompiledGame, Seated):
         }
 
     def picture(self, seat: int | None = None) -> Image:
+        """The board as a Pillow image."""
         from tickboard.othello.picture import draw_board
 
         return draw_board(self.view(seat))
 
     def bots(self) -> Mapping[str, Bot]:
+        """The engine's levels, by name."""
         return BOTS
 
     def action_name(self, action: int) -> str:
+        """A square's name, such as "f5", or "pass"."""
         return notation.ACTION_NAMES[self._check_action(action)]
 
     def parse_action(self, name: str) -> int:
+        """The action that a square's name or "pass" stands for."""
         try:
             return notation.parse_move(check_type("an action's name", name, str))
         except FormatError as error:
             raise IllegalAction(error.reason) from None
 
     def state_hash(self) -> int:
+        """A 64-bit hash of the discs and the side to move."""
         return xxh3_64_intdigest(self._game._state.tobytes()[_HASHED])
 
     def snapshot(self) -> object:
+        """The present state, for `restore`."""
         return Snapshot(self._setup, self._game._state.tobytes())
 
     def restore(self, snapshot: Any) -> None:
+        """Go back to a snapshot. The undo history is cleared."""
         self._game._state.data[:], self._history = snapshot_data(snapshot, self._setup), None
 
     def clone(self) -> Self:
+        """A copy that can be played on by itself."""
         twin = object.__new__(type(self))
         twin._game, twin._history = self._game.clone(), self._history
         twin._tables, twin._setup = self._tables, self._setup
         return twin
 
     def dump_state(self) -> bytes:
+        """The state as the bytes that a save holds."""
         state = self._game._fields()
         return _SAVED.pack(*state.discs, state.turn, state.last, state.ticks)
 
     def load_state(self, data: bytes) -> None:
+        """Take on a state from `dump_state`. An impossible one raises `FormatError`."""
         if len(data := as_bytes("a state", data)) != _SAVED.size:
             raise FormatError(f"an Othello state has {_SAVED.size} bytes, not {len(data)}")
         black, white, turn, last, ticks = _SAVED.unpack(data)

@@ -91,6 +91,7 @@ class GameRecord:
 
     @property
     def finished(self) -> bool:
+        """Whether the moves reach the end of the game."""
         return self._end.is_over()
 
     @property

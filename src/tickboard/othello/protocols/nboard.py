@@ -11,6 +11,7 @@ from tickboard.core.checks import check_int, quoted
 from tickboard.core.errors import FormatError, TickboardError
 from tickboard.othello import notation
 from tickboard.othello.bitboard import Stone
+from tickboard.othello.book import expected_margin
 from tickboard.othello.formats import ggf
 from tickboard.othello.formats.record import GameRecord
 from tickboard.othello.game import Game
@@ -26,10 +27,14 @@ _SECONDS_TO_FINISH = 2
 
 
 def serve(
-    lines: Iterable[str], say: Callable[[str], None], depth: int, seconds: float | None
+    lines: Iterable[str],
+    say: Callable[[str], None],
+    engine: Engine,
+    depth: int,
+    seconds: float | None,
 ) -> None:
     """Answer commands until `quit` or the end of input. `say` writes a line and flushes it."""
-    session = _Session(say, depth, seconds)
+    session = _Session(say, engine, depth, seconds)
     for words, stop in _read_ahead(lines):
         try:
             session.obey(words, stop)
@@ -68,9 +73,11 @@ def _whole(what: str, word: str) -> int:
 
 
 class _Session:
-    def __init__(self, say: Callable[[str], None], depth: int, seconds: float | None) -> None:
+    def __init__(
+        self, say: Callable[[str], None], engine: Engine, depth: int, seconds: float | None
+    ) -> None:
         self._say, self._depth, self._seconds = say, depth, seconds
-        self._engine, self._record = Engine(), GameRecord()
+        self._engine, self._record = engine, GameRecord()
         self._thought_for = 0.0
 
     def obey(self, words: list[str], stop: threading.Event) -> None:
@@ -85,7 +92,7 @@ class _Session:
             case ["go"]:
                 self._go(stop)
             case ["hint", count]:
-                self._search(self._record.end(), _whole("a hint's count", count), stop, self._hint)
+                self._give_hints(_whole("a hint's count", count), stop)
             case ["analyze"]:
                 self._analyze(stop)
             case ["ping", *number]:
@@ -122,10 +129,18 @@ class _Session:
     def _go(self, stop: threading.Event) -> None:
         game = self._record.end()
         allowance = clock_of(self._record, game.current_turn).allowance(len(game.empty_squares()))
-        best = self._search(game, 1, stop, allowance=allowance)
+        best = self._engine.book_move(game) or self._search(game, 1, stop, allowance=allowance)
         move, self._thought_for = PASS if best.action is None else best.action, best.seconds
         self._say(f"nodestats {best.nodes} {best.seconds:.3f}")
         self._say(f"=== {notation.short_name(move)}/{best.score:.2f}/{best.seconds:.3f}")
+
+    def _give_hints(self, count: int, stop: threading.Event) -> None:
+        game, book = self._record.end(), self._engine.book
+        known = [] if book is None else book.moves(game)
+        for move in sorted(known, key=lambda move: -expected_margin(move))[:count]:
+            name = notation.short_name(move.action)
+            self._say(f"book {name} {expected_margin(move):.2f} {move.games} {move.depth}")
+        self._search(game, count, stop, self._hint)
 
     def _hint(self, moves: list[Evaluation]) -> None:
         for move in moves:

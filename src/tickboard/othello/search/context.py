@@ -1,15 +1,14 @@
-"""What one search carries down the tree, and its table of positions already searched."""
+"""What one thread's search carries down the tree."""
 
-from typing import Any
+from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import array_at, prefetch, records_at
-from tickboard.core.records import I16, I64, U16, U32, U64, Bytes, i64, layout, u64
-from tickboard.othello.rules import NO_MOVE, SQUARES, count
-from tickboard.othello.search.patterns import DISC
+from tickboard.core.records import I64, U64, Array, Bytes, i64, layout, u64
+from tickboard.othello.rules import SQUARES
+from tickboard.othello.search.network import DISC, evaluate
 
 WIN = SQUARES * DISC
 INFINITY = WIN + DISC
@@ -17,6 +16,20 @@ NO_LIMIT = 2**62
 
 CERTAIN = 255
 """The confidence of a search that prunes nothing on a guess."""
+
+MOST_VISITS = 64
+ESTIMATE_BITS = 15
+_SCORE_MASK = u64(0xFFFF)
+
+
+class Visit:
+    """A position that a thread is in the middle of."""
+
+    own: U64
+    other: U64
+    alpha: I64
+    beta: I64
+    depth: I64
 
 
 class Search:
@@ -26,59 +39,30 @@ class Search:
     confidence: I64
     """How far, in tenths of a standard deviation, a shallow search must clear a bound to cut."""
     weights: U64
+    estimates: U64
+    late_table: U64
     table: U64
     bucket_shift: U64
-    late_bucket_shift: U64
     epoch: U64
-    """Entries of another epoch count as empty, so that no search depends on those before it."""
+    first_epoch: U64
+    """Entries from before it count as empty, so that a search need not depend on earlier ones."""
+    team: U64
+    """The address of every thread's `Search`."""
+    team_size: I64
+    """1 while this thread works alone."""
+    member: I64
+    is_called_off: I64
+    """Set by a thread that has finished the whole job."""
+    settled_height: I64
+    """If not 0, the search unwinds to this visit, counted from 1, which another thread finished."""
+    settled_score: I64
+    height: I64
+    visits: Annotated[Array[Visit], MOST_VISITS]
+    spacing: Annotated[Array[U64], 15]
+    """So that threads never write to the same cache line."""
 
 
-class Entry:
-    """Bounds on a position's score, in eighths of a disc, and the search that found them."""
-
-    own: U64
-    other: U64
-    epoch: U32
-    lower: I16
-    upper: I16
-    depth: U16
-    confidence: U16
-    move: U32
-
-
-SEARCH, _ENTRY = layout(Search), layout(Entry)
-_SEARCH_FOR_PYTHON: Any = np.ctypeslib.as_ctypes_type(SEARCH)
-_BUCKET_BYTES = 2 * _ENTRY.itemsize
-"""One cache line."""
-_LATE_EMPTIES, _LATE_BUCKET_BITS = 9, 13
-"""Late positions are many and cheap, so they keep to a part small enough to stay in the cache."""
-
-
-class Workspace:
-    """A `Search` for Python, with the memory that its addresses point to."""
-
-    def __init__(self, weights: NDArray[np.int8], table_bytes: int) -> None:
-        bucket_bits = (table_bytes // _BUCKET_BYTES).bit_length() - 1
-        self._weights = weights
-        # `np.zeros` would leave the system to find the pages on the first search's clock.
-        self._table = np.full((_BUCKET_BYTES << bucket_bits) + _BUCKET_BYTES, 0, np.uint8)
-        self.buffer = np.zeros(SEARCH.itemsize, np.uint8)
-        self.search: Any = _SEARCH_FOR_PYTHON.from_buffer(self.buffer)
-        self.search.weights = weights.ctypes.data
-        self.search.table = -(-self._table.ctypes.data // _BUCKET_BYTES) * _BUCKET_BYTES
-        self.search.bucket_shift = 64 - bucket_bits
-        self.search.late_bucket_shift = 64 - min(bucket_bits, _LATE_BUCKET_BITS)
-
-    def begin(self) -> None:
-        """Forget every earlier search."""
-        self.search.nodes, self.search.node_limit = 0, NO_LIMIT
-        self.search.epoch += 1
-
-    def nodes(self) -> int:
-        return int(self.search.nodes)
-
-    def is_stopped(self) -> bool:
-        return bool(self.search.nodes > self.search.node_limit)
+SEARCH = layout(Search)
 
 
 @kernel.inline
@@ -89,78 +73,32 @@ def search_in(buffer: Bytes) -> Search:
 
 @kernel.inline
 def is_stopped(search: Search) -> bool:
-    return search.nodes > search.node_limit
+    return search.nodes > search.node_limit or search.is_called_off | search.settled_height != 0
 
 
 @kernel.inline
-def _bucket_address(search: Search, own: U64, other: U64) -> U64:
-    mixed = own * u64(0x9E3779B97F4A7C15) + (other ^ other >> u64(29)) * u64(0xBF58476D1CE4E5B9)
-    late = count(~(own | other)) <= _LATE_EMPTIES
-    shift = search.late_bucket_shift if late else search.bucket_shift
-    return search.table + (mixed >> shift) * u64(_BUCKET_BYTES)
+def hash_of(own: U64, other: U64) -> U64:
+    """The top bits are the best mixed."""
+    first, second = own ^ own >> u64(31), other ^ other >> u64(29)
+    return first * u64(0x9E3779B97F4A7C15) + second * u64(0xBF58476D1CE4E5B9)
 
 
 @kernel.inline
-def expect(search: Search, own: U64, other: U64) -> None:
-    """Start fetching a position's place in the table."""
-    prefetch(_bucket_address(search, own, other))
+def _estimate_slot(key: U64) -> U64:
+    return key >> u64(64 - ESTIMATE_BITS)
 
 
 @kernel.inline
-def _holds(search: Search, entry: Entry, own: U64, other: U64) -> bool:
-    return (entry.own ^ own) | (entry.other ^ other) | (entry.epoch ^ search.epoch) == 0
+def expect_estimate(search: Search, own: U64, other: U64) -> None:
+    prefetch(search.estimates + u64(8) * _estimate_slot(hash_of(own, other)))
 
 
 @kernel.inline
-def _worth(depth: int, confidence: int) -> int:
-    return depth * (CERTAIN + 1) + confidence
-
-
-@kernel.inline
-def _worth_of(search: Search, entry: Entry) -> int:
-    return _worth(entry.depth, entry.confidence) if entry.epoch == search.epoch else -1
-
-
-@kernel.inline
-def recall(
-    search: Search, own: U64, other: U64, depth: int, confidence: int
-) -> tuple[int, int, int]:
-    """The known lower and upper bound, from a search at least this good, and any best move."""
-    bucket = array_at(_bucket_address(search, own, other), 2, _ENTRY)
-    entry = bucket[i64(_holds(search, bucket[1], own, other))]
-    if not _holds(search, entry, own, other):
-        return -WIN, WIN, NO_MOVE
-    if entry.depth < depth or entry.confidence < confidence:
-        return -WIN, WIN, i64(entry.move)
-    return i64(entry.lower), i64(entry.upper), i64(entry.move)
-
-
-@kernel.inline
-def remember(
-    search: Search,
-    own: U64,
-    other: U64,
-    depth: int,
-    confidence: int,
-    window: tuple[int, int],
-    score: int,
-    move: int,
-) -> None:
-    """Store the result of a search, in place of the cheaper entry if the position is new."""
-    bucket = array_at(_bucket_address(search, own, other), 2, _ENTRY)
-    entry = bucket[i64(_holds(search, bucket[1], own, other))]
-    lower = score if score > window[0] else -WIN
-    upper = score if score < window[1] else WIN
-    if _holds(search, entry, own, other):
-        gain = _worth(depth, confidence) - _worth(entry.depth, entry.confidence)
-        if gain < 0:
-            return
-        if gain == 0 and lower <= entry.upper and upper >= entry.lower:
-            lower, upper = max(lower, entry.lower), min(upper, entry.upper)
-        if score <= window[0] and entry.move != NO_MOVE:
-            move = i64(entry.move)  # when every move fails, which failed least says little
-    else:
-        entry = bucket[i64(_worth_of(search, bucket[1]) < _worth_of(search, bucket[0]))]
-        entry.own, entry.other, entry.epoch = own, other, search.epoch
-    entry.lower, entry.upper, entry.move = lower, upper, move
-    entry.depth, entry.confidence = depth, confidence
+def estimate(search: Search, own: U64, other: U64) -> int:
+    """`evaluate`, through a small cache. Each of its words is most of a hash, and then a score."""
+    cache, key = array_at(search.estimates, 1 << ESTIMATE_BITS, np.uint64), hash_of(own, other)
+    slot, tag = _estimate_slot(key), key << u64(16) | u64(1 << 16)
+    search.nodes += 1
+    if cache[slot] ^ tag > _SCORE_MASK:
+        cache[slot] = tag | u64(evaluate(search.weights, own, other) + WIN)
+    return i64(cache[slot] & _SCORE_MASK) - WIN

@@ -10,21 +10,25 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from tickboard.core.checks import check_int, check_seconds, quoted
-from tickboard.core.errors import InvalidArgument
+from tickboard.core.errors import FilePath, InvalidArgument
 from tickboard.core.files import MIB
+from tickboard.core.threads import check_threads
 from tickboard.othello.bitboard import squares_in
+from tickboard.othello.book import Book, expected_margin
 from tickboard.othello.game import Game, Seated, position_of
 from tickboard.othello.notation import ACTION_NAMES
 from tickboard.othello.rules import PASS, SQUARES
-from tickboard.othello.search import weights
-from tickboard.othello.search.context import CERTAIN, NO_LIMIT, Workspace
-from tickboard.othello.search.patterns import DISC
-from tickboard.othello.search.root import Candidate, Root, Stopped, load_kernels, stages
+from tickboard.othello.search.context import CERTAIN, NO_LIMIT
+from tickboard.othello.search.network import DISC
+from tickboard.othello.search.root import Candidate, Root, load_kernels, stages
+from tickboard.othello.search.weights import Weights, read_weights, shipped
+from tickboard.othello.search.workspace import Stopped, Workspace
+from tickboard.othello.symmetry import standard_form
 
 MAX_TABLE_MB = 16_384
 _DEFAULT_SECONDS = 1.0
 _UNWATCHED_SECONDS = 0.02
-_SLOWEST_NODES_A_SECOND = 10_000_000
+_SLOWEST_NODES_A_SECOND = 4_000_000
 _POLL_SECONDS = 0.02
 
 
@@ -37,11 +41,17 @@ class Evaluation:
     score: float
     """The final margin, in discs, that the side to move can expect. An int if it is exact."""
     exact: bool
+    """Whether the score is proven."""
     depth: int
+    """How many moves ahead the search looked."""
     line: tuple[int, ...]
     """The move and the expected replies, as far as they are known."""
     nodes: int
+    """How many positions were searched."""
     seconds: float
+    """How long the search took."""
+    from_book: bool = False
+    """Whether the move came from the opening book, with no search."""
 
     @property
     def move(self) -> str | None:
@@ -56,22 +66,61 @@ class Evaluation:
 
 Playable: TypeAlias = Game | Seated
 Listener: TypeAlias = Callable[[list[Evaluation]], object]
+_Settings: TypeAlias = tuple[int, int, Book | bool | None, Weights | None]
 
 
 class Engine:
     """Searches one position at a time, in a table of `table_mb` MiB, rounded down to a power of 2.
 
-    No search depends on an earlier one, so by depth or nodes the result is always the same.
+    `threads` share each search; None means one for each core. `book` is a `Book`, a book's file,
+    True for the shipped book, or False or None for none. `weights` is a file that
+    `tickboard othello train` wrote.
+
+    On one thread, a search by depth or nodes always gives the same result. A search by time alone
+    builds on what earlier ones left in the table.
     """
 
-    def __init__(self, table_mb: int = 64) -> None:
-        self._table_mb = check_int("table_mb", table_mb, 1, MAX_TABLE_MB)
-        self._workspace = Workspace(weights.shipped(), self._table_mb * MIB)
+    def __init__(
+        self,
+        table_mb: int = 64,
+        *,
+        threads: int | None = 1,
+        book: Book | FilePath | bool | None = True,
+        weights: FilePath | None = None,
+    ) -> None:
+        table_mb, threads = check_int("table_mb", table_mb, 1, MAX_TABLE_MB), check_threads(threads)
+        if not isinstance(book, Book | bool | None):
+            book = Book.load(book)
+        self.__setstate__(
+            (table_mb, threads, book, None if weights is None else read_weights(weights))
+        )
+
+    def __getstate__(self) -> _Settings:
+        return self._table_mb, self._threads, self._book, self._weights
+
+    def __setstate__(self, settings: _Settings) -> None:
+        self._table_mb, self._threads, self._book, self._weights = settings
+        self._workspace = Workspace(self._weights or shipped(), self._table_mb * MIB, self._threads)
         self._busy = threading.Lock()
         load_kernels(self._workspace)
+        standard_form(0, 0, 0)
 
-    def __reduce__(self) -> tuple[type, tuple[int]]:
-        return type(self), (self._table_mb,)
+    @property
+    def book(self) -> Book | None:
+        """The opening book, if the engine has one."""
+        if self._book is True:
+            self._book = Book.shipped()
+        return None if self._book is False else self._book
+
+    def book_move(self, game: Playable) -> Evaluation | None:
+        """The book's best move, or None if the book has none for this position."""
+        position, book = position_of(game), self.book
+        if book is None or (known := book.best_move(position)) is None:
+            return None
+        line = (known.action,)
+        return Evaluation(
+            known.action, expected_margin(known), False, known.depth, line, 0, 0.0, True
+        )
 
     def search(
         self,
@@ -84,9 +133,19 @@ class Engine:
     ) -> Evaluation:
         """The best move found within every limit given, or in a second if none is.
 
-        A depth that reaches the end of the game gives an exact result. `nodes` is another name
-        for `node_limit`.
+        Unless a depth or a node limit is given, the book's move is taken if there is one. A depth
+        that reaches the end of the game gives an exact result. `nodes` is another name for
+        `node_limit`.
         """
+        if time_limit is not None:
+            check_seconds("the time limit", time_limit)
+        if (
+            depth is None
+            and nodes is None
+            and node_limit is None
+            and (known := self.book_move(game))
+        ):
+            return known
         return self.rank(
             game, 1, depth=depth, nodes=nodes, node_limit=node_limit, time_limit=time_limit
         )[0]
@@ -136,14 +195,18 @@ class Engine:
             margin = position.margin() * (-1 if position.current_turn.value else 1)
             return [Evaluation(None, margin, True, 0, (), 0, 0.0)]
         with self._busy:
-            return job.run(seconds, stop)
+            return job.run(seconds, stop, afresh=depth is not None or nodes is not None)
 
 
 def solve(
-    game: Playable, *, time_limit: float | None = None, node_limit: int | None = None
+    game: Playable,
+    *,
+    time_limit: float | None = None,
+    node_limit: int | None = None,
+    threads: int | None = 1,
 ) -> Evaluation:
     """`Engine().solve`. For many positions, keep an engine."""
-    return Engine().solve(game, time_limit=time_limit, node_limit=node_limit)
+    return Engine(threads=threads).solve(game, time_limit=time_limit, node_limit=node_limit)
 
 
 class _Job:
@@ -165,12 +228,12 @@ class _Job:
         self._stages = stages(self._root.empties, depth)
         self._began = 0.0
 
-    def run(self, seconds: float, stop: threading.Event | None) -> list[Evaluation]:
+    def run(self, seconds: float, stop: threading.Event | None, afresh: bool) -> list[Evaluation]:
         self._began = time.perf_counter()
-        self._workspace.begin()
+        self._workspace.begin(afresh=afresh)
         self._next_stage()  # whatever the limits, every move gets a look
         unwatched = int(min(seconds, _UNWATCHED_SECONDS) * _SLOWEST_NODES_A_SECOND)
-        self._workspace.search.node_limit = min(self._nodes, unwatched)
+        self._workspace.limit_nodes(min(self._nodes, unwatched))
         self._deepen()
         if self._stages and self._nodes > unwatched:
             self._deepen_while_watched(self._began + seconds, stop)
@@ -188,7 +251,7 @@ class _Job:
                 self._next_stage()
 
     def _deepen_while_watched(self, deadline: float, stop: threading.Event | None) -> None:
-        self._workspace.search.node_limit = self._nodes
+        self._workspace.limit_nodes(self._nodes)
         outcome: Future[None] = Future()
 
         def work() -> None:
@@ -205,7 +268,7 @@ class _Job:
                     break
                 wait([outcome], min(left, _POLL_SECONDS))
         finally:
-            self._workspace.search.node_limit = -1
+            self._workspace.stop()
             wait([outcome])
         outcome.result()
 

@@ -4,9 +4,9 @@ Scores are in eighths of a disc, and a pass costs no depth. A result between `al
 is the score; any other is a bound on it.
 """
 
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import stack_array
-from tickboard.core.records import U64, Array, Bytes, i64
+from tickboard.core.records import U64, Array, Bytes, i64, u64
 from tickboard.othello.rules import (
     NO_MOVE,
     SQUARES,
@@ -14,80 +14,120 @@ from tickboard.othello.rules import (
     bit_of,
     count,
     final_score,
-    last_square,
     legal_moves,
 )
+from tickboard.othello.search import endgame, team
 from tickboard.othello.search.context import (
     CERTAIN,
     INFINITY,
     Search,
-    expect,
+    estimate,
+    expect_estimate,
     is_stopped,
-    recall,
-    remember,
     search_in,
 )
-from tickboard.othello.search.endgame import MOST_EMPTIES, solve
+from tickboard.othello.search.network import BEST_GUESS, DISC
 from tickboard.othello.search.ordering import (
-    BESIDE_CORNERS,
     CORNERS,
     MOVE,
+    PUT_OFF,
     TRIED,
     Move,
+    likely_square,
     list_moves,
+    most_promising,
     odd_quadrants,
-    quick_promise,
+    promise_of_lead,
     take_best,
 )
-from tickboard.othello.search.patterns import BEST_GUESS, DISC, evaluate
+from tickboard.othello.search.probcut import margin, shallow_depth
 from tickboard.othello.search.stability import score_ceiling
+from tickboard.othello.search.table import expect, recall, recall_late, remember
 
-_GLANCE_DEPTH = 2
-_DEEPEST_RANKING_GLANCE = 3
-_LEAST_DEPTH_FOR_KNOWN_CUTS = 6
-_HOPELESS = 8 * DISC
+_LEAST_DEPTH_FOR_KNOWN_CUTS = 5
+_LEAST_EMPTIES_FOR_KNOWN_CUTS = 13
+_HOPELESS_MOVE = 128
 """Moves that look this far below alpha need no order among themselves."""
+_HOPELESS_POSITION = 72
+"""So far below alpha every move is likely to fail, and their order is of little account."""
+_OPTIMISM = 32
+_OPTIMISM_A_PLY = 16
+"""How much better than its position's estimate a move may yet turn out."""
+_PESSIMISM = 64
+"""How much worse than that a move is taken to be, if it gets no glance."""
+_FIRST_GLANCE_EMPTIES = 15
+_ENDING_GLANCE_SIXTEENTHS = 8
+_FIRST_GLANCE_DEPTH = 6
+_DEEPEST_GLANCE = 6
+_STATIC_EXTRA = 2
+_PROBE_LEAD = 4
+_LAST_WORD = 12
+
+
+@kernel.inner
+def _last_ply(search: Search, own: U64, other: U64, squares: U64, beta: int) -> int:
+    best = -INFINITY
+    while squares and best < beta:
+        square = likely_square(squares, CORNERS)
+        squares ^= bit_of(square)
+        mover, waiter = after_move(own, other, square)
+        best = max(best, -estimate(search, mover, waiter))
+    return best
 
 
 @kernel.inner
 def glance(search: Search, own: U64, other: U64, alpha: int, beta: int, depth: int) -> int:
-    """Plain alpha-beta, for depths at which the table and a move list don't pay."""
-    search.nodes += 1
+    """Plain alpha-beta, with no table and no guesses."""
     if depth == 0:
-        return evaluate(search.weights, own, other)
-    moves, best = legal_moves(own, other), -INFINITY
-    if not moves:
+        return estimate(search, own, other)
+    squares, best = legal_moves(own, other), -INFINITY
+    if not squares:
         if not legal_moves(other, own):
             return DISC * final_score(own, other)
         return -glance(search, other, own, -beta, -alpha, depth)
-    while moves and best < beta:
-        likely = moves & CORNERS if moves & CORNERS else moves & ~BESIDE_CORNERS
-        square = last_square(likely if likely else moves)
-        moves ^= bit_of(square)
-        mover, waiter = after_move(own, other, square)
-        if depth == 1:
-            search.nodes += 1
-            score = -evaluate(search.weights, mover, waiter)
-        else:
-            score = -glance(search, mover, waiter, -beta, -max(alpha, best), depth - 1)
-        best = max(best, score)
+    if depth == 1:
+        return _last_ply(search, own, other, squares, beta)
+    moves = stack_array(SQUARES, MOVE)
+    total, _ = list_moves(own, other, squares, u64(0), NO_MOVE, moves)
+    for index in range(total * (depth > 2)):
+        move = moves[index]
+        move.promise += promise_of_lead(-estimate(search, move.own, move.other), False)
+    for _ in range(total):
+        move = take_best(moves, total)
+        best = max(best, -glance(search, move.own, move.other, -beta, -max(alpha, best), depth - 1))
+        if best >= beta:
+            break
     return best
 
 
 @kernel.inner
 def _rank(
-    search: Search, moves: Array[Move], total: int, empty: U64, alpha: int, depth: int
+    search: Search, own: U64, other: U64, moves: Array[Move], total: int, alpha: int, depth: int
 ) -> None:
-    """Give each untried move its promise, from a glance that is deeper where more is at stake."""
-    # In a search to the end, a small tree counts for more, beside a good score.
-    shallowest, score_weight = (14, 2) if depth == count(empty) else (6, 4)
-    glance_depth = max(0, min((depth - shallowest) // 3, _DEEPEST_RANKING_GLANCE))
-    odd, floor = odd_quadrants(empty), alpha - _HOPELESS
-    for index in range(total):
-        move = moves[index]
-        if move.promise != TRIED:
-            score = -glance(search, move.own, move.other, -INFINITY, -floor, glance_depth)
-            move.promise = score_weight * score + quick_promise(move, odd)
+    """Add to each untried move's promise, from a glance that is deeper where more is at stake."""
+    to_end = depth == count(~(own | other))
+    if to_end:
+        reach = (depth - _FIRST_GLANCE_EMPTIES) * _ENDING_GLANCE_SIXTEENTHS // 16
+        reach -= 2 * (search.confidence != CERTAIN)
+    else:
+        reach = (depth - _FIRST_GLANCE_DEPTH) // 3
+    outlook = estimate(search, own, other) - alpha
+    if outlook < -_HOPELESS_POSITION:
+        if reach <= 0:
+            return
+        reach -= 2
+    reach, floor = max(0, min(reach, _DEEPEST_GLANCE)), alpha - _HOPELESS_MOVE
+    first, best = most_promising(moves, total), 0
+    at_best = promise_of_lead(outlook + _OPTIMISM + _OPTIMISM_A_PLY * reach, to_end)
+    for step in range(total):
+        move = moves[first if step == 0 else step - (step <= first)]
+        if move.promise == TRIED:
+            continue
+        lead = outlook - _PESSIMISM
+        if move.promise + at_best > best:  # or else it has too far to catch up
+            lead = -glance(search, move.own, move.other, -INFINITY, -floor, reach) - alpha
+        move.promise += promise_of_lead(lead, to_end)
+        best = max(best, move.promise)
 
 
 @kernel.inner
@@ -102,93 +142,117 @@ def _known_cut(search: Search, moves: Array[Move], total: int, beta: int, depth:
 
 
 @kernel.inline
-def _probe(search: Search, depth: int, empties: int) -> tuple[int, int]:
-    """A shallow depth that predicts this one, and by how much it must clear a bound to cut.
-
-    The deviations are rough fits to the errors between full-width searches of real positions.
-    """
-    if depth == empties:
-        shallow = depth // 6 * 2 + depth % 2
-        deviation = max(30, 72 - 5 * shallow)
-    else:
-        shallow = depth // 4 * 2 + depth % 2
-        deviation = max(12, 50 - 4 * empties // 5) * (8 + depth - shallow) // (10 + shallow // 2)
-    return shallow, search.confidence * deviation // 10
+def _next_move(search: Search, moves: Array[Move], total: int, may_put_off: bool) -> Move:
+    """The most promising, but one that another thread is searching comes last."""
+    while True:
+        move = moves[most_promising(moves, total)]
+        is_free = not may_put_off or move.promise == PUT_OFF
+        if is_free or not team.is_being_searched(search, move.own, move.other):
+            move.promise = TRIED
+            return move
+        move.promise = PUT_OFF
 
 
 @kernel.inner
 def search_node(search: Search, own: U64, other: U64, alpha: int, beta: int, depth: int) -> int:
     """All that recurses is in this one function, as kernels can't call each other in a circle."""
-    empties = count(~(own | other))
+    empties, confidence = count(~(own | other)), search.confidence
     depth = min(depth, empties)
-    if depth == empties:
-        if empties <= MOST_EMPTIES:
-            return DISC * solve(search, own, other, alpha // DISC, -(-beta // DISC))
+    to_end, may_guess = depth == empties, confidence != CERTAIN and beta == alpha + 1
+    if to_end:
+        if empties + may_guess <= endgame.MOST_EMPTIES:
+            return DISC * endgame.solve(search, own, other, alpha // DISC, -(-beta // DISC))
         ceiling = DISC * score_ceiling(own, other, alpha // DISC, empties)
         if ceiling <= alpha:
             return ceiling
-    elif depth <= _GLANCE_DEPTH:
+    elif depth == 0:
+        return estimate(search, own, other)
+
+    lower, upper, hint, hint_depth = -INFINITY, INFINITY, NO_MOVE, 0
+    if depth > 1:
+        lower, upper, hint, hint_depth = recall(search, own, other, depth, confidence)
+        if lower >= beta or lower == upper:
+            return lower
+        if upper <= alpha:
+            return upper
+
+    if may_guess and abs(alpha) < BEST_GUESS:
+        guess = estimate(search, own, other) + depth % 2 * _LAST_WORD
+        shallow = shallow_depth(depth, empties)
+        sign, bound = (1, beta) if guess >= beta else (-1, alpha)
+        lead = abs(guess - bound)
+        is_clear = 8 * lead >= margin(search, empties, 0, depth) * (8 + _STATIC_EXTRA * (depth > 3))
+        if not is_clear and 0 < shallow < depth and lead >= _PROBE_LEAD:
+            bar = alpha + sign * margin(search, empties, shallow, depth)
+            if abs(bar) < BEST_GUESS:
+                above = search_node(search, own, other, bar, bar + 1, shallow) > bar
+                is_clear = above == (sign > 0)
+        if is_clear:
+            grain = 2 * DISC if to_end else 1  # final scores are even
+            return -sign * (-sign * bound // grain * grain)
+    if depth == 1:
         return glance(search, own, other, alpha, beta, depth)
+
     search.nodes += 1
-    squares, confidence = legal_moves(own, other), search.confidence
+    squares = legal_moves(own, other)
     if not squares:
         if not legal_moves(other, own):
             return DISC * final_score(own, other)
         return -search_node(search, other, own, -beta, -alpha, depth)
-
-    lower, upper, hint = recall(search, own, other, depth, confidence)
-    if lower >= beta or lower == upper:
-        return lower
-    if upper <= alpha:
-        return upper
-
-    if confidence != CERTAIN and beta == alpha + 1:
-        shallow, margin = _probe(search, depth, empties)
-        guess = evaluate(search.weights, own, other)
-        bar = beta + margin if guess >= beta else alpha - margin
-        if abs(guess - alpha) >= DISC and abs(bar) < BEST_GUESS:
-            above = search_node(search, own, other, bar, bar + 1, shallow) > bar
-            grain = 2 * DISC if depth == empties else 1  # final scores are even
-            if above and guess >= beta:
-                return -(-beta // grain) * grain
-            if not above and guess < beta:
-                return alpha // grain * grain
-
-    moves = stack_array(SQUARES, MOVE)
-    total = list_moves(own, other, squares, moves)
+    if to_end and hint_depth < depth:
+        hint = NO_MOVE  # the best move by an estimate need not be the quickest to prove
+    moves, odd = stack_array(SQUARES, MOVE), odd_quadrants(~(own | other)) * u64(to_end)
+    total, _ = list_moves(own, other, squares, odd, hint, moves)
     for index in range(total):
-        expect(search, moves[index].own, moves[index].other)
-        moves[index].promise = moves[index].square == hint
-    if depth >= _LEAST_DEPTH_FOR_KNOWN_CUTS:
+        expect_estimate(search, moves[index].own, moves[index].other)
+        if depth > (endgame.MOST_EMPTIES + 1 if to_end else 2):
+            expect(search, moves[index].own, moves[index].other)
+    if depth >= (_LEAST_EMPTIES_FOR_KNOWN_CUTS if to_end else _LEAST_DEPTH_FOR_KNOWN_CUTS):
         known = _known_cut(search, moves, total, beta, depth)
         if known >= beta:
             return known
 
+    is_shared = team.is_shared(search, depth, empties)
+    if is_shared:
+        team.begin_visit(search, own, other, alpha, beta, depth)
     best, best_square = -INFINITY, NO_MOVE
     for tried in range(total):
         # The remembered move often cuts, so the others are ranked only once it has not.
-        if tried == (hint != NO_MOVE) and total - tried > 1:
-            _rank(search, moves, total, ~(own | other), alpha, depth)
-        move, floor = take_best(moves, total), max(alpha, best)
+        if tried == (hint != NO_MOVE) and total - tried > 1 and depth > 2 - tried:
+            _rank(search, own, other, moves, total, alpha, depth)
+        move, floor = _next_move(search, moves, total, is_shared and tried > 0), max(alpha, best)
         roof = floor + 1 if tried else beta
         score = -search_node(search, move.own, move.other, -roof, -floor, depth - 1)
-        if roof <= score < beta:
+        if roof <= score < beta and not is_stopped(search):
             score = -search_node(search, move.own, move.other, -beta, -floor, depth - 1)
         if is_stopped(search):
-            return 0
+            break
         if score > best:
             best, best_square = score, i64(move.square)
             if best >= beta or best >= upper:
                 break
-    remember(search, own, other, depth, confidence, (alpha, beta), best, best_square)
-    return best
+    was_stopped = is_stopped(search)
+    if is_shared and team.end_visit(search):
+        return search.settled_score
+    if not was_stopped:
+        remember(search, own, other, depth, confidence, (alpha, beta), best, best_square)
+    return 0 if was_stopped else best
 
 
 @kernel
-def search_position(buffer: Bytes, own: U64, other: U64, alpha: int, beta: int, depth: int) -> int:
-    return search_node(search_in(buffer), own, other, alpha, beta, depth)
+def search_position(
+    buffer: Bytes, own: U64, other: U64, alpha: int, beta: int, depth: int
+) -> tuple[int, bool]:
+    """The score, and whether this thread got to the end of its search."""
+    search = search_in(buffer)
+    score = search_node(search, own, other, alpha, beta, depth)
+    is_finished = not is_stopped(search)
+    team.call_off_others(search)
+    return score, is_finished
 
 
 @kernel
 def remembered_move(buffer: Bytes, own: U64, other: U64) -> int:
-    return recall(search_in(buffer), own, other, 0, 0)[2]
+    search = search_in(buffer)
+    late = recall_late(search, own, other)[2]
+    return recall(search, own, other, 0, 0)[2] if late == NO_MOVE else late

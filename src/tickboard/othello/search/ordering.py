@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tickboard.core.kernel import kernel
+from tickboard.core.intrinsics import trailing_zeros
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.records import I32, U64, Array, i64, layout, u64
 from tickboard.othello.lanes import lanes, splat, union
 from tickboard.othello.rules import (
@@ -17,34 +18,62 @@ from tickboard.othello.rules import (
     steps,
     without_last,
 )
+from tickboard.othello.search.patterns import QUADRANTS
 
 CORNERS = u64(0x8100000000000081)
 BESIDE_CORNERS = u64(0x42C300000000C342)
-_QUADRANTS = tuple(u64(0x0F0F0F0F << shift) for shift in (36, 32, 4, 0))
-_QUADRANT_OF = np.array([_QUADRANTS[at // 32 * 2 + at % 8 // 4] for at in range(SQUARES)])
-_CORNER_VALUES = np.array([[18, 4, 16, 12], [4, 2, 6, 8], [16, 6, 14, 10], [12, 8, 10, 0]], np.int8)
+_QUADRANT_OF = np.array(
+    [next(each for each in QUADRANTS if int(each) >> 63 - at & 1) for at in range(SQUARES)]
+)
+_AROUND = np.array(
+    [
+        sum(
+            1 << 63 - at
+            for at in range(SQUARES)
+            if max(abs(at // 8 - row), abs(at % 8 - column)) == 1
+        )
+        for row, column in np.ndindex(8, 8)
+    ],
+    np.uint64,
+)
+_CORNER_VALUES = np.array(
+    [[68, 8, 32, 24], [8, 4, 12, 16], [32, 12, 28, 20], [24, 16, 20, 0]], np.int8
+)
 _SQUARE_VALUES = np.pad(_CORNER_VALUES, (0, 4), "symmetric").ravel()
-_ODD_QUADRANT_BONUS, _REPLY_COST, _OPENING_COST = 16, 32, 2
+
+# A promise counts 128 for each reply. The rest were tuned for the least work on self-play endings.
+_ODD_QUADRANT_BONUS = 88
+_REPLY_COST = 128
+_CORNER_REPLY_COST = 112
+_OPENING_COST = 24
+_LONE_BONUS = 36
+_MIDGAME_SLOPE = 24
+"""A slope is the promise for each eighth of a disc."""
+_SAFE_LEAD = 48
+_SLOPE_TO_SAFETY = 10
+_SLOPE_BEYOND = 4
 
 
 class Move:
     own: U64
     """With `other`, the position that the move leads to, as the next mover sees it."""
     other: U64
+    replies: U64
     square: I32
     promise: I32
 
 
 MOVE = layout(Move)
-TRIED = -(2**30)
-"""The promise of a move that has had its turn."""
+_USUAL_PROMISE, _HINTED_PROMISE = 2**20, 2**24
+TRIED, PUT_OFF = 0, 1
+"""The promises of a move that has had its turn, and of one that is left to the last."""
 
 
 @kernel.inline
 def odd_quadrants(empty: U64) -> U64:
     """The quarters of the board with an odd number of empty squares: the mover may end there."""
     odd = u64(0)
-    for quadrant in _QUADRANTS:
+    for quadrant in QUADRANTS:
         odd |= quadrant * u64(count(empty & quadrant) & 1)
     return odd
 
@@ -55,26 +84,14 @@ def quadrant_of(square: int) -> U64:
 
 
 @kernel.inline
-def list_moves(own: U64, other: U64, squares: U64, moves: Array[Move]) -> int:
-    """Fill `moves` from a set of legal squares, and return how many there are."""
-    total = 0
-    while squares:
-        move, square = moves[total], last_square(squares)
-        move.own, move.other = after_move(own, other, square)
-        move.square, move.promise = square, 0
-        squares, total = without_last(squares), total + 1
-    return total
+def _preferring(moves: U64, preferred: U64) -> U64:
+    return moves & (preferred | u64(-i64(moves & preferred == 0)))
 
 
 @kernel.inline
-def take_best(moves: Array[Move], total: int) -> Move:
-    """The most promising untried move. Most lists are cut short, so none is sorted."""
-    best = TRIED * SQUARES
-    for index in range(total):
-        best = max(best, moves[index].promise * SQUARES + index)
-    move = moves[best % SQUARES]
-    move.promise = TRIED
-    return move
+def likely_square(moves: U64, preferred: U64) -> int:
+    """A move picked by its square alone: a preferred one, and one that gives up no corner."""
+    return last_square(_preferring(_preferring(moves, preferred), ~BESIDE_CORNERS))
 
 
 @kernel.inline
@@ -84,13 +101,57 @@ def _beside(discs: U64) -> U64:
 
 
 @kernel.inline
-def quick_promise(move: Move, odd: U64) -> int:
+def _quick_promise(move: Move, odd: U64) -> int:
     """Mostly, how few replies a move leaves, now and later: such lines are quickest to prove."""
-    replies = legal_moves(move.own, move.other)
     openings = _beside(move.other) & ~(move.own | move.other)
-    return (
+    return i64(
         i64(_SQUARE_VALUES[move.square])
         + _ODD_QUADRANT_BONUS * (odd & bit_of(move.square) != 0)
-        - _REPLY_COST * (count(replies) + count(replies & CORNERS))
+        - _REPLY_COST * count(move.replies)
+        - _CORNER_REPLY_COST * count(move.replies & CORNERS)
         - _OPENING_COST * count(openings)
+        + _LONE_BONUS * (_AROUND[move.square] & ~(move.own | move.other) == 0)
     )
+
+
+@kernel.inline
+def promise_of_lead(lead: int, to_end: bool) -> int:
+    """From a move's estimated lead over alpha. In a proof, once it is safe, a small tree counts."""
+    if not to_end:
+        return _MIDGAME_SLOPE * lead
+    return _SLOPE_TO_SAFETY * min(lead, _SAFE_LEAD) + _SLOPE_BEYOND * max(lead - _SAFE_LEAD, 0)
+
+
+@kernel.inline
+def list_moves(
+    own: U64, other: U64, squares: U64, odd: U64, hint: int, moves: Array[Move]
+) -> tuple[int, int]:
+    """Fill `moves` from a set of legal squares. Gives their number, and which promises most."""
+    total, best = 0, 0
+    while squares:
+        move, square = moves[total], last_square(squares)
+        move.own, move.other = after_move(own, other, square)
+        move.square, move.replies = square, legal_moves(move.own, move.other)
+        move.promise = (
+            _USUAL_PROMISE + _quick_promise(move, odd) + _HINTED_PROMISE * (square == hint)
+        )
+        best = max(best, move.promise * SQUARES + total)
+        squares, total = without_last(squares), total + 1
+    return total, best % SQUARES
+
+
+@kernel.inline
+def most_promising(moves: Array[Move], total: int) -> int:
+    """Most lists are cut short, so none is sorted."""
+    best, left = 0, (1 << total) - 1
+    while left:  # LLVM would vectorise a counted loop, which is slower for so few
+        index: int = trailing_zeros(left)
+        best, left = max(best, moves[index].promise * SQUARES + index), left & left - 1
+    return best % SQUARES
+
+
+@kernel.inline
+def take_best(moves: Array[Move], total: int) -> Move:
+    move = moves[most_promising(moves, total)]
+    move.promise = TRIED
+    return move

@@ -7,13 +7,15 @@ from typing import NamedTuple
 from tickboard.othello import rules
 from tickboard.othello.bitboard import squares_in
 from tickboard.othello.rules import NO_MOVE, PASS, SQUARES
-from tickboard.othello.search.context import CERTAIN, INFINITY, WIN, Workspace
-from tickboard.othello.search.midgame import remembered_move, search_position
-from tickboard.othello.search.patterns import DISC
+from tickboard.othello.search.context import CERTAIN, INFINITY, WIN
+from tickboard.othello.search.midgame import remembered_move
+from tickboard.othello.search.network import DISC
+from tickboard.othello.search.workspace import Workspace
 
-_MIDGAME_CONFIDENCE = 14
-_ENDGAME_CONFIDENCES = (8, 15)
-_LEAST_SELECTIVE_EMPTIES = 18
+_STEP = 2
+_MIDGAME_CONFIDENCE = 12
+_ENDGAME_CONFIDENCES = {7: 22, 10: 15, 13: 24, 16: 17, 23: 22}
+"""Each with the fewest empty squares at which it is worth a search."""
 _LOOK_SHORT_OF_END = 12
 """A selective search to the end costs about as much as an estimate that stops this far short."""
 
@@ -33,26 +35,31 @@ class Candidate:
     """The search that last gave it a true score."""
 
 
-class Stopped(Exception):
-    """The search ran out of nodes or time."""
-
-
 def load_kernels(workspace: Workspace) -> None:
     """Compile or load all that a search calls, so that none of it happens on the clock."""
     rules.play(rules.moves_of(0, 0), 0, 0)
-    search_position(workspace.buffer, 0, 0, 0, 1, 0)
-    remembered_move(workspace.buffer, 0, 0)
+    workspace.begin()
+    workspace.search((0, 0), 0, 1, 0, CERTAIN)
+    remembered_move(workspace.buffers[0], 0, 0)
 
 
 def stages(empties: int, depth: int) -> list[Stage]:
     """Ever better searches up to `depth`, or to an exact one. Each orders the moves of the next."""
     last = depth if depth < empties else max(1, empties - _LOOK_SHORT_OF_END)
-    plan = [Stage(plies, _MIDGAME_CONFIDENCE) for plies in range(2 - last % 2, last + 1, 2)]
+    plan = [
+        Stage(plies, _MIDGAME_CONFIDENCE)
+        for plies in range(1 + (last - 1) % _STEP, last + 1, _STEP)
+    ]
     if depth >= empties:
-        if empties >= _LEAST_SELECTIVE_EMPTIES:
-            plan += [Stage(empties, confidence) for confidence in _ENDGAME_CONFIDENCES]
+        plan += [
+            Stage(empties, c) for c, fewest in _ENDGAME_CONFIDENCES.items() if empties >= fewest
+        ]
         plan.append(Stage(empties, CERTAIN))
     return plan
+
+
+def _worst_last(candidate: Candidate) -> int:
+    return -candidate.score
 
 
 class Root:
@@ -74,7 +81,6 @@ class Root:
 
     def deepen(self, stage: Stage) -> None:
         """Search every move again. If it raises `Stopped`, what it had found by then counts."""
-        self._workspace.search.confidence = stage.confidence
         scored: list[Candidate] = []
         try:
             for candidate in self.candidates:
@@ -83,13 +89,17 @@ class Root:
                     bound = bar if bar == WIN else self._search(candidate, stage, bar, bar + 1)
                     if bound <= bar:
                         continue
+                    # It is known to be better, even if time runs out before its score is.
+                    candidate.score, candidate.stage = bound, stage
+                    scored.append(candidate)
                     candidate.score = self._true_score(candidate, stage, bound)
                 else:
                     candidate.score = self._true_score(candidate, stage, candidate.score)
-                candidate.stage = stage
-                scored.append(candidate)
-                scored.sort(key=lambda each: -each.score)
+                    candidate.stage = stage
+                    scored.append(candidate)
+                scored.sort(key=_worst_last)
         finally:
+            scored.sort(key=_worst_last)
             self.candidates = scored + [each for each in self.candidates if each not in scored]
 
     def line(self, candidate: Candidate) -> Iterator[int]:
@@ -100,7 +110,7 @@ class Root:
             passes = not rules.moves_of(own, other)
             if passes:
                 own, other = other, own
-            square = remembered_move(self._workspace.buffer, own, other)
+            square = remembered_move(self._workspace.buffers[0], own, other)
             if square == NO_MOVE:
                 return
             yield from (PASS, square) if passes else (square,)
@@ -128,7 +138,4 @@ class Root:
 
     def _search(self, candidate: Candidate, stage: Stage, alpha: int, beta: int) -> int:
         depth = stage.depth - (candidate.action != PASS)
-        score = -search_position(self._workspace.buffer, *candidate.child, -beta, -alpha, depth)
-        if self._workspace.is_stopped():
-            raise Stopped
-        return score
+        return -self._workspace.search(candidate.child, -beta, -alpha, depth, stage.confidence)

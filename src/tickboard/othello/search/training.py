@@ -1,219 +1,202 @@
-"""Learning the evaluation's weights from self-play alone, starting from zero.
+"""Learning the network's weights from self-play alone, starting from zero.
 
-Each round plays games with the weights of the round before, and then works back from their
-ends. The last positions are labelled with their exact scores. Earlier ones are labelled by a
-search whose leaves are scored with the weights just fitted, so the truth spreads to the opening
-in one sweep. Only full-width minimax values are used: tuning the search changes no weight.
+Each round plays some games with the present weights, and adds their positions to a store of the
+latest ones. Then it fits the weights to positions drawn from that store, by gradient descent.
 """
 
 from collections.abc import Callable
-from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tickboard.core.checks import check_int, check_seed
-from tickboard.core.kernel import kernel
+from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import stack_array
 from tickboard.core.pcg import mix
-from tickboard.core.records import I16, U64, Bytes, i64, layout, u64
-from tickboard.core.rng import derive_seed
-from tickboard.core.threads import check_threads, map_threads
-from tickboard.othello.rules import (
-    SQUARES,
-    START_BLACK,
-    START_WHITE,
-    after_move,
-    legal_moves,
-    random_square,
+from tickboard.core.records import U64
+from tickboard.core.rng import Rng, derive_seed
+from tickboard.core.threads import check_threads
+from tickboard.othello.rules import legal_moves
+from tickboard.othello.search import selfplay
+from tickboard.othello.search.channels import (
+    CHANNELS,
+    Channels,
+    channels_at,
+    dot,
+    spread,
+    store_channels,
+    where_positive,
 )
-from tickboard.othello.search.context import CERTAIN, INFINITY, Search, Workspace, search_in
-from tickboard.othello.search.midgame import glance, search_node
-from tickboard.othello.search.ordering import MOVE, list_moves, take_best
+from tickboard.othello.search.memory import aligned_zeros
+from tickboard.othello.search.network import (
+    CORNER_BIAS,
+    CORNER_WEIGHTS,
+    DISC,
+    PLIES,
+    REGION_NUMBERS,
+    SIDE_BIAS,
+    WEIGHT_BITS,
+    place_of_ply,
+    sum_regions,
+    weights_of_ply,
+)
 from tickboard.othello.search.patterns import (
-    FEATURE_STARTS,
+    CORNER_PATTERNS,
+    EDGE_MOVES,
+    FEATURE_KINDS,
     FEATURES,
-    PHASES,
-    PLIES_A_PHASE,
-    WEIGHTS_A_PHASE,
-    evaluate,
-    find_features,
-    shared_weights,
+    LONG_DIAGONALS,
+    MOVES,
+    QUADRANT_MOVES,
+    REPLIES,
+    SIDE_PATTERNS,
+    TURNS,
+    find_places,
+    index_terms,
+    shared_rows,
 )
+from tickboard.othello.search.selfplay import Style
+from tickboard.othello.search.weights import PLIES_SHAPE, Weights, table_shape
 
-GAMES = 240_000
-MAX_GAMES = 10_000_000
-_ROUND_DIVISORS = (24, 10, 1)
-"""The early rounds are small: they only have to teach the players of the last."""
-_STEADYING_GAMES = 8000
-_PLAYING_DEPTH = 2
-_LABELLING_DEPTH = 3
-"""Odd, or errors build up separately for odd and even plies."""
-_EXACT_EMPTIES = 11
-_RATES = (0.004, 0.002, 0.001, 0.0005)
-_MOST_RANDOM_PLIES = 24
-_SLIP_PERCENTS = np.array([0, 3, 8, 25], np.uint8)
-"""How often a side moves at random. Lopsided games teach what good ones never show."""
+GAMES = 1_400_000
+MAX_GAMES = 100_000_000
+_STYLES = {0.0: Style(1, 6, 10), 0.04: Style(2, 9, 8), 0.56: Style(3, 11, 7)}
+"""How games are played from each share of the rounds on. At first only their results can teach."""
+_GAMES_A_ROUND, _LEAST_ROUNDS = 10_000, 8
+_ONE_CLOSING_ROUND_IN = 4
+"""Rounds without games follow, so that the last games are learned as well as the others."""
+_FIRST_MEMORY, _LAST_MEMORY = 0.1, 0.45
+"""The share of all positions so far that is drawn from. It grows as play stops changing."""
+_STEPS_A_GAME, _STEPS_A_CALL = 200, 500_000
+_KEPT_BY_PLY = np.array([*(2**n for n in range(8)), *[256] * (PLIES - 14), *[64] * 6]) / 256
+"""Opening positions repeat, and the last few are hardly ever evaluated."""
 
-_PLIES = SQUARES - 4
-_GAMES_A_CALL = 1000
-_SAMPLES_A_CALL = 500_000
-_TABLE_BYTES = 2**16
+_UNIT = 16 * DISC
+"""The score for which the network's output is 1. Greater errors count as no more than this."""
+_TABLE_STEPS = 96
+"""The table is stored in bytes, with so many steps to 1."""
+_TABLE_RATE, _PLY_RATE = 0.03, 0.0015
+_SLOWER = {
+    **dict.fromkeys(("row 2", "row 3", "row 4", "diagonal 8"), 0.5),
+    "diagonal 7": 0.3,
+    "diagonal 6": 0.2,
+    "diagonal 5": 0.1,
+    "diagonal 4": 0.05,
+    "edge moves": 0.2,
+    "quadrant": 0.1,
+    "moves": 0.04,
+    "replies": 0.04,
+}
+"""Features with few rows meet each often, so they take smaller steps."""
+_FEATURE_RATES = np.array([_SLOWER.get(kind, 1) for kind in FEATURE_KINDS], np.float32)
+_BIAS_ROWS = CORNER_WEIGHTS // CHANNELS
 
 
-class Sample:
-    own: U64
-    """0 if the game was over by then."""
-    other: U64
-    label: I16
-
-
-_SAMPLE = layout(Sample)
-
-
-def train(games: int, seed: int, threads: int, show: Callable[[float], None]) -> NDArray[np.int8]:
-    """Weights by phase, with mirror images once. `show` is told the share of the work done."""
+def train(games: int, seed: int, threads: int, show: Callable[[float], None]) -> Weights:
+    """The same on any number of threads. `show` is told the share of the work done."""
     check_int("the number of games", games, 1, MAX_GAMES)
-    learner = _Learner(check_threads(threads))
-    sizes = [-(-games // divisor) for divisor in _ROUND_DIVISORS]
-    for round_number, size in enumerate(sizes):
-        samples = learner.play(size, derive_seed(check_seed(seed), round_number))
-        for phase in range(PHASES):
-            learner.learn(samples, phase)
-            show((sum(sizes[:round_number]) + size * (phase + 1) / PHASES) / sum(sizes))
-    learner.steady(learner.play(min(games, _STEADYING_GAMES), derive_seed(seed, len(sizes))))
-    return learner.shared
+    threads, rounds = check_threads(threads), max(_LEAST_ROUNDS, -(-games // _GAMES_A_ROUND))
+    size, all_rounds = -(-games // rounds), rounds + rounds // _ONE_CLOSING_ROUND_IN
+    learner = _Learner(max(size, int(rounds * size * _LAST_MEMORY)) * PLIES, check_seed(seed))
+    for number in range(all_rounds):
+        if number < rounds:
+            style = _STYLES[max(share for share in _STYLES if share <= number / rounds)]
+            games_seed = derive_seed(seed, number)
+            memory = _FIRST_MEMORY + (_LAST_MEMORY - _FIRST_MEMORY) * number / rounds
+            learner.keep(selfplay.play(learner.weights(), size, style, games_seed, threads), memory)
+        learner.fit(size * _STEPS_A_GAME, 1 - number / all_rounds)
+        show((number + 1) / all_rounds)
+    return learner.weights()
 
 
 class _Learner:
-    def __init__(self, threads: int) -> None:
-        self._threads, self._numbers = threads, shared_weights()
-        self._learned = np.zeros(self._numbers.max() + 1, np.float32)
-        self.shared = np.zeros((PHASES, len(self._learned)), np.int8)
-        self._weights = np.zeros((PHASES, WEIGHTS_A_PHASE), np.int8)
+    def __init__(self, room: int, seed: int) -> None:
+        self._rng, self._store, self._stored = Rng(seed), np.zeros(room, selfplay.SAMPLE), 0
+        self._remembered = 0
+        # The table starts at zero, so rows that are never met stay there, and take no room on disk.
+        self._table = aligned_zeros(4 * table_shape()[0] * CHANNELS).view(np.float32)
+        first = np.array([self._rng.bits() / 2**63 - 1 for _ in range(np.prod(PLIES_SHAPE[1:]))])
+        self._plies = np.tile(first.reshape(PLIES_SHAPE[1:]) / 4, (PLIES, 1, 1)).astype(np.float32)
+        self._plies[:, :_BIAS_ROWS] = (self._plies[:, :_BIAS_ROWS] + 0.1) / 5
 
-    def play(self, games: int, seed: int) -> NDArray[Any]:
-        """Positions by game and ply. Passes are no plies, so a ply fixes the number of discs."""
-        samples = np.zeros((games, _PLIES), _SAMPLE)
-        self._in_batches(samples, lambda buffer, batch, first: _play(buffer, batch, seed, first))
-        return samples
+    def weights(self) -> Weights:
+        table = np.rint(self._table * _TABLE_STEPS).astype(np.int8).reshape(table_shape())
+        plies = self._plies * np.float32(2**WEIGHT_BITS * _UNIT / _TABLE_STEPS)
+        plies[:, :_BIAS_ROWS] = self._plies[:, :_BIAS_ROWS] * _TABLE_STEPS
+        return Weights(table, np.rint(plies).astype(np.int16))
 
-    def learn(self, samples: NDArray[Any], phase: int) -> None:
-        """Fit a phase, starting from the one after it, which covers its rare patterns.
+    def keep(self, games: NDArray[Any], memory: float) -> None:
+        """Add positions to the store, and forget all but the latest `memory` of those so far."""
+        share = np.arange(len(games))[:, None] / len(games)
+        kept = games[(games["own"] != 0) & (share < _KEPT_BY_PLY)]
+        self._store[(self._stored + np.arange(len(kept))) % len(self._store)] = kept
+        self._stored += len(kept)
+        self._remembered = max(len(kept), int(self._stored * memory))
 
-        Its later half goes first, as the searches that label the earlier half end there.
-        """
-        if phase == 0:
-            self._learned[:] = 0
-        end, half = _PLIES - phase * PLIES_A_PHASE, PLIES_A_PHASE // 2
-        for first, rates in ((end - half, _RATES[1:3]), (end - 2 * half, _RATES)):
-            for ply in range(first, first + half):
-                solved = _PLIES - ply <= _EXACT_EMPTIES
-                self._label(samples[:, ply], SQUARES if solved else _LABELLING_DEPTH)
-            labelled = samples[:, first:end].ravel()
-            for rate, at in product(rates, range(0, len(labelled), _SAMPLES_A_CALL)):
-                _descend(labelled[at : at + _SAMPLES_A_CALL], self._numbers, self._learned, rate)
-            self._adopt(phase, self._learned)
-
-    def steady(self, samples: NDArray[Any]) -> None:
-        """Shift each ply's scores to agree, on average, with searches one and three deep.
-
-        Labels of one depth leave a ripple of a disc or two from ply to ply. It changes no choice
-        of move, but it would show in a game's graph, and blur ProbCut.
-        """
-        for ply in reversed(range(_PLIES - _EXACT_EMPTIES)):
-            playing = samples[samples[:, ply]["own"] != 0][:, ply]
-            now, near, far = (self._label(playing, depth) for depth in (0, 1, _LABELLING_DEPTH))
-            phase = (_PLIES - 1 - ply) // PLIES_A_PHASE
-            mobility = FEATURE_STARTS[-1] + ply % PLIES_A_PHASE * SQUARES
-            shifted = self.shared[phase].astype(np.int64)
-            shifted[self._numbers[mobility : mobility + SQUARES]] += round(
-                ((near + far) / 2 - now) / max(1, len(playing))
+    def fit(self, steps: int, pace: float) -> None:
+        for done in range(0, steps, _STEPS_A_CALL):
+            first, some = self._stored - self._remembered, min(_STEPS_A_CALL, steps - done)
+            samples = self._store.take(
+                first + _draws(self._rng.bits(), some, self._remembered), mode="wrap"
             )
-            self._adopt(phase, shifted)
+            _descend(samples, index_terms(), shared_rows(), self._table, self._plies, pace)
+            np.clip(self._table, -127 / _TABLE_STEPS, 127 / _TABLE_STEPS, out=self._table)
 
-    def _adopt(self, phase: int, weights: NDArray[Any]) -> None:
-        self.shared[phase] = np.clip(np.rint(weights), -127, 127)
-        self._weights[phase] = self.shared[phase][self._numbers]
 
-    def _label(self, samples: NDArray[Any], depth: int) -> int:
-        """Returns the sum of the labels."""
-        self._in_batches(samples, lambda buffer, batch, first: _search_each(buffer, batch, depth))
-        return int(samples["label"].sum(dtype=np.int64))
+@kernel.inline
+def _nudge(array: Any, start: int, change: Channels) -> None:
+    store_channels(array, start, channels_at(array, start) + change)
 
-    def _in_batches(self, samples: NDArray[Any], work: Callable[..., None]) -> None:
-        def do(first: int) -> None:
-            workspace = Workspace(self._weights, _TABLE_BYTES)
-            workspace.begin()
-            workspace.search.confidence = CERTAIN
-            work(workspace.buffer, samples[first : first + _GAMES_A_CALL], first)
 
-        map_threads(do, range(0, len(samples), _GAMES_A_CALL), self._threads)
+@kernel.inline
+def _nudge_feature(table: Any, places: Any, feature: int, change: Channels) -> None:
+    _nudge(table, places[feature], change * spread(_FEATURE_RATES[feature]))
 
 
 @kernel.inner
-def _best_square(search: Search, own: U64, other: U64) -> int:
-    moves = stack_array(SQUARES, MOVE)
-    total = list_moves(own, other, legal_moves(own, other), moves)
-    for index in range(total):
-        moves[index].promise = -evaluate(search.weights, moves[index].own, moves[index].other)
-    best, best_square = -INFINITY, 0
-    for _ in range(total):
-        move = take_best(moves, total)
-        score = -glance(search, move.own, move.other, -INFINITY, -best, _PLAYING_DEPTH - 1)
-        if score > best:
-            best, best_square = score, i64(move.square)
-    return best_square
-
-
-@kernel.inner
-def _play_game(search: Search, seed: U64, samples: Any) -> None:
-    own, other = u64(START_BLACK), u64(START_WHITE)
-    random_plies = 1 + i64(mix(seed, _PLIES) % u64(_MOST_RANDOM_PLIES))
-    slips = _SLIP_PERCENTS[mix(seed, _PLIES + 1) % u64(len(_SLIP_PERCENTS))]
-    others_slips = _SLIP_PERCENTS[mix(seed, _PLIES + 2) % u64(len(_SLIP_PERCENTS))]
-    for ply in range(_PLIES):
-        if not legal_moves(own, other):
-            own, other, slips, others_slips = other, own, others_slips, slips
-        moves, chance = legal_moves(own, other), mix(seed, ply)
-        if not moves:
-            return
-        samples[ply].own, samples[ply].other = own, other
-        if ply < random_plies or chance % u64(100) < slips:
-            square = random_square(moves, chance)
-        else:
-            square = _best_square(search, own, other)
-        own, other = after_move(own, other, square)
-        slips, others_slips = others_slips, slips
+def _step(table: Any, places: Any, plies: Any, ply: int, label: int, pace: float) -> None:
+    """One step down the slope of one sample's squared error."""
+    regions = stack_array(REGION_NUMBERS, np.float32)
+    sums, weights = sum_regions(table, places, plies, ply, regions), weights_of_ply(plies, ply)
+    error = pace * max(-1.0, min(label / _UNIT - dot(sums, weights), 1.0))
+    for index in range(len(sums)):
+        _nudge(
+            plies, ply + CORNER_WEIGHTS + index * CHANNELS, sums[index] * spread(error * _PLY_RATE)
+        )
+    step, bias_share = spread(error * _TABLE_RATE), spread(_PLY_RATE / _TABLE_RATE)
+    plain = mobility = weights[2] * step
+    for turn in range(TURNS):
+        corner = where_positive(channels_at(regions, turn * CHANNELS), weights[0] * step)
+        side = where_positive(channels_at(regions, (TURNS + turn) * CHANNELS), weights[1] * step)
+        for feature in range(CORNER_PATTERNS, SIDE_PATTERNS, TURNS):
+            _nudge_feature(table, places, feature + turn, corner + plain)
+        for feature in range(SIDE_PATTERNS, LONG_DIAGONALS, TURNS):
+            _nudge_feature(table, places, feature + turn, side + plain)
+        _nudge_feature(table, places, QUADRANT_MOVES + turn, corner + plain)
+        _nudge_feature(table, places, EDGE_MOVES + turn, side + plain)
+        _nudge_feature(table, places, LONG_DIAGONALS + turn % 2, corner + plain * spread(0.5))
+        _nudge(plies, ply + CORNER_BIAS, corner * bias_share)
+        _nudge(plies, ply + SIDE_BIAS, side * bias_share)
+        mobility += corner + side
+    _nudge_feature(table, places, MOVES, mobility)
+    _nudge_feature(table, places, REPLIES, mobility)
 
 
 @kernel
-def _play(buffer: Bytes, games: Any, seed: U64, first: int) -> None:
-    for game in range(len(games)):
-        _play_game(search_in(buffer), mix(seed, first + game), games[game])
+def _draws(seed: U64, how_many: int, below: U64) -> NDArray[np.int64]:
+    draws = np.empty(how_many, np.int64)
+    for index in range(how_many):
+        draws[index] = mix(seed, index) % below
+    return draws
 
 
 @kernel
-def _search_each(buffer: Bytes, samples: Any, depth: int) -> None:
-    search = search_in(buffer)
-    for sample in samples:
-        search.epoch += u64(1)
-        sample.label = search_node(search, sample.own, sample.other, -INFINITY, INFINITY, depth)
-
-
-@kernel
-def _descend(samples: Any, numbers: Any, learned: Any, rate: float) -> None:
-    """One step of gradient descent on the squared error, for each sample."""
-    features, used = np.empty(FEATURES, np.uint16), np.empty(FEATURES, np.uint32)
+def _descend(samples: Any, terms: Any, shared: Any, table: Any, plies: Any, pace: float) -> None:
+    places = stack_array(FEATURES, np.uint32)
     for sample in samples:
         own, other = sample.own, sample.other
-        if not own:
-            continue
-        find_features(own, other, legal_moves(own, other), legal_moves(other, own), features)
-        error = np.float32(sample.label)
+        find_places(terms, own, other, legal_moves(own, other), legal_moves(other, own), places)
         for feature in range(FEATURES):
-            used[feature] = numbers[FEATURE_STARTS[feature] + features[feature]]
-            error -= learned[used[feature]]
-        for number in used:
-            learned[number] += np.float32(rate * error)
+            places[feature] = shared[places[feature] // CHANNELS] * CHANNELS
+        _step(table, places, plies, place_of_ply(own, other), sample.label, pace)

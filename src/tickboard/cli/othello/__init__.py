@@ -16,40 +16,33 @@ import typer
 from tickboard import InvalidArgument
 from tickboard.cli import common
 from tickboard.cli.common import report
+from tickboard.cli.othello import book_commands
+from tickboard.cli.othello.options import (
+    BookFile,
+    Depth,
+    LeftOut,
+    Names,
+    NoBook,
+    Strict,
+    WeightsFile,
+)
 from tickboard.core.checks import check_int, check_seconds, check_seed
 from tickboard.core.files import image_bytes, write_file
 
 if TYPE_CHECKING:
-    from tickboard.othello import Game, GameRecord
+    from tickboard.othello import Engine, Game, GameRecord
 
 group = common.command_group("Solve, convert and analyse Othello, or serve its engine.")
+group.add_typer(book_commands.group, name="book")
 
 GamesFile = Annotated[
     Path,
     typer.Argument(metavar="FILE", help="Moves, positions, WTHOR, GGF, PGN, SGF, CSV or JSON."),
 ]
-Names = Annotated[
-    Path | None, typer.Option(help="The folder of WTHOR's name files, if not beside the games.")
-]
-Depth = Annotated[int | None, typer.Option(help="How many moves to look ahead.")]
-
-Strict = Annotated[bool, typer.Option("--strict", help="Exit with 2 if a game is left out.")]
 
 _SECONDS_A_MOVE = 1.0
 _LIKE_MOVES = re.compile(r"(?!.*(/|\.[a-z]{3}$))[\d\s.]*[a-h]\d", re.IGNORECASE)
 """It starts with a square, and has neither a folder nor a file's ending."""
-
-
-class _LeftOut(list[int]):
-    """The numbers of the games that could not be read or written."""
-
-    def note(self, number: int, error: Exception) -> None:
-        self.append(number)
-        common.warn(str(error))
-
-    def finish(self, strict: bool) -> None:
-        if self and strict:
-            raise typer.Exit(common.BAD_INPUT)
 
 
 @group.command()
@@ -72,6 +65,8 @@ def solve(
     time_limit: common.OptionalTimeLimit = None,
     node_limit: Annotated[int | None, typer.Option(help="The positions allowed for each.")] = None,
     table_mb: Annotated[int, typer.Option(help="The table's size in MiB.")] = 128,
+    threads: common.Threads = 1,
+    weights: WeightsFile = None,
     strict: Strict = False,
     as_json: common.Json = False,
 ) -> None:
@@ -81,12 +76,12 @@ def solve(
     """
     from tickboard import othello
 
-    left_out = _LeftOut()
+    left_out = LeftOut()
     if level is None:
         records = othello.read_games(file, skipped=left_out.note)
     else:
         records = [othello.read_game(file, level)]
-    engine = othello.Engine(table_mb)
+    engine = othello.Engine(table_mb, threads=threads, weights=weights, book=False)
 
     def rows() -> Iterator[dict[str, Any]]:
         with common.progress("Solving", len(records)) as show:
@@ -116,7 +111,7 @@ def games(
     from tickboard import othello
 
     columns = ["number", "black", "white", "black_discs", "white_discs", "finished", "moves"]
-    left_out = _LeftOut()
+    left_out = LeftOut()
     records = othello.iter_games(file, names=names, skipped=left_out.note)
     report(map(_game_row, records), as_json, columns)
     left_out.finish(strict)
@@ -163,7 +158,7 @@ def convert(
         raise InvalidArgument("name an output with -o, or a format to print with --to")
     common.check_writable(output)
     format = to.lower().replace("txt", "transcript") if to else files.format_of(output or "")
-    left_out = _LeftOut()
+    left_out = LeftOut()
     text = files.convert(file, format, names, empties, left_out.note)
     if output is None:
         print(common.printable(text), end="")
@@ -230,18 +225,26 @@ def gtp(
     ] = None,
     time_limit: common.OptionalTimeLimit = None,
     seed: common.Seed = None,
+    threads: common.Threads = 1,
+    book: BookFile = None,
+    no_book: NoBook = False,
+    weights: WeightsFile = None,
 ) -> None:
     """Play by the Go Text Protocol. Without a limit or a clock, it takes a second a move."""
-    from tickboard.othello import Engine, levels
+    from tickboard.othello import levels
     from tickboard.othello.protocols import gtp
 
     _check_limits(depth, nodes, time_limit)
     if level is not None and (depth or nodes or time_limit):
         raise InvalidArgument("--level sets the strength, so it takes no other limit")
     bot = None if level is None else levels.level(level)
-    engine, game_seed = Engine(), check_seed(seed or 0)
+    game_seed = check_seed(seed or 0)
+    # The shipped book would make a low level's openings too good.
+    engine = _engine(threads, book, no_book or (bot is not None and book is None), weights)
 
     def player(game: Game, clock: float) -> int | None:
+        if known := engine.book_move(game):
+            return known.action
         if bot:
             return bot.choose(engine, game, game_seed, clock)
         seconds = min(clock, time_limit or math.inf)
@@ -253,12 +256,28 @@ def gtp(
 
 
 @group.command()
-def nboard(depth: Depth = None, time_limit: common.OptionalTimeLimit = None) -> None:
+def nboard(
+    depth: Depth = None,
+    time_limit: common.OptionalTimeLimit = None,
+    threads: common.Threads = 1,
+    book: BookFile = None,
+    no_book: NoBook = False,
+    weights: WeightsFile = None,
+) -> None:
     """Play and give hints by the NBoard protocol."""
     from tickboard.othello.protocols import nboard
 
     _check_limits(depth, None, time_limit)
-    nboard.serve(_input_lines(), _say, depth or nboard.DEPTH, time_limit)
+    engine = _engine(threads, book, no_book, weights)
+    nboard.serve(_input_lines(), _say, engine, depth or nboard.DEPTH, time_limit)
+
+
+def _engine(threads: int, book: Path | None, no_book: bool, weights: Path | None) -> Engine:
+    from tickboard.othello import Engine
+
+    if book and no_book:
+        raise InvalidArgument("give --book or --no-book, not both")
+    return Engine(threads=threads, book=book or not no_book, weights=weights)
 
 
 def _check_limits(depth: int | None, nodes: int | None, seconds: float | None) -> None:
@@ -281,16 +300,16 @@ def _say(line: str) -> None:
 @group.command()
 def train(
     output: Annotated[Path, typer.Option("-o", "--output", help="Where to write the .npz.")],
-    games: Annotated[int | None, typer.Option(help="The games of the last round.")] = None,
+    games: Annotated[int | None, typer.Option(help="How many games to learn from.")] = None,
     seed: common.Seed = None,
     threads: common.Threads = 1,
 ) -> None:
     """Learn the evaluation's weights by self-play. The defaults give the shipped ones."""
-    from tickboard.othello.search import training, weights
+    from tickboard.othello.search import training
 
     common.check_writable(output)
     with common.progress("Training", 1) as show:
         learned = training.train(
             training.GAMES if games is None else games, seed or 0, threads, show
         )
-    write_file(output, weights.pack(learned))
+    write_file(output, learned.to_bytes())
