@@ -239,6 +239,37 @@ def test_rules_text(name, text):
     assert parse_cards().text(name) == text
 
 
+def cards_that_freeze(target):
+    return parse_cards(as_toml(spell(do("freeze", target))))
+
+
+@pytest.mark.parametrize(
+    ("negated", "plain"),
+    [
+        ("minions without attack >= 5", "minions with attack < 5"),
+        ("minions not with health > 2", "minions with health <= 2"),
+        ("not cost < 3 taunt minions", "taunt minions with cost >= 3"),
+        ("minions with cost < 7 and without a cost <= 2", "minions with cost > 2 and cost < 7"),
+    ],
+)
+def test_a_comparison_can_be_negated(negated, plain):
+    assert cards_that_freeze(negated).text("Spell") == cards_that_freeze(plain).text("Spell")
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "all not 2-cost minions",
+        "all non-2-cost minions",
+        "all not 2-cost taunt minions",
+        "minions without cost = 2",
+    ],
+)
+def test_leaving_out_one_value_is_refused_with_the_way_round(target):
+    with pytest.raises(FormatError, match="just one cost: write 'with cost < 2' or"):
+        cards_that_freeze(target)
+
+
 def test_rules_text_tells_every_part_of_a_phrase():
     target = "2 random damaged non-frozen enemy minions with taunt and attack > 2"
     card = spell(

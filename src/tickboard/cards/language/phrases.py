@@ -127,7 +127,9 @@ _JOINED = re.compile(
     )
 )
 _COMPARISON = r"(<=|>=|==|<|>|=) ?(-?\d+)"
-_STAT_RANGE = re.compile(rf"\b({'|'.join(_STATS)}) ?{_COMPARISON}")
+_NEGATED = rf"(?:{'|'.join(_NEGATIONS)})[ -](?:(?:{'|'.join(_FILLERS)}) )*"
+_STAT_RANGE = re.compile(rf"\b({_NEGATED})?({'|'.join(_STATS)}) ?{_COMPARISON}")
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _NAMED = re.compile(r"\b(not |except )?named (.+)")
 _OR = re.compile(" or (?!more|less|fewer)")
 _HELD_ROLES = (Role.HELD_SELF, Role.HELD_THAT)
@@ -221,8 +223,14 @@ class _SelectorReader:
             raise InvalidArgument(f"a selector can have only one {what}")
 
     def _take_range(self, found: re.Match[str]) -> str:
-        self._set("measure", _STATS[found[1]], "stat to compare")
-        low, high = _range(found[2], found[3])
+        negated, stat, operator, number = found.groups()
+        if negated and operator not in _OPPOSITES:
+            raise InvalidArgument(
+                f"a selector can't leave out just one {stat}: "
+                f"write 'with {stat} < {number}' or 'with {stat} > {number}'"
+            )
+        self._set("measure", _STATS[stat], "stat to compare")
+        low, high = _range(_OPPOSITES[operator] if negated else operator, number)
         self.fields["low"] = max(low, self.fields.get("low", low))
         self.fields["high"] = min(high, self.fields.get("high", high))
         return " "
