@@ -1,7 +1,9 @@
 """Sokoban the slow and obvious way, sharing nothing with the product but the tiles."""
 
+import heapq
 import random
 from collections import deque
+from itertools import count
 
 from tickboard.sokoban import Level, SokobanPlus, TileKind
 
@@ -79,6 +81,23 @@ class Oracle:
                     if pushed and after[1] == self.goals:
                         return pushes + 1
                     (queue.append if pushed else queue.appendleft)((after, pushes + pushed))
+        return None
+
+    def best(self, fewer):
+        """The moves and pushes of the best solution, with `fewer` counting first; or None."""
+        order = slice(None, None, 1 if fewer == "moves" else -1)
+        queue, done, ticket = [((0, 0), 0, self.start, False)], set(), count(1)
+        while queue:
+            cost, _, position, solved = heapq.heappop(queue)
+            if solved:
+                return cost[order]
+            if position not in done:
+                done.add(position)
+                moves, pushes = cost[order]
+                for after, pushed in self.successors(position):
+                    onward = (moves + 1, pushes + pushed)[order]
+                    ends = pushed and after[1] == self.goals
+                    heapq.heappush(queue, (onward, next(ticket), after, ends))
         return None
 
     def every_position(self):

@@ -115,3 +115,26 @@ def test_convert_never_overwrites_a_level_that_it_could_not_read(cli, file):
 def test_bad_input_gets_one_message(cli, file, line):
     done = cli("sokoban", *[file if word == "FILE" else word for word in line.split()])
     assert (done.code, done.out, done.err.count("error: ")) == (2, "", 1)
+
+
+def test_optimise_adds_only_better_solutions_to_the_file_itself(cli, tmp_path):
+    board = "#######\n#@$ . #\n#     #\n#######\n"
+    text = f":: kept\n\nOne\n\n{board}\nSlow\nduRR\n\nTwo\n\n{board}\nBest\nRR\n\nThree\n\n{board}"
+    (file := tmp_path / "mine.sok").write_text(text)
+    for _ in range(2):
+        done = cli("sokoban", "optimise", file, "-o", file, "--threads", 2, "--json")
+        assert (done.code, [row["moves"] for row in done.rows]) == (0, [2, 2])
+        assert "1 of the levels" in done.err
+        new = "duRR\n\nSolution 2/2\n\nRR\n\nSolver: Tickboard\n"
+        assert file.read_text() == text.replace("duRR\n", new)
+    given = cli("sokoban", "optimise", file, "du2r", "--level", 3, "--fewer", "pushes", "-o", file)
+    assert (given.code, "RR" in given.out) == (0, True)
+    assert [len(level.saved_games) for level in sokoban.read_collection(file)] == [2, 1, 1]
+    assert cli("sokoban", "optimise", file, "R", "--level", 3).code == 2
+
+
+def test_solve_can_optimise_and_share_a_level_among_threads(cli, file):
+    done = cli(
+        "sokoban", "solve", file, "--level", 1, "--optimise", "moves", "--threads", 2, "--json"
+    )
+    assert (done.code, done.rows[0]["solution"], done.rows[0]["optimal"]) == (0, "RR", True)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -21,9 +22,11 @@ from tickboard.core.threads import check_threads
 from tickboard.play.jobs import is_cancelled, run_jobs
 
 if TYPE_CHECKING:
-    from tickboard.sokoban import Collection, Level, Solution
+    from tickboard.sokoban import Collection, Level, SavedGame, Solution
 
-group = common.command_group("Analyse, solve, check, convert and generate Sokoban levels.")
+group = common.command_group(
+    "Analyse, solve, optimise, check, convert and generate Sokoban levels."
+)
 
 LevelFile = Annotated[Path, typer.Argument(metavar="FILE", help="A .sok, .xsb, .txt or .slc file.")]
 Tiling = Annotated[
@@ -32,6 +35,18 @@ Tiling = Annotated[
         "--tessellation", help="sokoban, hexoban, trioban or octoban, where the file doesn't say."
     ),
 ]
+NodeLimit = Annotated[int | None, typer.Option(help="The positions allowed for each.")]
+MemoryLimit = Annotated[int, typer.Option(metavar="MB", help="The memory allowed for each.")]
+Moves = Annotated[
+    str | None, typer.Argument(help="LURD for one level; without it, the file's saved games.")
+]
+MovesFile = Annotated[Path | None, typer.Option("--solution", help="A file that holds only LURD.")]
+
+
+class Measure(StrEnum):
+    MOVES = "moves"
+    PUSHES = "pushes"
+
 
 _MOST_GENERATED = 100_000
 _MOST_MOVES_BYTES = 16 * MIB
@@ -82,75 +97,218 @@ def solve(
     threads: common.Threads = 1,
     cluster: common.Cluster = None,
     optimal: Annotated[bool, typer.Option("--optimal", help="Find the fewest pushes.")] = False,
-    node_limit: Annotated[int | None, typer.Option(help="The positions allowed for each.")] = None,
-    memory_limit: Annotated[
-        int, typer.Option(metavar="MB", help="The memory allowed for each.")
-    ] = 1000,
+    optimise: Annotated[
+        Measure | None,
+        typer.Option(case_sensitive=False, help="Spend the time left on having fewer of these."),
+    ] = None,
+    node_limit: NodeLimit = None,
+    memory_limit: MemoryLimit = 1000,
     tessellation: Tiling = None,
     output: common.Output = None,
     as_json: common.Json = False,
 ) -> None:
-    """Solve levels. -o writes them with their solutions, even after Ctrl-C."""
+    """Solve levels. -o writes them with their solutions, even after Ctrl-C.
+
+    Threads take a level each. Those that are to spare share the search of one.
+    """
     from tickboard import sokoban
 
     collection, threads = _open(file, level, tessellation), check_threads(threads)
     _check_output(output, holds_games=True)
     _spare_the_rest(file, output, collection, level)
-    memory = check_int("--memory-limit", memory_limit, 70, 2**32) * 10**6
-    found: dict[int, Solution] = {}
-    unprinted = [each.number for each in collection][::-1] if as_json else []
-    limits: Any = {"time_limit": time_limit, "node_limit": node_limit, "memory_limit": memory}
-    solve_one = partial(sokoban.solve, **limits, optimal=optimal, should_stop=is_cancelled)
+    solve_one = partial(
+        sokoban.solve,
+        **_limits(time_limit, node_limit, memory_limit),
+        optimal=optimal,
+        optimise=cast(Any, optimise and optimise.value),
+        threads=max(1, threads // len(collection)),
+    )
 
-    def deliver(each: Level, solution: Solution) -> None:
-        found[each.number] = solution
-        show(len(found))
-        while unprinted and unprinted[-1] in found:  # in order, whichever ends first
-            number = unprinted.pop()
-            report([_solved(number, found[number])], as_json)
+    def keep(found: dict[int, Solution]) -> None:
+        if output and found:
+            games = {number: _saved(solution) for number, solution in found.items() if solution}
+            sokoban.write_collection(output, _with_games(collection, games))
 
-    try:
-        with interrupts.handled(), common.progress("Solving", len(collection)) as show:
-            run_jobs(solve_one, collection.levels, deliver, threads=threads, cluster=cluster)
-    except KeyboardInterrupt:
-        common.warn(f"{len(found)} of {len(collection)} levels were finished", "interrupted")
-        raise typer.Exit(common.INTERRUPTED) from None
-    finally:
-        with interrupts.held():
-            _keep(collection, found, output)
-        left = [number for number in sorted(found) if not as_json or number in unprinted]
-        columns = ["level", "result", "moves", "pushes", "nodes", "seconds", "reason", "solution"]
-        rows = (_solved(number, found[number]) for number in left)
-        report(rows, as_json, columns if len(collection) == 1 else columns[:-1])
+    columns = ["level", "result", "moves", "pushes", "nodes", "seconds", "reason"]
+    batch = _Batch("Solving", collection.levels, columns, as_json)
+    batch.run(solve_one, keep, threads, cluster)
     _finish(collection)
 
 
-def _solved(number: int, found: Solution) -> dict[str, Any]:
-    return {"level": number, **vars(found), "seconds": round(found.seconds, 4)}
+@group.command()
+def optimise(
+    file: LevelFile,
+    moves: Moves = None,
+    level: common.LevelNumber = None,
+    solution: MovesFile = None,
+    fewer: Annotated[
+        Measure, typer.Option(case_sensitive=False, help="What counts first.")
+    ] = Measure.MOVES,
+    time_limit: common.TimeLimit = 10,
+    threads: common.Threads = 1,
+    node_limit: NodeLimit = None,
+    memory_limit: MemoryLimit = 1000,
+    tessellation: Tiling = None,
+    output: common.Output = None,
+    as_json: common.Json = False,
+) -> None:
+    """Shorten each level's best solution.
+
+    -o writes the whole file with the better solutions added, even after Ctrl-C. It may name the
+    file itself.
+    """
+    from tickboard import sokoban
+
+    collection, threads = _open(file, level, tessellation), check_threads(threads)
+    _check_output(output, holds_games=True)
+    limits = _limits(time_limit, node_limit, memory_limit)
+    moves = _given_moves(collection, moves, solution)
+    held = {each.number: _best_saved(each, fewer) for each in collection}
+    given = {number: best for number, best in held.items() if best}
+    if moves is not None:
+        with reading(solution):
+            verdict = sokoban.check(collection[0], moves, strict=False)
+        given = {collection[0].number: sokoban.Solution("solved", moves, *verdict[1:3])}
+    elif not given:
+        raise InvalidArgument("it has no saved solution; give the moves, or solve it", file=file)
+    levels = [each for each in collection if each.number in given]
+    if len(levels) < len(collection):
+        common.warn(f"{len(collection) - len(levels)} of the levels have no saved solution")
+
+    def optimise_one(each: Level) -> Solution:
+        measure = cast(Any, fewer.value)
+        return sokoban.optimise(each, given[each.number].solution or "", fewer=measure, **limits)
+
+    def keep(found: dict[int, Solution]) -> None:
+        games = {
+            number: _saved(new)
+            for number, new in found.items()
+            if (old := held[number]) is None or _score(new, fewer) < _score(old, fewer)
+        }
+        if output and found:
+            _add_games(file, tessellation, games, output)
+
+    columns = ["level", "moves_before", "pushes_before", "moves", "pushes", "optimal", "seconds"]
+    before = {n: {"moves_before": s.moves, "pushes_before": s.pushes} for n, s in given.items()}
+    _Batch("Optimising", levels, columns, as_json, before).run(optimise_one, keep, threads, None)
+    _finish(collection)
 
 
-def _keep(collection: Collection, found: dict[int, Solution], output: Path | None) -> None:
-    from tickboard.sokoban import SavedGame, write_collection
+@dataclass
+class _Batch:
+    """Long work on each level. What is finished is kept and printed, whatever happens next."""
 
-    def with_solution(level: Level) -> Level:
-        best = found.get(level.number)
-        if not best or not best.solution or best.solution in (g.moves for g in level.saved_games):
+    doing: str
+    levels: Sequence[Level]
+    columns: list[str]
+    as_json: bool
+    details: Mapping[int, dict[str, Any]] = field(default_factory=dict)
+
+    def run(
+        self,
+        work: Callable[[Level], Solution],
+        keep: Callable[[dict[int, Solution]], None],
+        threads: int,
+        cluster: str | None,
+    ) -> None:
+        found: dict[int, Solution] = {}
+        count, as_json = len(self.levels), self.as_json
+        unprinted = [each.number for each in self.levels][::-1] if as_json else []
+
+        def deliver(each: Level, solution: Solution) -> None:
+            found[each.number] = solution
+            show(len(found))
+            while unprinted and unprinted[-1] in found:  # in order, whichever ends first
+                number = unprinted.pop()
+                report([self._row(number, found[number])], as_json)
+
+        try:
+            with interrupts.handled(), common.progress(self.doing, count) as show:
+                run_jobs(work, self.levels, deliver, threads=threads, cluster=cluster)
+        except KeyboardInterrupt:
+            common.warn(f"{len(found)} of {count} levels were finished", "interrupted")
+            raise typer.Exit(common.INTERRUPTED) from None
+        finally:
+            columns = [*self.columns, "solution"]
+            try:
+                with interrupts.held():
+                    keep(found)
+                columns = columns if count == 1 else self.columns
+            finally:
+                left = [number for number in sorted(found) if not as_json or number in unprinted]
+                report((self._row(number, found[number]) for number in left), as_json, columns)
+
+    def _row(self, number: int, found: Solution) -> dict[str, Any]:
+        row = {"level": number, **self.details.get(number, {}), **vars(found)}
+        return row | {"seconds": round(found.seconds, 4)}
+
+
+def _limits(seconds: float, nodes: int | None, megabytes: int) -> dict[str, Any]:
+    return {
+        "time_limit": seconds,
+        "node_limit": nodes,
+        "memory_limit": check_int("--memory-limit", megabytes, 70, 2**32) * 10**6,
+        "should_stop": is_cancelled,
+    }
+
+
+def _score(found: Solution, fewer: Measure) -> tuple[Any, Any]:
+    return (found.moves, found.pushes) if fewer is Measure.MOVES else (found.pushes, found.moves)
+
+
+def _best_saved(level: Level, fewer: Measure) -> Solution | None:
+    from tickboard.sokoban import Solution
+
+    solutions = [
+        Solution("solved", game.moves, row["moves"], row["pushes"])
+        for game, row in zip(level.saved_games, _checked_games(level, strict=False), strict=True)
+        if row["result"] == "solved"
+    ]
+    return min(solutions, key=partial(_score, fewer=fewer), default=None)
+
+
+def _saved(found: Solution) -> SavedGame:
+    from tickboard.sokoban import SavedGame
+
+    return SavedGame(found.solution or "", f"Solution {found.moves}/{found.pushes}", "Tickboard")
+
+
+def _with_games(collection: Collection, games: Mapping[int, SavedGame]) -> Collection:
+    def with_game(level: Level) -> Level:
+        game = games.get(level.number)
+        if not game or game.moves in (old.moves for old in level.saved_games):
             return level
-        game = SavedGame(best.solution, f"Solution {best.moves}/{best.pushes}", "Tickboard")
         return replace(level, saved_games=(*level.saved_games, game))
 
-    if output and found:
-        write_collection(output, replace(collection, levels=tuple(map(with_solution, collection))))
+    return replace(collection, levels=tuple(map(with_game, collection)))
+
+
+def _add_games(
+    file: Path, tessellation: str | None, games: Mapping[int, SavedGame], output: Path
+) -> None:
+    from tickboard.sokoban import read_collection, write_collection
+    from tickboard.sokoban.formats.files import copy_with_games
+
+    if not copy_with_games(file, output, games, tessellation):
+        write_collection(output, _with_games(read_collection(file, tessellation), games))
+
+
+def _given_moves(collection: Collection, moves: str | None, solution: Path | None) -> str | None:
+    if solution and moves is not None:
+        raise InvalidArgument("give either the moves or --solution, not both")
+    if solution:
+        moves = read_text(solution, _MOST_MOVES_BYTES).removeprefix("\ufeff")
+    if moves is not None and len(collection) != 1:
+        raise InvalidArgument("say with --level which level the moves are for")
+    return moves
 
 
 @group.command()
 def check(
     file: LevelFile,
-    moves: Annotated[
-        str | None, typer.Argument(help="LURD for one level; without it, the file's saved games.")
-    ] = None,
+    moves: Moves = None,
     level: common.LevelNumber = None,
-    solution: Annotated[Path | None, typer.Option(help="A file that holds only LURD.")] = None,
+    solution: MovesFile = None,
     lenient: Annotated[bool, typer.Option("--lenient", help="Ignore letter case.")] = False,
     tessellation: Tiling = None,
     as_json: common.Json = False,
@@ -159,20 +317,15 @@ def check(
     from tickboard import sokoban
 
     collection = _open(file, level, tessellation)
-    if solution and moves is not None:
-        raise InvalidArgument("give either the moves or --solution, not both")
-    if solution:
-        moves = read_text(solution, _MOST_MOVES_BYTES).removeprefix("\ufeff")
+    moves = _given_moves(collection, moves, solution)
     if moves is None:
         rows = [row for each in collection for row in _checked_games(each, not lenient)]
         if not rows:
             raise InvalidArgument("it has no saved games; give the moves to check", file=file)
-    elif len(collection) == 1:
+    else:
         with reading(solution):
             verdict = sokoban.check(collection[0], moves, strict=not lenient)
         rows = [{"level": collection[0].number, **verdict._asdict()}]
-    else:
-        raise InvalidArgument("say with --level which level the moves are for")
     report(rows, as_json, [key for key in rows[0] if key != "at_step"])
     _finish(collection)
     if any(row["result"] != "solved" for row in rows):

@@ -1,4 +1,4 @@
-"""Sokoban on four tilings: files, static analysis, play, a solver and a generator."""
+"""Sokoban on four tilings: files, static analysis, play, a solver, an optimiser and a generator."""
 
 from tickboard.sokoban.analysis import BoardArea, StaticBoardAnalysis
 from tickboard.sokoban.formats.files import (
@@ -11,6 +11,7 @@ from tickboard.sokoban.formats.files import (
 from tickboard.sokoban.game import SokobanGame
 from tickboard.sokoban.generator import generate
 from tickboard.sokoban.level import Collection, Level, LevelError, SavedGame
+from tickboard.sokoban.limits import Solution
 from tickboard.sokoban.model.lurd import IllegalMove, WrongCase
 from tickboard.sokoban.model.pieces import (
     BoardSyntaxError,
@@ -21,9 +22,10 @@ from tickboard.sokoban.model.pieces import (
     TileKind,
 )
 from tickboard.sokoban.model.tessellation import Direction, Point2D, Size2D, Tessellation
+from tickboard.sokoban.optimising import optimise
 from tickboard.sokoban.play import Check, Play, check
 from tickboard.sokoban.solver.foresight import Deadlock
-from tickboard.sokoban.solving import Solution, solve
+from tickboard.sokoban.solving import solve
 
 __all__ = [
     "BoardArea",
@@ -52,6 +54,7 @@ __all__ = [
     "check",
     "format_collection",
     "generate",
+    "optimise",
     "parse_collection",
     "read_collection",
     "solve",

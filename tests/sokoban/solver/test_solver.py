@@ -1,19 +1,23 @@
 """The solver and each of its pruning rules, against exhaustive search."""
 
+import threading
 from collections import Counter
+from dataclasses import replace
 
 import pytest
-from sokoban.oracle import Oracle, random_level
+from sokoban.oracle import LETTERS, Oracle, random_level, step
 from support import SHARED
 
 from tickboard import InvalidArgument
 from tickboard.sokoban import Level, check, generate, read_collection, solve
-from tickboard.sokoban.solver import portfolio
+from tickboard.sokoban.solver.deadlocks.patterns import teach
 from tickboard.sokoban.solver.foresight import find_deadlock
-from tickboard.sokoban.solver.portfolio import Portfolio
-from tickboard.sokoban.solver.search.loop import Progress
-from tickboard.sokoban.solver.search.store import Search
+from tickboard.sokoban.solver.lane import Lane
+from tickboard.sokoban.solver.recipes import THOROUGH
+from tickboard.sokoban.solver.search.puzzle import Puzzle
+from tickboard.sokoban.solver.search.store import Search, Store
 from tickboard.sokoban.solver.search.strategy import Team
+from tickboard.sokoban.solver.search.tree import Progress
 
 DATA = SHARED / "sokoban" / "data"
 SHAPES = {
@@ -29,6 +33,11 @@ SHAPES = {
 }
 # Too large to finish, or to exhaust, within a small limit.
 HARD = Level.from_text("13#|#11-#|2(#-5($-)#|)#11-#|6#-6#|#11-#|#4.@6.#|#11-#|13#")
+# It has no solution, as each of two rooms shuts the pusher in; but there is far too much to try.
+CROWDED = Level.from_text(
+    "17#|#15-#|3(#-6($-)2-#|#-6(.-)2-#|)#7-@7-#|2#-5#-8#|2#-.4#-.7#|3#-5#-7#|"
+    "2#3-3#3-6#|2#-$-3#-$-6#|2#3-3#3-6#|17#"
+)
 
 
 @pytest.mark.bounds
@@ -45,42 +54,83 @@ def test_verdicts_and_fewest_pushes_match_exhaustive_search(shape):
     assert min(results["solved"], results["unsolvable"]) >= 3
 
 
-def run_alone(level, start):
-    """Whether one search of the portfolio solves a level by itself."""
-    searches = Portfolio(level._layout(), 10**9, 10**9, optimal=False)
-    if next(p for p in start(searches) if p is not Progress.PAUSED) is Progress.EXHAUSTED:
-        return False
-    assert check(level, searches.lurd())
-    return True
-
-
 @pytest.mark.bounds
-@pytest.mark.parametrize("variant", portfolio.VARIANTS)
-def test_each_feature_space_search_is_complete_by_itself(variant):
-    def start(searches):
-        searches.forward.survey_features()
-        return searches._run(variant)
-
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_feature_space_search_solves_by_itself_and_proves_nothing(number):
     for seed in range(24):
         tiling = ("sokoban", "sokoban", "hexoban", "sokoban", "trioban", "octoban")[seed % 6]
-        level = random_level(seed, tiling, (5, 4), 3, walls=0.1)
-        assert run_alone(level, start) == bool(Oracle(level).fewest_pushes()), str(level)
-        assert run_alone(generate(seed, tessellation=tiling, height=6), start)
+        generated = generate(seed, tessellation=tiling, height=6)
+        for level in (random_level(seed, tiling, (5, 4), 3, walls=0.1), generated):
+            solvable = level is generated or bool(Oracle(level).fewest_pushes())
+            lane = Lane(level._layout(), number, 10**8)
+            lane.run(10**12, 10**4 if solvable else 10, lambda: True)
+            assert lane.progress is (Progress.FOUND if solvable else Progress.PAUSED), str(level)
+            assert not solvable or check(level, lane.lurd())
 
 
 @pytest.mark.bounds
-def test_the_backward_search_is_complete_by_itself():
-    def start(searches):
-        forward = Search(searches._store, searches.forward, Team.FORWARD)
-        yield forward.advance(1, 1)  # just its root, to be met
-        backward = Search(searches._store, searches._backward, Team.BACKWARD, estimate_weight=1)
-        yield backward.advance(10**9, 10**9)
-
-    for shape in ("squares", "triangles", "tags"):
-        for seed in range(40):
+@pytest.mark.parametrize("backward", [False, True])
+def test_best_first_search_is_complete_in_either_direction(backward):
+    for shape in ("squares", "crowded squares", "hexagons", "triangles", "octagons", "tags"):
+        for seed in range(14):
             level = random_level(seed, **SHAPES[shape])
-            if level.analysis().boxes_positions() != level.analysis().goals_positions():
-                assert run_alone(level, start) == bool(Oracle(level).fewest_pushes()), str(level)
+            layout = level._layout()
+            if layout.boxes == layout.goals:
+                continue
+            store = Store(len(layout.boxes) + 1, 10**8)
+            search = Search(store, Puzzle(layout), Team.FORWARD, THOROUGH)
+            if backward:
+                search.advance(1, 1)  # just its root, to be met
+                search = Search(store, Puzzle(layout, pulling=True), Team.BACKWARD, THOROUGH)
+            found = search.advance(10**12, 10**9) is Progress.FOUND
+            assert found == bool(Oracle(level).fewest_pushes()), str(level)
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("tiling", ["sokoban", "hexoban", "trioban", "octoban"])
+def test_a_lone_box_is_traced_to_just_the_cells_that_it_can_come_from(tiling):
+    """Whether the pusher can get round it is told from faces, and here by walking."""
+    for seed in range(12):
+        level = random_level(seed, tiling, (7, 5), 2, walls=0.22)
+        layout, oracle, point = level._layout(), Oracle(level), level.size.point
+        if len(layout.goals) < 2:
+            continue
+        puzzle, (wall, goal) = Puzzle(layout), layout.goals
+        oracle.floor.remove(point(wall))
+        oracle.goals = frozenset({(point(goal), 0)})
+        pushes, _ = puzzle.maze.trace(puzzle.board, puzzle.goals[1:], puzzle.goals[:1])
+        for box in sorted(layout.floor - {wall, goal})[::2]:
+            counts = []
+            for letter in LETTERS[tiling]:
+                if (pusher := step(tiling, point(box), letter)) in oracle.floor:
+                    oracle.start = (pusher,), frozenset({(point(box), 0)})
+                    counts.append(oracle.fewest_pushes())
+            fewest = min(filter(None, counts), default=-1)
+            assert pushes[puzzle.maze.numbered([box])[0]] == fewest, (str(level), box)
+
+
+@pytest.mark.bounds
+def test_every_pattern_that_is_learnt_or_taught_is_dead():
+    checked = 0
+    for seed in range(6):
+        level = generate(seed, width=8, height=8, boxes=4)
+        pupil, teacher = Puzzle(level._layout()), Puzzle(level._layout())
+        breadth_first = {"cost_weight": 1}
+        Search(Store(5, 10**8), teacher, Team.FORWARD, breadth_first).advance(10**12, 5000)
+        teach(teacher.patterns, 0, int(teacher.patterns["learnt"][0]), pupil.patterns)
+        book, oracle = pupil.patterns[0], Oracle(level)
+        points = [level.size.point(at) for at in pupil.maze.positions]
+        goals = {cell for cell, _ in oracle.goals}
+        for place, pattern in enumerate(book["patterns"][: min(book["learnt"], 8)]):
+            if pattern["empty_goal"] or pattern["size"] > 3:
+                continue
+            boxes = frozenset((points[cell], 0) for cell in pattern["boxes"][: pattern["size"]])
+            pusher = int(book["zones"][place]).bit_length() - 1
+            oracle.start = (points[pusher],), boxes
+            for _, later in oracle.every_position()[0]:
+                assert not {cell for cell, _ in later} <= goals, (str(level), boxes)
+            checked += 1
+    assert checked > 10
 
 
 @pytest.mark.bounds
@@ -134,17 +184,51 @@ def test_a_level_past_the_limits_is_unknown():
     assert "limit of 16000" in found.reason
 
 
-@pytest.mark.parametrize("limit", [{"time_limit": 0}, {"node_limit": 0}, {"memory_limit": 5}])
+@pytest.mark.parametrize(
+    "limit",
+    [
+        {"time_limit": 0},
+        {"node_limit": 0},
+        {"memory_limit": 5},
+        {"threads": 0},
+        {"optimise": "steps"},
+    ],
+)
 def test_bad_limits_are_refused(limit):
     with pytest.raises(InvalidArgument):
         solve(HARD, **limit)
 
 
 @pytest.mark.bounds
-def test_the_search_is_repeatable():
-    first, second = solve(HARD, time_limit=None), solve(HARD, time_limit=None)
-    assert first.result == "solved"
-    assert (first.solution, first.nodes) == (second.solution, second.nodes)
+def test_the_answer_does_not_depend_on_the_threads_and_a_limit_only_cuts_it_short():
+    def answer(level, threads, nodes):
+        return replace(solve(level, time_limit=None, node_limit=nodes, threads=threads), seconds=0)
+
+    for level in (HARD, CROWDED):
+        whole = answer(level, 1, 20_000)
+        assert whole or whole.nodes == 20_000
+        for threads in (2, 5):
+            assert answer(level, threads, whole.nodes) == whole
+            short = answer(level, threads, whole.nodes - 1)
+            assert (short.result, short.nodes) == ("unknown", whole.nodes - 1)
+    assert solve(HARD, time_limit=None)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_every_limit_and_ctrl_c_end_a_search_on_threads(threads):
+    asked = []
+
+    def interrupt():
+        asked.append(threading.get_ident())
+        if len(asked) > 40:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        solve(CROWDED, time_limit=None, threads=threads, should_stop=interrupt)
+    assert set(asked) == {threading.get_ident()}
+    assert "time limit" in solve(CROWDED, time_limit=0.05, threads=threads).reason
+    cramped = solve(CROWDED, time_limit=None, threads=threads, memory_limit=65 * 2**20)
+    assert "memory limit" in cramped.reason
 
 
 @pytest.mark.corpus

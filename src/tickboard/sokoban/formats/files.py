@@ -1,17 +1,18 @@
 """Collections in files, whatever their format."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import resources
 
 from tickboard.core.checks import check_type, look_up
 from tickboard.core.errors import FilePath, FormatError, reading
 from tickboard.core.files import MIB, check_path, check_size, decode_text, read_bytes, write_file
+from tickboard.sokoban.formats.additions import with_games
 from tickboard.sokoban.formats.slc import format_slc, parse_slc
 from tickboard.sokoban.formats.textreader import parse_text
 from tickboard.sokoban.formats.textwriter import format_text
-from tickboard.sokoban.level import Collection, Level
+from tickboard.sokoban.level import Collection, Level, SavedGame
 from tickboard.sokoban.model.tessellation import Tessellation
 
 MAX_FILE_BYTES = 32 * MIB
@@ -77,6 +78,26 @@ def _decoded(data: bytes) -> str:
 def write_collection(path: FilePath, levels: Iterable[Level] | Level, *, rle: bool = False) -> None:
     """Write levels in the format that the file's extension names."""
     write_file(path, format_collection(levels, format_of(path), rle=rle))
+
+
+def copy_with_games(
+    source: FilePath,
+    target: FilePath,
+    games: Mapping[int, SavedGame],
+    tessellation: Tessellation | str | None,
+) -> bool:
+    """Copy a text collection byte for byte, adding a game to the levels with those numbers.
+
+    False, and nothing is written, if the target needs another format.
+    """
+    data = read_bytes(source, MAX_FILE_BYTES)
+    implied = FORMATS.get(format_of(source), Tessellation.SOKOBAN)
+    with reading(source):
+        if _XML.match(_decoded(data)) or implied is not FORMATS[format_of(target)]:
+            return False
+        data = with_games(data, Tessellation(tessellation or implied), games)
+    write_file(target, data)
+    return True
 
 
 def format_collection(

@@ -106,13 +106,19 @@ def parse_text(text: str, hint: Tessellation) -> Collection:
     return Collection(tuple(levels), values["title"], values.get("author", ""), notes, (*errors,))
 
 
+def board_spans(text: str, hint: Tessellation) -> list[tuple[int, int]]:
+    """Each board's first line, from 0, and the line after its last."""
+    boards = _sections(text, hint)[1]
+    return [(board.first_line - 1, board.first_line - 1 + len(board.body)) for board in boards]
+
+
 def _sections(text: str, hint: Tessellation) -> tuple[_Section, list[_Section], Tessellation]:
     text = text.replace("\r\r\n", "\n")  # CRLF that was converted twice
     lines = list(map(textlines.trimmed, split_lines(text)))
     kinds = _kinds(lines)
     if (plain := textlines.unquoted(lines, kinds) if ">" in text else lines) != lines:
         lines, kinds = plain, _kinds(plain)
-    spans = list(_board_spans(lines, kinds))
+    spans = list(_runs_of_rows(lines, kinds))
     edges = [0, *chain.from_iterable(spans), len(lines)]
     gaps = [
         [Line(lines[at], kinds[at]) for at in range(start, stop) if kinds[at] is not Kind.HIDDEN]
@@ -171,7 +177,7 @@ def _kinds(lines: list[str]) -> list[Kind]:
     return kinds
 
 
-def _board_spans(lines: list[str], kinds: list[Kind]) -> Iterator[tuple[int, int]]:
+def _runs_of_rows(lines: list[str], kinds: list[Kind]) -> Iterator[tuple[int, int]]:
     end = 0
     for in_rows, run in groupby([kind in (Kind.ROW, Kind.DAMAGED_ROW) for kind in kinds]):
         start, end = end, end + len(list(run))

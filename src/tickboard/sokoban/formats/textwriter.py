@@ -33,12 +33,19 @@ def format_text(collection: Collection, hint: Tessellation, run_length: bool) ->
         entries += [_game(game, level) for game in level.saved_games]
     lines: list[str] = []
     for entry, following in zip(entries, [*entries[1:], None], strict=True):
-        keys = [f"{key}: {_one_line(value)}" for key, value in entry.keys.items() if value]
-        notes = _notes(entry.notes, following is not None and not following.heading)
-        heading = [entry.heading] if entry.heading else []
-        for paragraph in filter(None, (heading, entry.body, [*keys, *notes])):
-            lines += [*paragraph, ""]
+        lines += _lines(entry, following is not None and not following.heading)
     return "\n".join(lines)
+
+
+def game_lines(game: SavedGame, level: Level) -> list[str]:
+    return _lines(_game(game, level), before_untitled=False)[:-1]
+
+
+def _lines(entry: _Entry, before_untitled: bool) -> list[str]:
+    keys = [f"{key}: {_one_line(value)}" for key, value in entry.keys.items() if value]
+    heading = [entry.heading] if entry.heading else []
+    paragraphs = heading, entry.body, [*keys, *_notes(entry.notes, before_untitled)]
+    return [line for paragraph in paragraphs if paragraph for line in (*paragraph, "")]
 
 
 def _board(level: Level, hint: Tessellation, run_length: bool) -> _Entry:

@@ -3,6 +3,9 @@
 Cell 0 is every wall. A box's sides are the columns of the neighbour table, and a push from side
 `s` sends it toward side `s ^ 1`. Every array has a fixed capacity, so that one pointer passes the
 whole board; memory that a small level never touches costs nothing.
+
+Every tiling has at least four sides. Busy loops take those four by themselves, as the compiler
+unrolls a loop of known length.
 """
 
 from typing import Annotated, TypeAlias
@@ -28,6 +31,7 @@ RETIRED = 0x8000
 
 CellBytes: TypeAlias = Annotated[Array[U8], CAPACITY]
 CellWords: TypeAlias = Annotated[Array[U16], CAPACITY]
+FaceWords: TypeAlias = Annotated[Array[U16], 2 * CAPACITY + 128]
 PieceWords: TypeAlias = Annotated[Array[U16], MAX_PIECES]
 
 
@@ -39,25 +43,26 @@ class Stop:
     """Where the pusher stands on arriving."""
     sides: U8
     """A bit for each side that it can then walk to."""
+    parts: I32
+    """How many regions the box would touch there."""
     pushes: I32
     previous: I32
 
 
-class Cuts:
-    """A depth-first search of the free cells, which tells how a box would divide them."""
+class Faces:
+    """The faces of the floor, drawn as a graph: see `faces.py`."""
 
-    order: CellWords
-    low: CellWords
-    parent: CellWords
-    pending: CellBytes
-    block: CellWords
-    """The biconnected component of the edge to the parent, named by its first cell."""
-    parts: CellBytes
-    """How many regions a box here would touch."""
-    worth: CellWords
-    """The sum of `Board.worth` over the subtree."""
-    cut_off: CellWords
-    """The worth that a box here would take from the root's region."""
+    count: I64
+    """Rounded up, so that a loop over them is all in vectors."""
+    clockwise: Annotated[Array[U8], COLUMNS]
+    """The sides in order. Corner `k` of a cell follows the side `clockwise[k]`."""
+    parted: Annotated[Array[U8], COLUMNS**3]
+    """For a side and two corners, the sides that a line between those corners cuts off from it."""
+    corners: Annotated[Array[U16], CAPACITY * COLUMNS]
+    """The face at each corner of each cell."""
+    label: FaceWords
+    """Faces that boxes join have the same one."""
+    saved: FaceWords
 
 
 class Board:
@@ -71,13 +76,19 @@ class Board:
     effort: I64
     """Roughly, the cells visited so far: a clock that runs alike on every machine."""
     stop_count: I64
+    signature: U64
+    """The `signature_of` every box together, as of the last survey."""
     neighbours: Annotated[Array[U16], CAPACITY * COLUMNS]
+    exits: Annotated[Array[U16], CAPACITY * COLUMNS]
+    """The same, but each neighbour only once."""
     goal_kind: CellBytes
     goals: PieceWords
     kinds: PieceWords
     """Of each box, from 1. A box counts on a goal of its own kind."""
     live: CellBytes
     """A bit for each side that the pusher may be on, if a lone box here is to reach a goal."""
+    anywhere: CellBytes
+    """`EVERY_SIDE` for each cell."""
     pieces: PieceWords
     """The boxes' cells, then the pushers'."""
     occupant: CellWords
@@ -85,8 +96,8 @@ class Board:
     region: CellWords
     region_start: CellWords
     queue: CellWords
-    worth: CellWords
-    cuts: Cuts
+    region_size: CellWords
+    faces: Faces
     seen: CellBytes
     stops: Annotated[Array[Stop], CAPACITY * COLUMNS]
 
@@ -110,6 +121,14 @@ def pusher_of(board: Board) -> int:
 
 
 shoved = nowrap_kernel.inline(push_rule(beside, is_free, WALL))
+
+
+@nowrap_kernel.inline
+def room_needed(board: Board, box: int, side: int, pulling: bool) -> tuple[int, int, int]:
+    """For a shove from one side: where the pusher stands, the box's target, and the cell ahead."""
+    stand = beside(board, box, side)
+    target = stand if pulling else beside(board, box, side ^ 1)
+    return stand, target, beside(board, stand, side) if pulling else target
 
 
 @nowrap_kernel.inline
@@ -142,13 +161,10 @@ def mark_obstacles(board: Board, marks: Array[int]) -> None:
 
 
 @nowrap_kernel.inline
-def _enqueue(board: Board, marks: Array[int], cell: int, label: int, found: int) -> int:
+def _enqueue(board: Board, marks: Array[int], cell: int, mark: int, label: int, found: int) -> int:
     """Without a branch, as the processor can't guess a maze."""
-    mark = i64(marks[cell])
-    fresh = i64(mark == 0)
-    board.queue[found] = cell
-    marks[cell] = mark | label & -fresh
-    return found + fresh
+    board.queue[found], marks[cell] = cell, mark or label
+    return found + i64(mark == 0)
 
 
 @nowrap_kernel.inner
@@ -159,11 +175,20 @@ def flood(board: Board, marks: Array[int], start: int, label: int) -> tuple[int,
     while done < found:
         cell = i64(board.queue[done])
         done += 1
-        least = min(least, cell)
-        for side in range(4):
-            found = _enqueue(board, marks, beside(board, cell, side), label, found)
-        for side in range(4, sides):
-            found = _enqueue(board, marks, beside(board, cell, side), label, found)
+        least, at = min(least, cell), cell * COLUMNS
+        while at < cell * COLUMNS + sides:  # four at a time, all read before any is written
+            a, b, c, d = (
+                board.exits[at],
+                board.exits[at + 1],
+                board.exits[at + 2],
+                board.exits[at + 3],
+            )
+            on_a, on_b, on_c, on_d = marks[a], marks[b], marks[c], marks[d]
+            found = _enqueue(board, marks, a, on_a, label, found)
+            found = _enqueue(board, marks, b, on_b, label, found)
+            found = _enqueue(board, marks, c, on_c, label, found)
+            found = _enqueue(board, marks, d, on_d, label, found)
+            at += 4
     board.effort += found + 8
     return least, found
 
@@ -171,11 +196,18 @@ def flood(board: Board, marks: Array[int], start: int, label: int) -> tuple[int,
 @nowrap_kernel.inner
 def label_the_rest(board: Board, labelled: int) -> int:
     """Give the regions that have no label yet the next ones. Returns the last."""
-    for cell in range(1, board.cells):
+    cell, left = 0, board.cells - 1
+    for box in range(board.boxes):
+        left -= not board.pieces[box] & RETIRED
+    for label in range(1, labelled + 1):
+        left -= board.region_size[label]
+    while left:
+        cell += 1
         if board.region[cell] == 0:
             labelled += 1
-            board.region_start[labelled] = cell
-            flood(board, board.region, cell, labelled)
+            size = flood(board, board.region, cell, labelled)[1]
+            board.region_start[labelled], board.region_size[labelled] = cell, size
+            left -= size
     return labelled
 
 
@@ -183,7 +215,9 @@ def label_the_rest(board: Board, labelled: int) -> int:
 def manned_sides(board: Board, cell: int) -> int:
     """A bit for each side of a cell that lies in the first pusher's region."""
     sides = 0
-    for side in range(board.sides):
+    for side in range(4):
+        sides |= i64(board.region[beside(board, cell, side)] == REACHED) << side
+    for side in range(4, board.sides):
         sides |= i64(board.region[beside(board, cell, side)] == REACHED) << side
     return sides
 
@@ -194,21 +228,40 @@ def piece_key(kind: int, cell: int) -> U64:
     return mix(u64(0), u64(kind << 16 | cell))
 
 
+@nowrap_kernel.inline
+def signature_of(cell: int) -> U64:
+    return u64(1) << u64(cell & 63)
+
+
+@nowrap_kernel.inline
+def survey_boxes(board: Board) -> U64:
+    """The boxes' share of the position's key."""
+    key = signature = u64(0)
+    for box in range(board.boxes):
+        cell = i64(board.pieces[box])
+        if not cell & RETIRED:
+            key += piece_key(board.kinds[box], cell)
+            signature |= signature_of(cell)
+    board.signature = signature
+    return key
+
+
 @nowrap_kernel.inner
-def survey(board: Board) -> tuple[U64, int]:
-    """Label the pushers' regions. Returns the position's key, and the number of labels."""
+def survey_pushers(board: Board) -> tuple[U64, int]:
+    """Label the pushers' regions. Returns their share of the key, and the number of labels.
+
+    A lone pusher leaves the key's low half alone, so a table's slot is known before this is done.
+    """
     mark_obstacles(board, board.region)
     key, labelled = u64(0), 0
-    for box in range(board.boxes):
-        if not board.pieces[box] & RETIRED:
-            key += piece_key(board.kinds[box], board.pieces[box])
     for pusher in range(board.boxes, board.boxes + board.pushers):
         cell = board.pieces[pusher]
         if board.region[cell] == 0:
             labelled += 1
-            board.region_start[labelled] = flood(board, board.region, cell, labelled)[0]
+            least, size = flood(board, board.region, cell, labelled)
+            board.region_start[labelled], board.region_size[labelled] = least, size
         key += piece_key(0, board.region_start[board.region[cell]])
-    return key, labelled
+    return key << u64(32 if board.pushers == 1 else 0), labelled
 
 
 @nowrap_kernel.inner

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.records import Array
 from tickboard.sokoban.model.layout import Layout
-from tickboard.sokoban.solver.board import WALL, lay_out, survey
+from tickboard.sokoban.solver.board import WALL, lay_out, survey_boxes, survey_pushers
 from tickboard.sokoban.solver.deadlocks.workspace import Finding, Workspace, examine
 from tickboard.sokoban.solver.search.puzzle import Puzzle
 
+_THOROUGHNESS = 10
 _recent = threading.local()
 
 
@@ -23,7 +24,8 @@ class Deadlock(NamedTuple):
 def _examine(workspace: Array[Workspace]) -> int:
     work = workspace[0]
     lay_out(work.board)
-    return examine(work, survey(work.board)[1], WALL, False)
+    survey_boxes(work.board)
+    return examine(work, survey_pushers(work.board)[1], WALL, False)
 
 
 def find_deadlock(
@@ -45,7 +47,8 @@ def find_deadlock(
         tags = zip(boxes, layout.boxes.values(), strict=True)
         return Deadlock("matching", sorted(at for at, tag in tags if layout.goals.get(at) != tag))
     if finding == Finding.CORRAL:
-        fence = work["corrals"]["members"][: work["corrals"]["size"]]
+        pattern = work["patterns"]["patterns"][work["patterns"]["last"]]
+        fence = pattern["boxes"][: pattern["size"]]
         return Deadlock("corral", sorted(at for at, cell in pairs if cell in fence))
     return None
 
@@ -55,5 +58,9 @@ def _puzzle_for(layout: Layout, reverse: bool) -> Puzzle:
     if getattr(_recent, "layout", None) is not layout:
         forward = layout.swapped() if reverse else layout
         _recent.puzzle, _recent.layout = Puzzle(forward, reverse), layout
+        work = _recent.puzzle.workspace  # one position can't wait for things to come up again
+        work["distances"]["patience"] = 0
+        work["corrals"]["merge_after"] = 0
+        work["corrals"]["budget"] *= _THOROUGHNESS
     puzzle: Puzzle = _recent.puzzle
     return puzzle

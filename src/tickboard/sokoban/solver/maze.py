@@ -19,29 +19,26 @@ from tickboard.sokoban.solver.board import (
     REACHED,
     WALL,
     Board,
-    clear,
     flood,
     manned_sides,
     mark_obstacles,
 )
-from tickboard.sokoban.solver.macros import find_cuts, list_macro_moves, trace_back
+from tickboard.sokoban.solver.faces import block_only, find_faces
+from tickboard.sokoban.solver.macros import list_macro_moves, trace_back
 
 Cells = NDArray[np.uint16]
 UNREACHABLE = -1
 
 
-@nowrap_kernel.inline
-def _block(board: Board, cells: Cells) -> None:
-    clear(board)
-    for cell in cells:
-        board.occupant[cell] = BLOCKED
+@nowrap_kernel
+def _find_faces(boards: Array[Board]) -> None:
+    find_faces(boards[0])
 
 
 @nowrap_kernel
 def _trace(boards: Array[Board], goals: Cells, walls: Cells, pushes: Any, live: Any) -> None:
     board = boards[0]
-    _block(board, walls)
-    find_cuts(board, WALL)
+    block_only(board, walls, len(walls))
     trace_back(board, goals, 0, len(goals))
     for index in range(board.stop_count - 1, -1, -1):
         stop = board.stops[index]
@@ -51,10 +48,11 @@ def _trace(boards: Array[Board], goals: Cells, walls: Cells, pushes: Any, live: 
 
 @nowrap_kernel
 def _find_stop(
-    boards: Array[Board], boxes: Cells, before: int, origin: int, target: int, after: int
+    boards: Array[Board], others: Cells, before: int, origin: int, target: int, after: int
 ) -> int:
     board = boards[0]
-    _block(board, boxes)
+    block_only(board, others, len(others))
+    board.occupant[origin] = BLOCKED
     mark_obstacles(board, board.region)
     flood(board, board.region, before, REACHED)
     list_macro_moves(board, origin, manned_sides(board, origin), board.live)
@@ -92,6 +90,11 @@ class Maze:
         self._numbers[self.positions[1:]] = np.arange(1, self.cells)
         self.neighbours = np.zeros((self.cells, COLUMNS), np.uint16)
         self.neighbours[1:] = self._numbers[neighbours(tessellation, size)[self.positions[1:]]]
+        self.exits = self.neighbours.copy()
+        if tessellation is Tessellation.TRIOBAN:  # two sides lead to each neighbour
+            self.exits.sort()
+            self.exits[:, 1::2] = WALL
+            self.exits = self.exits[:, ::-1]
 
     def numbered(self, positions: Iterable[int]) -> Cells:
         return self._numbers[list(positions)]
@@ -102,7 +105,12 @@ class Maze:
         board["cells"], board["sides"] = self.cells, len(self.tessellation.letters)
         board["pushers"], board["pulling"] = self.pushers, pulling
         board["neighbours"][0, : self.neighbours.size] = self.neighbours.ravel()
+        board["exits"][0, : self.exits.size] = self.exits.ravel()
         board["occupant"][0, WALL] = BLOCKED
+        board["anywhere"][0, : self.cells] = EVERY_SIDE
+        directions = self.tessellation.directions
+        board["faces"]["clockwise"][0, : len(directions)] = np.argsort(directions)
+        _find_faces(board)
         return board
 
     def trace(
@@ -117,7 +125,8 @@ class Maze:
         self, board: Any, boxes: Iterable[int], before: int, origin: int, target: int, after: int
     ) -> list[int]:
         """The fewest pushes, as columns, that move one box and leave a way to `after`."""
-        index = _find_stop(board, np.fromiter(boxes, np.uint16), before, origin, target, after)
+        others = np.array([box for box in boxes if box != origin], np.uint16)
+        index = _find_stop(board, others, before, origin, target, after)
         stops, columns = board["stops"][0], []
         while index:
             columns.append(int(stops[index]["side"]) ^ 1)

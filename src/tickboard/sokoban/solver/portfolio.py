@@ -1,182 +1,115 @@
-"""Which searches run on a level, and how they share the time.
+"""How a level's lanes share the time, the threads and what they learn.
 
-No one search suits every level, and each tends to succeed early or never. So they take turns, and
-new ones join as time goes by. Turns are measured in effort, so the schedule is the same everywhere.
+They work in rounds that are measured in effort, and hear of each other only between two rounds. So
+the search is the same on any machine, and with any number of threads.
 """
 
-from collections.abc import Generator, Iterator
-from itertools import count, islice
+from collections.abc import Callable
+from functools import partial
+from itertools import count, permutations
 from math import comb
-from typing import NamedTuple
+from threading import get_ident
 
 import numpy as np
 
-from tickboard.core.rng import Rng
+from tickboard.core.threads import map_threads
 from tickboard.sokoban.model.layout import Layout
-from tickboard.sokoban.solver.packing import Order, order_from, write_order
-from tickboard.sokoban.solver.replay import Walker, box_moves
-from tickboard.sokoban.solver.search.fess import Advisor
-from tickboard.sokoban.solver.search.loop import Progress
+from tickboard.sokoban.solver.deadlocks.patterns import teach
+from tickboard.sokoban.solver.lane import SLICE, Lane
+from tickboard.sokoban.solver.recipes import OPTIMAL, THOROUGH
 from tickboard.sokoban.solver.search.puzzle import Puzzle
-from tickboard.sokoban.solver.search.store import Search, Store
-from tickboard.sokoban.solver.search.strategy import MAX_STEPS, Team
-from tickboard.sokoban.solver.search.tree import NONE
+from tickboard.sokoban.solver.search.tree import Progress
 
-_SLICE = 100_000
-"""Of effort: a millisecond or two."""
-_HEAD_START = 2
-_TURNS_BETWEEN_VARIANTS = 30
-_PLANNING_EFFORT = 6_000_000
-_GREED = 3
-_SCOUTS, _SCOUT_TURNS = 2, 60
-_FEW_POSITIONS = 2**40
-
-
-def _heard(*advisors: Advisor) -> int:
-    return sum(1 << advisor for advisor in advisors)
-
-
-_EVERYONE = _heard(*Advisor)
-_CAUTIOUS = _EVERYONE & ~_heard(Advisor.EXPLORER)
-
-
-class Variant(NamedTuple):
-    """A feature-space search. The fields from `advisors` on are those of `Strategy`."""
-
-    planned: bool = True
-    """Whether it follows a packing order, or just counts boxes on goals."""
-    parks: bool = False
-    """Whether its planner is keen to get boxes off the goals, even if they can't leave yet."""
-    plan_seed: int = 0
-    plain_plan: bool = False
-    """Whether its planner goes by depth alone, and not by what a move opens up."""
-    lookahead: int = MAX_STEPS
-    advisors: int = _EVERYONE
-    counts_doorways: bool = True
-    values_regions: bool = True
-    values_access: bool = False
-    sibling_weight: int = 0
-    distant_weight: int = 0
-    long_weight: int = 0
-
-
-_FIRST_SETTING = Variant._fields.index("advisors")
-VARIANTS = (
-    Variant(),
-    Variant(plan_seed=1, lookahead=2, advisors=_CAUTIOUS, values_access=True, sibling_weight=3),
-    Variant(parks=True, sibling_weight=1),
-    Variant(planned=False, sibling_weight=1),
-    Variant(parks=True, plan_seed=2, counts_doorways=False, sibling_weight=3, long_weight=1),
-    Variant(
-        lookahead=2, advisors=_CAUTIOUS, values_access=True, sibling_weight=1, distant_weight=1
-    ),
-    Variant(plan_seed=3, plain_plan=True, advisors=_CAUTIOUS, sibling_weight=3, long_weight=1),
-    Variant(parks=True, plan_seed=4, values_access=True, sibling_weight=2),
-)
+LANES = 4
+_LANE_TABLES = 24 * 10**6
+"""The memory that a lane needs whatever it searches. The first two have theirs set aside."""
+_HEAD_START = 3 * SLICE
+_LONGEST_ROUND = 24 * SLICE
+_FEW_POSITIONS = 2**34
 
 
 class Portfolio:
-    def __init__(self, layout: Layout, memory: int, most_expanded: int, optimal: bool) -> None:
-        self.forward = forward = Puzzle(layout)
-        self._store = Store(len(forward.boxes) + len(forward.pushers), forward.maze.cells, memory)
-        self._most_expanded, self._optimal = most_expanded, optimal
-        # Searching backward from a level that starts solved would meet its start with no push.
-        reversible = len(forward.pushers) == 1 and layout.boxes != layout.goals and not optimal
-        self._backward = Puzzle(layout, pulling=True) if reversible else None
+    def __init__(self, layout: Layout, memory: int, optimal: bool) -> None:
+        first = Lane(layout, 0, memory, OPTIMAL if optimal else THOROUGH)
+        self._lanes, self._layout, self._memory = [first], layout, memory
+        self._lane_count = 1
+        if first.has_features:
+            self._lane_count = min(LANES, 2 + memory // (4 * _LANE_TABLES))
+            self._memory -= (self._lane_count - 2) * _LANE_TABLES
+            first.memory = self._memory // 2
+        live_cells = int(np.count_nonzero(first.forward.nearest >= 0))
+        is_small = comb(live_cells, len(layout.boxes)) < _FEW_POSITIONS
+        self._first_share = 2 if is_small else 1
+        self._taught = [0] * LANES
+        self.expanded = 0
+        self.finisher = first
 
-    @property
-    def expanded(self) -> int:
-        return int(self._store.counts["expanded"])
+    def search(self, threads: int, most_expanded: int, must_stop: Callable[[], bool]) -> Progress:
+        """`PAUSED` if a limit ended it, `NEEDS_ROOM` if memory did.
 
-    def slices(self) -> Iterator[Progress]:
-        """Search, a moment at a time. One search that is `EXHAUSTED` is a proof for all."""
-        settings = {"push_weight": 1, "estimate_weight": 1 if self._optimal else _GREED}
-        ends = [Search(self._store, self.forward, Team.FORWARD, optimal=self._optimal, **settings)]
-        if self._backward:
-            ends.append(Search(self._store, self._backward, Team.BACKWARD, **settings))
-        waiting = []
-        if self.forward.is_plain and not self._optimal:
-            waiting = [*map(self._run, VARIANTS), *map(self._scout, range(_SCOUTS))]
-        live_cells = int(np.count_nonzero(self.forward.nearest >= 0))
-        small = comb(live_cells, len(self.forward.boxes)) < _FEW_POSITIONS
-        running: list[Iterator[Progress]] = []
-        for turn in count():
-            if waiting and turn == _HEAD_START + len(running) * _TURNS_BETWEEN_VARIANTS:
-                if not running:
-                    self.forward.survey_features()
-                running.append(waiting.pop(0))
-            yield from map(self._advance, ends * (1 + small * len(running) // 2))
-            yield from map(next, running)
+        Only this thread calls `must_stop`.
+        """
+        self._must_stop, self._caller, self._is_stopped = must_stop, get_ident(), False
+        try:
+            progress = self._round(_HEAD_START, threads, most_expanded)
+            for number in count(1):
+                goes_on = self.expanded < most_expanded and not (self._is_stopped or must_stop())
+                if progress is not Progress.PAUSED or not goes_on:
+                    break
+                self._open_lanes()
+                self._share_patterns()
+                progress = self._round(min(number * SLICE, _LONGEST_ROUND), threads, most_expanded)
+            return progress
+        finally:
+            for lane in self._lanes:
+                lane.close()
 
-    def lurd(self) -> str:
-        """The solution, once a slice has `FOUND` it."""
-        store, counts = self._store, self._store.counts
-        found, met = int(counts["found"]), int(counts["met"])
-        paths = [store.path(found), [] if met == NONE else store.path(met)]
-        if int(store.nodes[found]["team"]) == Team.BACKWARD:
-            paths.reverse()
-        return Walker(self.forward).lurd(box_moves(paths[0], paths[1], len(self.forward.boxes)))
+    def _open_lanes(self) -> None:
+        for number in range(len(self._lanes), self._lane_count):
+            memory = self._memory // 2 // (self._lane_count - 1)
+            self._lanes.append(Lane(self._layout, number, memory))
 
-    def _advance(self, search: Search) -> Progress:
-        return search.advance(_SLICE, self._most_expanded)
+    def _round(self, effort: int, threads: int, most_expanded: int) -> Progress:
+        """The result is as if the lanes had run in order, and stopped at the first that ended."""
+        lanes = self._lanes
+        before, nodes = [lane.expanded for lane in lanes], most_expanded - self.expanded
 
-    def _run(self, variant: Variant) -> Iterator[Progress]:
-        forward = self.forward
-        order = Order([], forward.goals.tolist())
-        if variant.planned and self._backward:
-            order = yield from self._plan(variant, self._backward)
-        settings = dict(list(variant._asdict().items())[_FIRST_SETTING:])
-        search = Search(self._store, forward, Team.FORWARD, uses_features=True, **settings)
-        write_order(search.strategy["packing"], order, forward, variant.lookahead)
-        search.break_ties(forward.nearest, forward.nearest)
-        while True:
-            yield self._advance(search)
+        def run(number: int) -> None:
+            share = self._first_share if number == 0 else 1
+            lanes[number].run(effort * share, nodes, partial(self._goes_on, number))
 
-    def _scout(self, seed: int) -> Iterator[Progress]:
-        """Short searches one after another, each with a new packing order."""
-        rng = Rng(seed)
-        while True:
-            variant = rng.choice(VARIANTS)._replace(
-                planned=True, plan_seed=rng.bits(), plain_plan=rng.below(3) > 0
-            )
-            yield from islice(self._run(variant), _SCOUT_TURNS * (1 + variant.parks))
-
-    def _plan(self, variant: Variant, backward: Puzzle) -> Generator[Progress, None, Order]:
-        """Pull the boxes from their goals to where boxes start, the shallowest first."""
-        advisors = _heard(Advisor.PACKER, Advisor.CONNECTOR) | variant.parks << Advisor.SHEPHERD
-        settings = dict.fromkeys(("values_regions", "values_access"), not variant.plain_plan)
-        planner = Search(
-            self._store, backward, Team.PLANNER, uses_features=True, advisors=advisors, **settings
+        map_threads(run, range(len(lanes)), threads)
+        for lane, earlier in zip(lanes, before, strict=True):
+            self.expanded += lane.expanded - earlier
+            if _has_ended(lane) and self.expanded <= most_expanded:
+                self.finisher = lane
+                return lane.progress
+        self.expanded = min(self.expanded, most_expanded)
+        has_room = len(lanes) < self._lane_count or any(
+            lane.progress is not Progress.NEEDS_ROOM for lane in lanes
         )
-        packing = planner.strategy["packing"]
-        write_order(packing, Order([], backward.goals.tolist()), backward, 0)
-        if variant.parks:
-            packing["deadline"][backward.boxes] = 0
-        depths = _depths(backward, variant.plan_seed)
-        nearest = self.forward.nearest
-        planner.break_ties(nearest.max() - nearest, depths.max() - depths)
-        while (progress := self._advance(planner)) is Progress.PAUSED:
-            if planner.spent >= _PLANNING_EFFORT * (1 + variant.parks):
-                break
-            yield progress
-        last = self._store.counts["found"] if progress is Progress.FOUND else NONE
-        last = last or planner.strategy["best_node"]
-        if last == NONE:
-            return Order([], self.forward.goals.tolist())
-        return order_from(self._store.path(int(last)), backward)
+        return Progress.PAUSED if has_room else Progress.NEEDS_ROOM
+
+    def _goes_on(self, number: int) -> bool:
+        if get_ident() == self._caller and self._lanes[0].spent:
+            self._is_stopped = self._is_stopped or self._must_stop()
+        return not self._is_stopped and not any(map(_has_ended, self._lanes[:number]))
+
+    def _share_patterns(self) -> None:
+        books = [lane.forward.patterns for lane in self._lanes]
+        learnt = [int(book["learnt"][0]) for book in books]
+        for teacher, pupil in permutations(range(len(books)), 2):
+            if self._taught[teacher] < learnt[teacher]:
+                teach(books[teacher], self._taught[teacher], learnt[teacher], books[pupil])
+        self._taught[: len(books)] = [int(book["learnt"][0]) for book in books]
 
 
-def _depths(backward: Puzzle, seed: int) -> np.ndarray:
-    """How far each cell lies from the boxes' starts; with a seed, chiefly from one of them."""
-    sinks, rng = backward.goals.tolist(), Rng(seed)
-    chosen = rng.choice(sinks) if seed else None
-    total, weights = np.zeros((2, backward.maze.cells), np.int64)
-    for sink in sinks[:: 1 + len(sinks) // 64]:
-        pushes, _ = backward.maze.trace(backward.board, [sink])
-        weight = (pushes >= 0) * (4 * len(sinks) if sink == chosen else 1)
-        total += weight * pushes
-        weights += weight
-    depths: np.ndarray = 4 * total // np.maximum(weights, 1)
-    if seed:
-        depths[backward.boxes] += [rng.below(6) for _ in backward.boxes]
-    return depths
+def load_kernels(layout: Layout) -> None:
+    """Those that a small level would not need."""
+    puzzle = Puzzle(layout)
+    teach(puzzle.patterns, 0, 0, puzzle.patterns)
+    assert puzzle.terrain is not None
+
+
+def _has_ended(lane: Lane) -> bool:
+    return lane.progress in (Progress.FOUND, Progress.EXHAUSTED)

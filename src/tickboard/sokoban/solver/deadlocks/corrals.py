@@ -1,13 +1,12 @@
 """Corrals: free cells that the pusher can't reach, with the boxes that fence them in.
 
-All of this assumes one pusher, untagged boxes, and labelled regions.
+All of this assumes one pusher, and labelled regions.
 """
 
-from enum import IntEnum
 from typing import Annotated
 
 from tickboard.core.kernel import nowrap_kernel
-from tickboard.core.records import I64, U8, U16, U64, Array, i64, u64
+from tickboard.core.records import I64, U8, U64, Array, i64, u64
 from tickboard.sokoban.solver.board import (
     BLOCKED,
     CAPACITY,
@@ -17,55 +16,38 @@ from tickboard.sokoban.solver.board import (
     Board,
     CellWords,
     beside,
-    clear,
-    flood,
     is_free,
-    lay_out,
-    mark_obstacles,
     piece_key,
     pusher_of,
-    shoved,
 )
-from tickboard.sokoban.solver.deadlocks.freeze import Frozen, freezes
+from tickboard.sokoban.solver.deadlocks.patterns import MOST_BOXES, Patterns, is_known_dead
+from tickboard.sokoban.solver.deadlocks.window import Verdict, Window, judge
 
-_MOST_BOXES = 15
-_BUDGET = 300
-"""Positions that one deadlock search may try."""
-_STACK = 4096
-_VISITED = 2**12
-_VERDICTS = 2**20
+_VERDICTS = 2**18
+_OFTEN = 0xFF
+_LOOKS = (0, 12, 100)
+_BUDGETS = (1, 8, 50)
+"""A corral that has been met so many times gets a closer look, with so many times the budget."""
+_DEAD = -1
 _NOT_PI = 1 << 30
-
-
-class Verdict(IntEnum):
-    UNTRIED = 0
-    DEAD = 1
-    OPEN = 2
-    """Or not proved dead within the budget."""
-
-
-class Trial:
-    """A position with only a corral's boxes. A box that has been taken away is on `WALL`."""
-
-    pusher: U16
-    boxes: Annotated[Array[U16], _MOST_BOXES]
 
 
 class Corrals:
     stamp: I64
     size: I64
+    merge_after: I64
+    """A corral that is met so often is also judged together with those beyond it."""
+    budget: I64
+    """Positions that one deadlock search may try."""
     members: CellWords
     inside: Annotated[Array[I64], CAPACITY]
     """`stamp` on the members."""
     tested: Annotated[Array[I64], CAPACITY]
     urgent: Annotated[Array[U8], MAX_PIECES]
     """The boxes that may move next."""
-    reach: CellWords
-    depth: I64
-    stack: Annotated[Array[Trial], _STACK]
-    visited: Annotated[Array[U64], _VISITED]
+    window: Window
     verdicts: Annotated[Array[U64], _VERDICTS]
-    """A trial's key, with a `Verdict` as its last two bits."""
+    """The keys of corrals not proved dead. The last byte counts meetings."""
 
 
 @nowrap_kernel.inline
@@ -127,7 +109,10 @@ def _inward_pushes(board: Board, corrals: Corrals, start: int) -> int:
 
 @nowrap_kernel.inner
 def choose_urgent(board: Board, corrals: Corrals, regions: int) -> None:
-    """Mark the boxes of the PI-corral with the fewest pushes; without one, every box."""
+    """Mark the boxes of the PI-corral with the fewest pushes; without one, every box.
+
+    This holds for pushes on squares, with untagged boxes.
+    """
     fewest = _NOT_PI
     for box in range(board.boxes):
         corrals.urgent[box] = True
@@ -140,128 +125,60 @@ def choose_urgent(board: Board, corrals: Corrals, regions: int) -> None:
 
 
 @nowrap_kernel.inner
-def _gather(board: Board, corrals: Corrals, start: int, merged: bool) -> tuple[int, int]:
-    """Make the first trial from a corral's fence and the boxes that touch it.
+def _gather(board: Board, corrals: Corrals, start: int, merged: bool) -> U64:
+    """Put a corral's fence and the boxes that touch it in the window, and return their key.
 
-    `merged` takes in the corrals beyond those too. Returns the number of boxes, and an empty goal
-    that must be got at, if no box is off its goal.
+    `merged` takes in the corrals beyond those too.
     """
     _begin(corrals, start)
-    trial = corrals.stack[0]
-    done, boxes, misplaced, empty_goal = 0, 0, False, WALL
-    while done < corrals.size and boxes <= _MOST_BOXES:
+    window, label = corrals.window, board.region[start]
+    done, boxes, goal, key = 0, 0, WALL, piece_key(0, start)
+    while done < corrals.size and boxes < MOST_BOXES:
         cell = i64(corrals.members[done])
         done += 1
         free, on_fence = is_free(board, cell), merged
-        if free and board.goal_kind[cell]:
-            empty_goal = cell
-        for side in range(board.sides):
-            on_fence |= board.region[beside(board, cell, side)] == board.region[start]
+        if free:
+            goal = cell if board.goal_kind[cell] else goal
+        else:
+            window.cells[boxes] = cell
+            boxes += 1
+            key += piece_key(1, cell)
+            for side in range(board.sides):
+                on_fence |= board.region[beside(board, cell, side)] == label
         for side in range(board.sides if free or on_fence else 0):
             other = beside(board, cell, side)
-            if board.region[other] == BLOCKED or (
-                board.region[other] != REACHED and (free or merged)
-            ):
-                _absorb(corrals, other)
-        if not free:
-            if boxes < _MOST_BOXES:
-                trial.boxes[boxes] = cell
-                misplaced |= board.goal_kind[cell] == 0
-            boxes += 1
-    board.effort += 2 * done
-    trial.pusher = pusher_of(board)
-    if boxes > _MOST_BOXES or not (misplaced or empty_goal):
-        return 0, WALL
-    return boxes, WALL if misplaced else empty_goal
+            region = board.region[other]
+            wanted = (region == BLOCKED) | (region != REACHED) & (free | merged)
+            wanted &= not _holds(corrals, other)
+            corrals.members[corrals.size] = other
+            corrals.inside[other if wanted else WALL] = corrals.stamp
+            corrals.size += wanted
+    board.effort += 3 * done
+    window.boxes, window.empty_goal = boxes, goal
+    return key + piece_key(2, goal)
 
 
 @nowrap_kernel.inner
-def _set_up(board: Board, corrals: Corrals, boxes: int, empty_goal: int) -> tuple[U64, bool]:
-    """Lay out the top trial. Returns its key, and whether it has done what was needed."""
-    trial = corrals.stack[corrals.depth]
-    clear(board)
-    for box in range(boxes):
-        board.occupant[trial.boxes[box]] |= 1
-    mark_obstacles(board, corrals.reach)
-    least = flood(board, corrals.reach, trial.pusher, REACHED)[0]
-    key, placed = piece_key(0, least) + piece_key(2, empty_goal), True
-    for box in range(boxes):
-        cell = i64(trial.boxes[box])
-        if cell != WALL:
-            key += piece_key(1, cell)
-            placed &= board.goal_kind[cell] != 0
-    return key >> u64(2) << u64(2), corrals.reach[empty_goal] != 0 if empty_goal else placed
-
-
-@nowrap_kernel.inner
-def _branch(board: Board, corrals: Corrals, frozen: Frozen, boxes: int) -> None:
-    """Replace the top trial with its pushes. A box that leaves the corral is taken away."""
-    first, parent = corrals.depth, corrals.stack[_STACK - 1]
-    corrals.stack[_STACK - 1] = corrals.stack[first]
-    for box in range(boxes):
-        cell = i64(parent.boxes[box])
-        for side in range(board.sides if cell != WALL else 0):
-            target = shoved(board, cell, side, False)
-            manned = corrals.reach[beside(board, cell, side)] == REACHED
-            if not (manned and board.live[target] >> side & 1):
-                continue
-            if freezes(board, frozen, cell, target):
-                continue
-            leaves = not _holds(corrals, target)
-            if leaves:  # the same position less a box, which is as good as any other child
-                corrals.depth = first
-            corrals.stack[corrals.depth] = parent
-            child = corrals.stack[corrals.depth]
-            child.pusher, child.boxes[box] = cell, WALL if leaves else target
-            corrals.depth += 1
-            if leaves:
-                return
-
-
-@nowrap_kernel.inline
-def _verdict_at(key: U64) -> int:
-    return i64(key >> u64(32)) % _VERDICTS
-
-
-@nowrap_kernel.inner
-def _try_to_open(board: Board, corrals: Corrals, frozen: Frozen, boxes: int, goal: int) -> bool:
-    """Search the first trial, depth first. Taking boxes away only helps, so failure is a proof."""
-    corrals.depth = 1
-    root, verdict = u64(0), Verdict.DEAD
-    for tried in range(_BUDGET + 1):
-        if corrals.depth == 0:
-            break
-        corrals.depth -= 1
-        key, done = _set_up(board, corrals, boxes, goal)
-        root = root if tried else key
-        known = corrals.verdicts[_verdict_at(key)] ^ key
-        crowded = corrals.depth + boxes * board.sides >= _STACK - 1
-        if done or known == u64(Verdict.OPEN.value) or crowded or tried == _BUDGET:
-            verdict = Verdict.OPEN
-            break
-        visit, at = key + u64(corrals.stamp), i64(key >> u64(16)) % _VISITED
-        if known != u64(Verdict.DEAD.value) and corrals.visited[at] != visit:
-            corrals.visited[at] = visit
-            _branch(board, corrals, frozen, boxes)
-    corrals.verdicts[_verdict_at(root)] = root | u64(verdict.value)
-    lay_out(board)
-    return verdict == Verdict.OPEN
-
-
-@nowrap_kernel.inner
-def _is_dead(board: Board, corrals: Corrals, frozen: Frozen, start: int) -> bool:
-    alone = 0
-    for merged in (False, True):
-        boxes, goal = _gather(board, corrals, start, merged)
-        if boxes > alone and not _try_to_open(board, corrals, frozen, boxes, goal):
-            return True
-        alone = boxes
-    return False
+def _meet(board: Board, corrals: Corrals, patterns: Patterns, key: U64) -> int:
+    """How often what was just gathered has been met before; or `_DEAD`."""
+    window, at, key = corrals.window, i64(key >> u64(32)) % _VERDICTS, key << u64(8)
+    met = i64(corrals.verdicts[at] ^ key) if corrals.verdicts[at] ^ key <= u64(_OFTEN) else 0
+    for look in range(len(_LOOKS)):
+        if met != _LOOKS[look]:
+            continue
+        for box in range(window.boxes):
+            if is_known_dead(board, patterns, window.cells[box], pusher_of(board), board.signature):
+                return _DEAD
+        window.margin = look // 2
+        if judge(board, window, patterns, corrals.budget * _BUDGETS[look]) == Verdict.DEAD:
+            return _DEAD
+    corrals.verdicts[at] = key | u64(min(met + 1, _OFTEN))
+    return met
 
 
 @nowrap_kernel.inner
 def corral_deadlock(
-    board: Board, corrals: Corrals, frozen: Frozen, regions: int, moved: int
+    board: Board, corrals: Corrals, patterns: Patterns, regions: int, moved: int
 ) -> bool:
     """Whether a corral near the box on `moved` can't be put right; for `WALL`, any corral."""
     corrals.stamp += 1
@@ -270,10 +187,15 @@ def corral_deadlock(
         cell = beside(board, moved, side)
         for onward in range(board.sides):
             label = board.region[cell if is_free(board, cell) else beside(board, cell, onward)]
-            if label != BLOCKED:
-                corrals.tested[label] = near
+            corrals.tested[0 if label == BLOCKED else label] = near
     for label in range(REACHED + 1, regions + 1):
-        wanted = moved == WALL or corrals.tested[label] == near
-        if wanted and _is_dead(board, corrals, frozen, board.region_start[label]):
+        if moved != WALL and corrals.tested[label] != near:
+            continue
+        start = board.region_start[label]
+        met = _meet(board, corrals, patterns, _gather(board, corrals, start, False))
+        if met >= corrals.merge_after:
+            alone, key = corrals.window.boxes, _gather(board, corrals, start, True)
+            met = _meet(board, corrals, patterns, key) if corrals.window.boxes > alone else met
+        if met == _DEAD:
             return True
     return False

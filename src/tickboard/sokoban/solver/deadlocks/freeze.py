@@ -1,8 +1,17 @@
 """Boxes that can never move again."""
 
 from tickboard.core.kernel import nowrap_kernel
-from tickboard.core.records import I64
-from tickboard.sokoban.solver.board import WALL, Board, CellBytes, PieceWords, beside, is_free
+from tickboard.core.records import I64, i64
+from tickboard.sokoban.solver.board import (
+    RETIRED,
+    WALL,
+    Board,
+    CellBytes,
+    PieceWords,
+    beside,
+    is_free,
+    room_needed,
+)
 
 
 class Frozen:
@@ -13,34 +22,48 @@ class Frozen:
 
 
 @nowrap_kernel.inline
-def _can_move(board: Board, frozen: Frozen, cell: int) -> bool:
-    for side in range(board.sides):
-        behind, ahead = beside(board, cell, side), beside(board, cell, side ^ 1)
-        clear = not (frozen.held[behind] | frozen.held[ahead])
-        if clear and behind != WALL and board.live[ahead] >> side & 1:
-            return True
-    return False
+def _has_room_on(board: Board, cell: int, side: int) -> int:
+    stand, target, ahead = room_needed(board, cell, side, board.pulling != 0)
+    clear = board.occupant[stand] | board.occupant[ahead] == 0
+    return i64(clear) & i64(board.live[target]) >> side
 
 
 @nowrap_kernel.inline
-def _suspect(frozen: Frozen, cell: int) -> None:
-    frozen.held[cell], frozen.cells[frozen.count] = True, cell
-    frozen.count += 1
+def roomy_sides(board: Board, cell: int) -> int:
+    """The sides from which a pusher could move a box now, and not to a dead cell."""
+    sides = 0
+    for side in range(4):
+        sides |= _has_room_on(board, cell, side) << side
+    for side in range(4, board.sides):
+        sides |= _has_room_on(board, cell, side) << side
+    return sides
+
+
+@nowrap_kernel.inline
+def _can_move(board: Board, frozen: Frozen, cell: int) -> bool:
+    can = 0
+    for side in range(board.sides):
+        stand, target, ahead = room_needed(board, cell, side, board.pulling != 0)
+        can |= i64(frozen.held[stand] | frozen.held[ahead] == 0) & i64(board.live[target]) >> side
+    return can != 0
+
+
+@nowrap_kernel.inline
+def _suspect_if(frozen: Frozen, cell: int, suspected: bool) -> None:
+    frozen.held[cell], frozen.cells[frozen.count] = suspected, cell
+    frozen.count += suspected
 
 
 @nowrap_kernel.inner
 def _thaw(board: Board, frozen: Frozen) -> bool:
     """Acquit suspects until the rest hold each other fast. Is one of those off its goal?"""
-    before = frozen.count + 1
+    before, frozen.held[WALL] = frozen.count + 1, True
     while frozen.count < before:
         before, frozen.count = frozen.count, 0
         for index in range(before):
             cell = frozen.cells[index]
-            if _can_move(board, frozen, cell):
-                frozen.held[cell] = False
-            else:
-                _suspect(frozen, cell)
-        board.effort += before
+            _suspect_if(frozen, cell, not _can_move(board, frozen, cell))
+        board.effort += 2 * before
     stranded = False
     for index in range(frozen.count):
         cell = frozen.cells[index]
@@ -54,36 +77,23 @@ def find_frozen(board: Board, frozen: Frozen) -> bool:
     """List every frozen box, and tell whether one of them is off its goal."""
     frozen.count = 0
     for box in range(board.boxes):
-        _suspect(frozen, board.pieces[box])
+        cell = i64(board.pieces[box])
+        if not cell & RETIRED:
+            _suspect_if(frozen, cell, roomy_sides(board, cell) == 0)
+    board.effort += 2 * board.boxes
     return _thaw(board, frozen)
 
 
 @nowrap_kernel.inner
-def freezes(board: Board, frozen: Frozen, origin: int, target: int) -> bool:
-    """Whether moving a box would freeze a box off its goal."""
-    kind, board.occupant[origin] = board.occupant[origin], 0
-    board.occupant[target] = kind
+def is_stranding(board: Board, frozen: Frozen, start: int) -> bool:
+    """Whether the box on a cell is frozen among boxes of which one is off its goal."""
     frozen.count, done = 0, 0
-    if not _has_room(board, target):
-        _suspect(frozen, target)
+    _suspect_if(frozen, start, roomy_sides(board, start) == 0)
     while done < frozen.count:
         for side in range(board.sides):
             cell = beside(board, frozen.cells[done], side)
-            boxed = cell != WALL and not is_free(board, cell)
-            if boxed and not frozen.held[cell] and not _has_room(board, cell):
-                _suspect(frozen, cell)
+            if cell != WALL and not is_free(board, cell) and not frozen.held[cell]:
+                _suspect_if(frozen, cell, roomy_sides(board, cell) == 0)
         done += 1
-    deadlock = done > 0 and _thaw(board, frozen)
-    board.occupant[target] = 0
-    board.occupant[origin] = kind
-    return deadlock
-
-
-@nowrap_kernel.inline
-def _has_room(board: Board, cell: int) -> bool:
-    for side in range(board.sides):
-        ahead = beside(board, cell, side ^ 1)
-        clear = is_free(board, beside(board, cell, side)) & is_free(board, ahead)
-        if clear & (board.live[ahead] >> side & 1):
-            return True
-    return False
+    board.effort += 4 * done
+    return done > 0 and _thaw(board, frozen)

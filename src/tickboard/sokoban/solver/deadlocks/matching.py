@@ -1,183 +1,163 @@
-"""Push distances, and the cheapest pairing of boxes with goals."""
+"""The cheapest pairing of boxes with goals, by the Hungarian method.
+
+A pairing is never made afresh. It starts from an earlier one, best that of the position before,
+and redoes only the boxes that differ.
+"""
 
 from typing import Annotated, TypeAlias
 
 from tickboard.core.kernel import nowrap_kernel
-from tickboard.core.records import I64, U8, U16, U64, Array, i64, u64
-from tickboard.sokoban.solver.board import (
-    BLOCKED,
-    EVERY_SIDE,
-    MAX_BOXES,
-    RETIRED,
-    Board,
-    CellBytes,
-    PieceWords,
-    clear,
-    lay_out,
-    piece_key,
-)
-from tickboard.sokoban.solver.macros import find_cuts, trace_back
+from tickboard.core.records import I32, I64, U64, Array, i64, u64
+from tickboard.sokoban.solver.board import MAX_BOXES, RETIRED, WALL, Board, PieceWords
+from tickboard.sokoban.solver.deadlocks.distances import FAR, Distances, row_of
 
-FAR = 0xFFFF
-IMPOSSIBLE = 1 << 32
-MAX_DISTANCES = 2**22
-"""In one table: the cells times the goals."""
+IMPOSSIBLE = 1 << 50
 
-_POOL = 2 * MAX_DISTANCES + 2**16
-_MOST_TABLES = 4096
-_NONE = -1
-_ENDLESS = 1 << 62
+_KEPT_PAIRS = 2**17
+_MOST_KEPT = 2**14
+_ENDLESS = 1 << 60
 
-_Numbers: TypeAlias = Annotated[Array[I64], MAX_BOXES + 1]
+_Numbers: TypeAlias = Annotated[Array[I64], MAX_BOXES]
 
 
-class Distances:
-    """A cache of tables, one for each set of boxes that are frozen on goals and so act as walls.
+class Pair:
+    """A goal's price, and its box with the cell where that stood: `WALL` if it has none."""
 
-    A table has a row for each cell: the pushes to each goal, then the cell's live sides.
-    """
-
-    key: U64
-    start: I64
-    """The current table's key, and where in the pool it is."""
-    live: CellBytes
-    keys: Annotated[Array[U64], _MOST_TABLES]
-    pool: Annotated[Array[U16], _POOL]
+    price: I64
+    box: I32
+    cell: I32
 
 
 class Matching:
-    """The Hungarian method. It keeps its last answer, and redoes only the boxes that differ."""
-
     setting: U64
+    """What the costs were: the table of distances, and whether they were weighed."""
     weighed: I64
-    cell: PieceWords
-    box_of: _Numbers
-    goal_price: _Numbers
-    box_price: _Numbers
+    pairs: Annotated[Array[Pair], MAX_BOXES]
+    goal_kinds: PieceWords
+    goal_of: _Numbers
     slack: _Numbers
     via: _Numbers
-    used: Annotated[Array[U8], MAX_BOXES + 8]
-
-
-@nowrap_kernel.inner
-def _fill_table(board: Board, distances: Distances, walls: Array[int], wall_count: int) -> None:
-    start, width = distances.start, board.boxes + 1
-    for cell in range(board.cells):
-        for goal in range(width):
-            distances.pool[start + cell * width + goal] = FAR if goal < board.boxes else 0
-    clear(board)
-    for index in range(wall_count):
-        board.occupant[walls[index]] = BLOCKED
-    find_cuts(board, 0)
-    for goal in range(board.boxes):
-        trace_back(board, board.goals, goal, goal + 1)
-        for index in range(board.stop_count - 1, -1, -1):
-            stop = board.stops[index]
-            row = start + stop.cell * width
-            distances.pool[row + goal] = min(stop.pushes, FAR - 1)
-            distances.pool[row + board.boxes] |= stop.sides
-        row = start + board.goals[goal] * width
-        distances.pool[row + goal], distances.pool[row + board.boxes] = 0, EVERY_SIDE
-    lay_out(board)
-
-
-@nowrap_kernel.inner
-def choose_table(board: Board, distances: Distances, frozen: Array[int], count: int) -> None:
-    key = u64(1)
-    for index in range(count):
-        key += piece_key(1, frozen[index])
-    if key == distances.key:
-        return
-    width = board.boxes + 1
-    tables = min(_POOL // (board.cells * width), _MOST_TABLES)
-    slot = 1 + i64(key >> u64(32)) % (tables - 1) if count else 0
-    distances.key, distances.start = key, slot * board.cells * width
-    if distances.keys[slot] != key:
-        distances.keys[slot] = key
-        _fill_table(board, distances, frozen, count)
-    for cell in range(board.cells):
-        distances.live[cell] = distances.pool[distances.start + cell * width + width - 1]
+    waiting: _Numbers
+    kept_settings: Annotated[Array[U64], _MOST_KEPT]
+    kept: Annotated[Array[Pair], _KEPT_PAIRS]
 
 
 @nowrap_kernel.inline
-def _cost(board: Board, distances: Distances, weighed: int, box: int, cell: int, goal: int) -> int:
-    goal_cell = board.goals[goal]
+def _cost(board: Board, distances: Distances, matching: Matching, box: int, goal: int) -> int:
+    cell = i64(board.pieces[box])
     if cell & RETIRED:
-        return 0 if goal_cell == cell ^ RETIRED else IMPOSSIBLE
-    pushes = i64(distances.pool[distances.start + cell * (board.boxes + 1) + goal])
-    possible = (pushes != FAR) & (board.goal_kind[goal_cell] == board.kinds[box])
-    return pushes * weighed if possible else IMPOSSIBLE
-
-
-@nowrap_kernel.inner
-def _assign(board: Board, distances: Distances, matching: Matching, box: int) -> None:
-    """Give a box a goal, along the cheapest chain of exchanges."""
-    count, weighed = board.boxes, matching.weighed
-    for goal in range(count):
-        matching.slack[goal], matching.used[goal] = _ENDLESS, False
-    matching.box_of[count], matching.box_price[box], reached = box, 0, count
-    while matching.box_of[reached] != _NONE:
-        matching.used[reached] = True
-        holder = matching.box_of[reached]
-        cell, price = i64(board.pieces[holder]), matching.box_price[holder]
-        best, nearest = _ENDLESS, 0
-        for goal in range(count):
-            if not matching.used[goal]:
-                cost = _cost(board, distances, weighed, holder, cell, goal)
-                cost -= price + matching.goal_price[goal]
-                if cost < matching.slack[goal]:
-                    matching.slack[goal], matching.via[goal] = cost, reached
-                rank = 2 * matching.slack[goal] + (matching.box_of[goal] != _NONE)
-                if rank < best:  # a free goal wins a tie, and ends the search
-                    best, nearest = rank, goal
-        _shift_prices(matching, count, best >> 1)
-        reached = nearest
-        board.effort += count // 2
-    while reached != count:
-        matching.box_of[reached] = matching.box_of[matching.via[reached]]
-        reached = matching.via[reached]
+        return 0 if board.goals[goal] == cell ^ RETIRED else IMPOSSIBLE
+    pushes = i64(distances.pool[row_of(board, distances, cell) + goal])
+    possible = (pushes != FAR) & (matching.goal_kinds[goal] == board.kinds[box])
+    return pushes * matching.weighed if possible else IMPOSSIBLE
 
 
 @nowrap_kernel.inline
-def _shift_prices(matching: Matching, count: int, change: int) -> None:
-    if change:
-        matching.box_price[matching.box_of[count]] += change
-        for goal in range(count):
-            if matching.used[goal]:
-                matching.box_price[matching.box_of[goal]] += change
-                matching.goal_price[goal] -= change
-            else:
-                matching.slack[goal] -= change
+def _net(board: Board, distances: Distances, matching: Matching, box: int, goal: int) -> int:
+    return _cost(board, distances, matching, box, goal) - matching.pairs[goal].price
+
+
+@nowrap_kernel.inner
+def _assign(board: Board, distances: Distances, matching: Matching, box: int) -> bool:
+    """Give a box a goal, along the cheapest chain of exchanges, if there is one."""
+    count = left = board.boxes
+    for goal in range(count):
+        matching.slack[goal], matching.waiting[goal] = _ENDLESS, goal
+    holder, base = box, 0
+    while True:
+        best = _ENDLESS * 4
+        for index in range(left):
+            goal = matching.waiting[index]
+            slack, through = matching.slack[goal], _net(board, distances, matching, holder, goal)
+            closer = base + through < slack
+            matching.via[goal] = holder if closer else matching.via[goal]
+            matching.slack[goal] = slack = min(slack, base + through)
+            taken = i64(matching.pairs[goal].cell != WALL)  # a free goal wins a tie, and ends it
+            best = min(best, slack << 11 | taken << 10 | index)
+        board.effort += left + 2
+        index, least, left = best & 1023, best >> 11, left - 1
+        if least >= IMPOSSIBLE // 2:
+            return False
+        goal = matching.waiting[index]
+        matching.waiting[index], matching.waiting[left] = matching.waiting[left], goal
+        if matching.pairs[goal].cell == WALL:
+            break
+        holder = i64(matching.pairs[goal].box)
+        base = least - _net(board, distances, matching, holder, goal)
+    for index in range(left, count):
+        passed = matching.waiting[index]
+        matching.pairs[passed].price += matching.slack[passed] - least
+    while goal >= 0:
+        holder, pair = matching.via[goal], matching.pairs[goal]
+        pair.box, pair.cell = holder, board.pieces[holder]
+        matching.goal_of[holder], goal = goal, matching.goal_of[holder]
+    return True
+
+
+@nowrap_kernel.inner
+def _cheapest(board: Board, distances: Distances, matching: Matching, box: int) -> int:
+    best = _ENDLESS
+    for goal in range(board.boxes):
+        best = min(best, _net(board, distances, matching, box, goal))
+    board.effort += board.boxes // 3
+    return best
 
 
 @nowrap_kernel.inner
 def least_pushes(board: Board, distances: Distances, matching: Matching, weighed: bool) -> int:
-    """The cost of the cheapest pairing, or at least `IMPOSSIBLE`. Unless `weighed`, 0 or that."""
+    """The cost of the cheapest pairing, or `IMPOSSIBLE`. Unless `weighed`, 0 or that."""
     count, setting = board.boxes, distances.key + u64(weighed)
-    if matching.setting != setting:
-        matching.setting, matching.weighed = setting, weighed
-        for index in range(count):
-            matching.box_of[index], matching.goal_price[index], matching.cell[index] = _NONE, 0, 0
-    for goal in range(count):
-        box = matching.box_of[goal]
-        if box != _NONE and matching.cell[box] != board.pieces[box]:
-            matching.box_of[goal] = _NONE
+    same_costs, matching.setting, matching.weighed = matching.setting == setting, setting, weighed
     for box in range(count):
-        if matching.cell[box] != board.pieces[box]:
-            matching.cell[box] = board.pieces[box]
-            _assign(board, distances, matching, box)
+        matching.goal_of[box] = -1
+    for goal in range(count):
+        pair = matching.pairs[goal]
+        box = i64(pair.box)
+        holds = pair.cell == board.pieces[box]
+        if holds and not same_costs:
+            net = _net(board, distances, matching, box, goal)
+            holds = net < IMPOSSIBLE // 2 and net == _cheapest(board, distances, matching, box)
+        if holds:
+            matching.goal_of[box] = goal
+        else:
+            pair.cell = WALL
     total = 0
-    for index in range(count):
-        total += matching.box_price[index] + matching.goal_price[index]
-    if total >= IMPOSSIBLE:
-        matching.setting = 0  # prices that large must not pile up
+    for box in range(count):
+        if matching.goal_of[box] < 0 and not _assign(board, distances, matching, box):
+            return IMPOSSIBLE
+    for box in range(count):
+        total += _cost(board, distances, matching, box, matching.goal_of[box])
+    board.effort += 2 * count
     return total
 
 
 @nowrap_kernel.inner
 def least_change(board: Board, distances: Distances, matching: Matching, box: int, to: int) -> int:
     """A lower bound on how moving one box changes the last weighed `least_pushes`."""
-    best = _ENDLESS
+    before = _net(board, distances, matching, box, matching.goal_of[box])
+    origin, board.pieces[box] = board.pieces[box], to
+    after = _cheapest(board, distances, matching, box)
+    board.pieces[box] = origin
+    return after - before
+
+
+@nowrap_kernel.inline
+def _shelf(board: Board, node: int) -> int:
+    return node % min(_MOST_KEPT, _KEPT_PAIRS // board.boxes)
+
+
+@nowrap_kernel.inner
+def keep_pairing(board: Board, matching: Matching, node: int) -> None:
+    shelf = _shelf(board, node)
+    matching.kept_settings[shelf] = matching.setting
     for goal in range(board.boxes):
-        best = min(best, _cost(board, distances, 1, box, to, goal) - matching.goal_price[goal])
-    return best - matching.box_price[box]
+        matching.kept[shelf * board.boxes + goal] = matching.pairs[goal]
+
+
+@nowrap_kernel.inner
+def recall_pairing(board: Board, matching: Matching, node: int) -> None:
+    """A later node's may have taken its place, which is only a worse start."""
+    shelf = _shelf(board, node)
+    matching.setting = matching.kept_settings[shelf]
+    for goal in range(board.boxes):
+        matching.pairs[goal] = matching.kept[shelf * board.boxes + goal]

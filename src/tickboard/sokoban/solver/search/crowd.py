@@ -58,7 +58,7 @@ def _share_out(board: Board, ahead: int, movers: int, variant: int) -> tuple[boo
         if board.region[cell] == 0:
             parts += 1
             board.region_start[parts] = cell
-            board.worth[parts] = flood(board, board.region, cell, parts)[1]
+            board.region_size[parts] = flood(board, board.region, cell, parts)[1]
     digits, placed, variants, fits = variant, 0, 1, True
     for part in range(1, parts + 1):
         share = movers - placed
@@ -69,5 +69,5 @@ def _share_out(board: Board, ahead: int, movers: int, variant: int) -> tuple[boo
         for _ in range(share):
             placed += 1
             board.pieces[board.boxes + placed] = board.region_start[part]
-        fits &= _count_in(board, part) <= i64(board.worth[part])
+        fits &= _count_in(board, part) <= i64(board.region_size[part])
     return fits and placed == movers, variant + 1 < variants

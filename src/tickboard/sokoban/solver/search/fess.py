@@ -1,174 +1,235 @@
 """Feature-space search (Shoham and Schaeffer, 2020): how it queues a position's moves.
 
 Positions with equal features share a bucket, and buckets take turns. Within one, the move with
-the fewest unadvised moves behind it goes first, and better features break ties.
+the fewest unadvised moves behind it goes first, and better features break ties. Of the hundreds of
+moves, only the advised ones and each box's best are stored; the rest are fetched when wanted.
 """
 
-from enum import IntEnum
-
+from tickboard.core.intrinsics import popcount
 from tickboard.core.kernel import nowrap_kernel
-from tickboard.core.records import i64
-from tickboard.sokoban.solver.board import RETIRED, WALL, Board, beside, move_box, survey
-from tickboard.sokoban.solver.deadlocks.workspace import Finding, Workspace, examine
-from tickboard.sokoban.solver.search.features import Features, Option, list_options
-from tickboard.sokoban.solver.search.strategy import BUCKETS, MoveKind, Strategy, enqueue, look_up
-from tickboard.sokoban.solver.search.tree import NONE, Move, Node, Tree, load_position
+from tickboard.core.records import i64, u64
+from tickboard.sokoban.solver.board import REACHED, RETIRED, WALL, Board, manned_sides
+from tickboard.sokoban.solver.deadlocks.freeze import roomy_sides
+from tickboard.sokoban.solver.deadlocks.workspace import Workspace, is_fatal
+from tickboard.sokoban.solver.faces import join_faces, part_faces, restore_faces, save_faces
+from tickboard.sokoban.solver.macros import list_macro_moves
+from tickboard.sokoban.solver.search.features import (
+    WORST,
+    Advisor,
+    Features,
+    measure,
+    rank_stops,
+    staleness,
+)
+from tickboard.sokoban.solver.search.strategy import MoveKind, Strategy, bucket_for, enqueue
+from tickboard.sokoban.solver.search.terrain import Terrain
+from tickboard.sokoban.solver.search.tree import NONE, Move, Node, Tree, merge, new_move, recycle
 
 _NEARBY = 3
-_STORED_AT_FIRST = 14
+_SIBLINGS_AT_ONCE = 12
 _TRIES_AN_ADVISOR = 3
-_RANK_BITS = 51
-_MOST_WEIGHT = 2 ** (63 - _RANK_BITS) - 1
-_WORST = 1 << 62
-
-
-class Advisor(IntEnum):
-    PACKER = 0
-    CONNECTOR = 1
-    DOORKEEPER = 2
-    COOLER = 3
-    """Clears hotspots."""
-    EXPLORER = 4
-    SHEPHERD = 5
-    """Brings in boxes that the packing order would cut off."""
-
-
 _ADVISORS = len(Advisor)
+MOST_A_VISIT = _SIBLINGS_AT_ONCE + _ADVISORS * _TRIES_AN_ADVISOR + 2
+"""Moves that a visit may store, besides those for each box."""
 
 
 @nowrap_kernel.inline
-def _then(rank: int, value: int, bits: int) -> int:
-    """Append a less important criterion."""
-    return rank << bits | max(0, min(value, (1 << bits) - 1))
+def _apart(terrain: Terrain, first: int, second: int) -> int:
+    across = i64(terrain.x[first]) - i64(terrain.x[second])
+    return abs(across) + abs(i64(terrain.y[first]) - i64(terrain.y[second]))
 
 
 @nowrap_kernel.inline
-def _rank(strategy: Strategy, option: Option) -> int:
-    """Less is better. The widths add up to `_RANK_BITS`."""
-    rank = _then(_then(0, 1023 - option.packed, 10), option.out_of_plan, 5)
-    rank = _then(rank, option.regions * strategy.values_regions, 5)
-    rank = _then(_then(rank, option.doorways, 5), option.hotspots, 6)
-    return _then(_then(rank, 63 - option.access * strategy.values_access, 6), option.distance, 14)
+def _is_distant(terrain: Terrain, node: Node, cell: int) -> bool:
+    apart = min(_apart(terrain, cell, node.origin), _apart(terrain, cell, node.target & ~RETIRED))
+    return apart > _NEARBY and node.origin != WALL
 
 
 @nowrap_kernel.inline
-def _bucket(strategy: Strategy, now: Option) -> int:
-    features = _then(_then(_then(0, now.packed, 10), now.regions, 4), now.out_of_plan, 5)
-    return _then(features, now.doorways * strategy.counts_doorways, 3) % BUCKETS
-
-
-@nowrap_kernel.inline
-def _apart(features: Features, first: int, second: int) -> int:
-    across = i64(features.x[first]) - i64(features.x[second])
-    return abs(across) + abs(i64(features.y[first]) - i64(features.y[second]))
-
-
-@nowrap_kernel.inner
-def _weigh(board: Board, strategy: Strategy, features: Features, node: Node) -> None:
-    """Rank and weigh every option. Those of one box stand together."""
-    best = 0
-    for index in range(features.count):
-        option = features.options[index]
-        option.rank = _rank(strategy, option)
-        cell, target = board.pieces[option.box], node.target & ~RETIRED
-        apart = min(_apart(features, cell, node.origin), _apart(features, cell, target))
-        option.weight = 1 + strategy.long_weight * option.is_long
-        option.weight += strategy.distant_weight * (apart > _NEARBY and node.origin != WALL)
-        rival = features.options[best]
-        if index == 0 or rival.box != option.box:
-            best = index
-        elif option.rank < rival.rank:
-            rival.weight += strategy.sibling_weight
-            best = index
-        else:
-            option.weight += strategy.sibling_weight
-
-
-@nowrap_kernel.inline
-def _pleases(advisor: int, now: Option, option: Option) -> bool:
-    """Whether a move improves an advisor's own feature. None may unpack."""
-    if advisor == Advisor.PACKER:
-        return option.packed > now.packed and option.out_of_plan <= now.out_of_plan
-    if option.packed < now.packed:
-        return False
-    if advisor == Advisor.CONNECTOR:
-        return option.regions < now.regions
-    if advisor == Advisor.EXPLORER:
-        return option.access > now.access + 1
-    if option.regions > now.regions:
-        return False
-    if advisor == Advisor.DOORKEEPER:
-        return option.doorways < now.doorways
-    if advisor == Advisor.COOLER:
-        return option.hotspots < now.hotspots
-    return option.out_of_plan < now.out_of_plan
+def _bucket(board: Board, strategy: Strategy, now: Features) -> int:
+    late, doorways = min(now.out_of_plan, 31), min(now.doorways, 8) * strategy.sorts_doorways
+    shut_off = board.cells - board.boxes - board.region_size[REACHED]
+    grade = max(0, shut_off) * strategy.reach_grades // board.cells
+    if strategy.distance_step:
+        grade += now.distance // strategy.distance_step
+    name = (grade * 9 + doorways) * 33 + late
+    return bucket_for(strategy, now.packed, min(now.regions, 15), late + doorways + grade, name)
 
 
 @nowrap_kernel.inner
-def _leads_anywhere(work: Workspace, strategy: Strategy, tree: Tree, option: Option) -> bool:
-    board, cell = work.board, option.target & ~RETIRED
-    move_box(board, option.box, option.target)
-    board.pieces[board.boxes] = beside(board, cell, option.side)
-    key, labelled = survey(board)
-    if look_up(strategy, tree, key)[0] != NONE:
-        return False
-    return examine(work, labelled, cell, False) == Finding.NOTHING
-
-
-@nowrap_kernel.inner
-def _consult(
-    work: Workspace, strategy: Strategy, features: Features, tree: Tree, node: int, advisor: int
-) -> None:
-    """Make weightless the best new move, not known to be dead, that pleases an advisor."""
-    for _ in range(_TRIES_AN_ADVISOR):
-        best, best_rank = -1, _WORST
-        for index in range(features.count):
-            option = features.options[index]
-            better = option.rank < best_rank and not option.dropped
-            if better and _pleases(advisor, features.now, option):
-                best, best_rank = index, option.rank
-        if best < 0 or features.options[best].weight == 0:
-            return
-        option = features.options[best]
-        load_position(tree, node, work.board)
-        if _leads_anywhere(work, strategy, tree, option):
-            option.weight = 0
-            return
-        option.dropped = True
-
-
-@nowrap_kernel.inner
-def _lightest(features: Features) -> int:
-    best, least = -1, _WORST
-    for index in range(features.count):
-        option = features.options[index]
-        burden = i64(option.weight) << _RANK_BITS | option.rank
-        if burden < least and not option.dropped:
-            best, least = index, burden
-    return best
-
-
-@nowrap_kernel.inner
-def expand(work: Workspace, strategy: Strategy, features: Features, tree: Tree, move: Move) -> None:
-    """Queue the moves of `move.node`, the position just examined. `move` is used as scratch."""
-    list_options(work, strategy, features)
-    now, node, revisit = features.now, i64(move.node), move.kind == MoveKind.REVISIT
-    bucket = _bucket(strategy, now)
-    _weigh(work.board, strategy, features, tree.nodes[node])
-    if now.packed > strategy.most_packed:
-        strategy.most_packed, strategy.best_node, strategy.favourite = now.packed, node, bucket
-    for advisor in range(0 if revisit else _ADVISORS):
-        if strategy.advisors >> advisor & 1:
-            _consult(work, strategy, features, tree, node, advisor)
-    for turn in range(features.count if revisit else _STORED_AT_FIRST + 1):
-        index = turn if revisit else _lightest(features)
-        if index < 0 or features.options[index].dropped:
+def _find_movable(work: Workspace, features: Features, only: int) -> int:
+    """List the boxes to move, and join the faces at the rest. `only` is one box, or -1."""
+    board, count, features.access = work.board, 0, 0
+    part_faces(board.faces)
+    for box in range(board.boxes):
+        cell = i64(board.pieces[box])
+        if cell & RETIRED:
             continue
-        option = features.options[index]
-        move.kind = MoveKind.BOX if revisit or turn < _STORED_AT_FIRST else MoveKind.REVISIT
-        move.cost = tree.nodes[node].cost + option.weight
-        move.priority = min(move.cost, _MOST_WEIGHT) << _RANK_BITS | option.rank
+        features.sides[box] = sides = manned_sides(board, cell)
+        sides &= roomy_sides(board, cell)
+        features.access += popcount(u64(sides))
+        if sides and work.corrals.urgent[box] and (only < 0 or only == box):
+            features.movable[count] = box
+            count += 1
+        else:
+            join_faces(board, cell)
+    board.effort += 3 * board.boxes
+    save_faces(board.faces)
+    return count
+
+
+@nowrap_kernel.inner
+def _take_in_hand(work: Workspace, features: Features, turn: int, count: int) -> None:
+    """List the stops of each movable box in turn."""
+    board, box = work.board, features.movable[turn]
+    if turn:
+        restore_faces(board.faces)
+        join_faces(board, board.pieces[features.movable[turn - 1]])
+        save_faces(board.faces)
+    for later in range(turn + 1, count):
+        join_faces(board, board.pieces[features.movable[later]])
+    list_macro_moves(board, board.pieces[box], features.sides[box], work.distances.live)
+
+
+@nowrap_kernel.inner
+def _best_stop(work: Workspace, features: Features) -> int:
+    """Of those not taken, and not known to be dead; or 0."""
+    board = work.board
+    while True:
+        best, least = 0, WORST
+        for index in range(1, board.stop_count):
+            better = features.ranks[index] < least
+            best, least = index if better else best, min(least, features.ranks[index])
+        board.effort += board.stop_count // 3
+        stop, origin = board.stops[best], board.stops[0].cell
+        leaves = features.is_exit[stop.cell] and stop.cell != origin
+        if best == 0 or leaves or not is_fatal(work, origin, stop.cell, stop.side):
+            return best
+        features.ranks[best] = WORST
+
+
+@nowrap_kernel.inner
+def _store_stops(
+    work: Workspace, strategy: Strategy, features: Features, tree: Tree, like: Move, most: int
+) -> int:
+    """A heap of the best stops of the box in hand. Each one's rank is added to the priority."""
+    heap, board = NONE, work.board
+    for stored in range(1, most + 1):
+        best = _best_stop(work, features)
+        if best == 0:
+            break
+        stop, index = board.stops[best], new_move(tree, like)
+        move, leaves = tree.moves[index], features.is_exit[stop.cell] != 0
+        move.target = stop.cell | RETIRED * (leaves and stop.cell != board.stops[0].cell)
+        move.side, move.variant = stop.side, NONE
+        move.kind = MoveKind.LAST if stored == most and board.stop_count > 2 else MoveKind.BOX
+        move.priority += features.ranks[best]
+        features.ranks[best] = WORST
+        heap = merge(tree.moves, heap, index)
+    return heap
+
+
+@nowrap_kernel.inner
+def _pass_over(work: Workspace, features: Features, move: Move) -> int:
+    """Take the stops that rank no later than a move's, and return its rank."""
+    board, last = work.board, 0
+    for index in range(1, board.stop_count):
+        stop = board.stops[index]
+        if stop.cell == move.target & ~RETIRED and stop.sides >> move.side & 1:
+            last = index
+    rank = features.ranks[last]
+    for index in range(board.stop_count):
+        if features.ranks[index] < rank + (index <= last):
+            features.ranks[index] = WORST
+    return rank if last else 0
+
+
+@nowrap_kernel.inner
+def _advice(work: Workspace, features: Features, tree: Tree, like: Move, advisor: int) -> int:
+    """An advisor's best move. The next best hangs from it, in case that leads nowhere new."""
+    first = last = NONE
+    tries, board = 0, work.board
+    while tries < _TRIES_AN_ADVISOR:
+        best, least = -1, WORST
+        for index in range(features.option_count):
+            option = features.options[index]
+            rank = option.rank if option.pleased >> advisor & 1 else WORST
+            best, least = index if rank < least else best, min(least, rank)
+        board.effort += features.option_count // 2
+        if best < 0:
+            break
+        option = features.options[best]
+        origin = board.pieces[option.box]
+        if not option.target & RETIRED and is_fatal(work, origin, option.target, option.side):
+            option.pleased = 0
+            continue
+        if tries == 0 and option.advised:  # another advisor's best
+            break
+        option.pleased &= ~(1 << advisor)
+        option.advised |= tries == 0
+        index = new_move(tree, like)
+        move = tree.moves[index]
         move.box, move.target, move.side = option.box, option.target, option.side
-        enqueue(strategy, tree, bucket, move)
-        option.dropped = True
-    work.board.effort += 3 * features.count
+        move.kind, move.variant, move.priority = MoveKind.BOX, NONE, like.priority + option.rank
+        tree.moves[last].variant = index
+        first, last, tries = first or index, index, tries + 1
+    return first
+
+
+@nowrap_kernel.inline
+def forget_advice(tree: Tree, index: int) -> None:
+    while index != NONE:
+        recycle(tree, index)
+        index = i64(tree.moves[index].variant)
+
+
+@nowrap_kernel.inner
+def siblings_of(strategy: Strategy, tree: Tree, move: Move) -> int:
+    """A move that stands for those of the same box that rank after this one."""
+    index = new_move(tree, move)
+    siblings = tree.moves[index]
+    siblings.kind = MoveKind.REVISIT
+    siblings.cost += strategy.sibling_cost
+    siblings.priority += strategy.sibling_cost * strategy.cost_weight
+    return index
+
+
+@nowrap_kernel.inner
+def expand(
+    work: Workspace,
+    strategy: Strategy,
+    terrain: Terrain,
+    features: Features,
+    tree: Tree,
+    move: Move,
+) -> None:
+    """Queue the moves of `move.node`, the position just examined. `move` is used as scratch."""
+    board, node, is_new = work.board, tree.nodes[move.node], move.kind != MoveKind.REVISIT
+    measure(work, strategy, terrain, features)
+    bucket = _bucket(board, strategy, features)
+    if features.packed > strategy.most_packed:
+        strategy.most_packed, strategy.best_node = features.packed, move.node
+        strategy.favourite = bucket
+    base, heap, features.option_count = strategy.reach_weight * board.region_size[REACHED], NONE, 0
+    if is_new and strategy.staleness_weight:
+        base += strategy.staleness_weight * staleness(board, strategy, bucket, node.target)
+    cost = i64(node.cost)
+    if strategy.forgets and strategy.buckets[bucket].visits == 0:
+        cost = 0
+    count = _find_movable(work, features, -1 if is_new else i64(move.box))
+    for turn in range(count):
+        _take_in_hand(work, features, turn, count)
+        move.box = box = features.movable[turn]
+        rank_stops(work, strategy, terrain, features, box)
+        if is_new:
+            distant = _is_distant(terrain, node, board.pieces[box])
+            move.cost = cost + 1 + strategy.distant_cost * distant
+            move.priority = base + move.cost * strategy.cost_weight
+        else:
+            move.priority -= _pass_over(work, features, move)
+        most = 1 if is_new else _SIBLINGS_AT_ONCE
+        heap = merge(tree.moves, heap, _store_stops(work, strategy, features, tree, move, most))
+    move.cost, move.priority = cost, base + cost * strategy.cost_weight
+    for advisor in range(_ADVISORS if is_new and features.option_count else 0):
+        heap = merge(tree.moves, heap, _advice(work, features, tree, move, advisor))
+    enqueue(strategy, tree, bucket, heap)

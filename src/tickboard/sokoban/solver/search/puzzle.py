@@ -1,30 +1,26 @@
 """A level made ready for searching in one direction."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from tickboard.core.errors import InvalidArgument
-from tickboard.core.kernel import nowrap_kernel
-from tickboard.core.records import Array
 from tickboard.sokoban.model.layout import MAX_KINDS, Layout
 from tickboard.sokoban.model.paths import Grid
 from tickboard.sokoban.model.tessellation import Tessellation
-from tickboard.sokoban.solver.board import MAX_BOXES, WALL
-from tickboard.sokoban.solver.deadlocks.matching import MAX_DISTANCES
-from tickboard.sokoban.solver.deadlocks.workspace import WORKSPACE, Workspace
+from tickboard.sokoban.solver.board import MAX_BOXES
+from tickboard.sokoban.solver.deadlocks.distances import MAX_DISTANCES
+from tickboard.sokoban.solver.deadlocks.patterns import sizes_for
+from tickboard.sokoban.solver.deadlocks.workspace import WORKSPACE
 from tickboard.sokoban.solver.maze import Maze, blank
-from tickboard.sokoban.solver.search.features import (
-    FEATURES,
-    MAX_HOTSPOT_CELLS,
-    Features,
-    find_hotspots,
-)
+from tickboard.sokoban.solver.search.features import FEATURES
+from tickboard.sokoban.solver.search.terrain import survey
 
-_DETOUR_CELLS = 24
-
-
-@nowrap_kernel
-def _find_hotspots(workspace: Array[Workspace], features: Array[Features]) -> None:
-    find_hotspots(workspace[0].board, features[0])
+_SAMPLED_GOALS = 64
+_BUSIEST = 30
+_CORRAL_BUDGET, _MERGE_AFTER, _PATIENCE = 30, 60, 8
 
 
 class Puzzle:
@@ -48,9 +44,36 @@ class Puzzle:
         board["goals"][0, :count] = self.goals
         board["goal_kind"][0, self.goals] = [kinds[tag] for tag in goals.values()]
         self.nearest, board["live"][0, : maze.cells] = maze.trace(board, self.goals)
-        squares = layout.tessellation is Tessellation.SOKOBAN
-        self.workspace["uses_corrals"] = self.is_plain and squares and not pulling
+        self.patterns = self.workspace["patterns"]
+        self._equip(self.workspace[0])
 
+    def _equip(self, work: np.void) -> None:
+        squares = self.layout.tessellation is Tessellation.SOKOBAN
+        work["uses_pi_corrals"] = self.is_plain and squares and not self.pulling
+        work["matching"]["goal_kinds"][: len(self.goals)] = work["board"]["goal_kind"][self.goals]
+        work["distances"]["patience"] = _PATIENCE
+        for name, size in sizes_for(self.maze.cells).items():
+            work["patterns"][name] = size
+        if len(self.pushers) == 1 and not self.pulling:  # backward, they cost more than they save
+            work["corrals"]["budget"], work["corrals"]["merge_after"] = _CORRAL_BUDGET, _MERGE_AFTER
+
+    @cached_property
+    def terrain(self) -> Any:
+        return survey(self.maze, self.board, self.boxes)
+
+    @cached_property
+    def traffic(self) -> NDArray[np.int64]:
+        """How much a box on each cell is in the way, on the scale of a few dozen pushes."""
+        routes = self.terrain["traffic"][0, : self.maze.cells].astype(np.int64)
+        return np.array(np.sqrt(routes * _BUSIEST**2 // max(1, routes.max())), np.int64)
+
+    @cached_property
+    def sample_distances(self) -> NDArray[np.int32]:
+        """A row for each of a sample of the goals: a lone box's pushes to it from each cell."""
+        goals = self.goals[:: 1 + len(self.goals) // _SAMPLED_GOALS]
+        return np.array([self.maze.trace(self.board, [goal])[0] for goal in goals])
+
+    @cached_property
     def starts(self) -> list[list[int]]:
         """The pieces' cells at the start; backward, for each region that the pusher may end in."""
         boxes = self.boxes.tolist()
@@ -62,31 +85,6 @@ class Puzzle:
                 free.difference_update(self.grid.region(position, lambda at: at not in free))
                 starts.append([*boxes, int(self.maze.numbered([position])[0])])
         return starts
-
-    def survey_features(self) -> None:
-        """Fill in the tables that feature-space search needs."""
-        y, x = np.divmod(self.maze.positions[1:], self.maze.size.width)
-        self.features["x"][0, 1 : self.maze.cells] = x
-        self.features["y"][0, 1 : self.maze.cells] = y
-        if self.maze.cells <= MAX_HOTSPOT_CELLS:
-            self.board["region"][0, : self.maze.cells] = WALL
-            _find_hotspots(self.workspace, self.features)
-            doorways = np.array([False, *map(self._is_doorway, self.maze.positions[1:])])
-            doorways[self.goals] = False
-            self.features["doorway"][0, : self.maze.cells] = doorways
-
-    def _is_doorway(self, position: int) -> bool:
-        """Whether a box here forces a long way round between two of its sides."""
-        floor = self.layout.floor
-        sides = {beside for _, beside in self.grid.exits(position) if beside in floor}
-        if not sides:
-            return False
-        nearby = self.grid.explore(min(sides), lambda at: at == position or at not in floor, {})
-        for _, found in zip(range(_DETOUR_CELLS), nearby, strict=False):
-            sides.discard(found)
-            if not sides:
-                return False
-        return True
 
 
 def _check_limits(boxes: int, cells: int, kinds: int) -> None:

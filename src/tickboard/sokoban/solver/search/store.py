@@ -8,15 +8,18 @@ from numpy.typing import NDArray
 from tickboard.sokoban.model.tessellation import COLUMNS
 from tickboard.sokoban.solver.board import WALL
 from tickboard.sokoban.solver.maze import blank
-from tickboard.sokoban.solver.search.features import MAX_OPTIONS
-from tickboard.sokoban.solver.search.loop import Progress, advance
+from tickboard.sokoban.solver.search.fess import MOST_A_VISIT
+from tickboard.sokoban.solver.search.loop import advance
 from tickboard.sokoban.solver.search.puzzle import Puzzle
-from tickboard.sokoban.solver.search.strategy import STRATEGY, MoveKind, Team
-from tickboard.sokoban.solver.search.tree import COUNTS, MOVE, NODE, NONE, Tree, refile
+from tickboard.sokoban.solver.search.strategy import STRATEGY, MoveKind, Team, open_rota
+from tickboard.sokoban.solver.search.terrain import TERRAIN
+from tickboard.sokoban.solver.search.tree import COUNTS, MOVE, NODE, NONE, Progress, Tree, refile
 
 _FIRST_NODES, _FIRST_SLOTS = 2**10, 2**13
+_LARGE_TABLE = 2**21
 _MOST_ITEMS = 2**30
 _REFILED_AT_ONCE = 2**21
+_NO_TERRAIN = blank(TERRAIN)
 
 
 class OutOfMemory(Exception):
@@ -33,15 +36,19 @@ class Step(NamedTuple):
 
 
 class Store:
-    def __init__(self, pieces: int, cells: int, memory_limit: int) -> None:
+    def __init__(self, pieces: int, memory_limit: int) -> None:
         self._width, self._limit = pieces, memory_limit
-        self.moves_a_visit = min(MAX_OPTIONS, pieces * cells * COLUMNS // 2) + COLUMNS
+        self.moves_a_visit = pieces * COLUMNS + MOST_A_VISIT
         self._counts = np.zeros(1, COUNTS)
         self.counts = self._counts[0]
         self.counts["nodes"] = self.counts["moves"] = 1
         self.nodes, self.moves = np.zeros(0, NODE), np.zeros(0, MOVE)
-        self._pieces, self._table = np.zeros(0, np.uint16), np.zeros(_FIRST_SLOTS, np.int32)
+        self._pieces, self._table = np.zeros(0, np.uint16), np.zeros(_FIRST_SLOTS, np.uint64)
         self.searches = 0
+
+    @property
+    def expanded(self) -> int:
+        return int(self.counts["expanded"])
 
     @property
     def tree(self) -> Tree:
@@ -73,11 +80,11 @@ class Store:
         return size + more
 
     def _grow_table(self) -> None:
-        size = 2 * len(self._table)
+        size = len(self._table) * (4 if len(self._table) < _LARGE_TABLE else 2)
         if (size - len(self._table)) * self._table.itemsize > self._spare():
             raise OutOfMemory
-        self._table = np.zeros(0, np.int32)  # so that the two are never held together
-        self._table = np.zeros(size, np.int32)
+        self._table = np.zeros(0, np.uint64)  # so that the two are never held together
+        self._table = np.zeros(size, np.uint64)
         count = int(self.counts["nodes"])
         for first in range(1, count, _REFILED_AT_ONCE):
             refile(self.tree, first, min(count, first + _REFILED_AT_ONCE))
@@ -109,29 +116,33 @@ class Store:
 class Search:
     """One strategy at work on a puzzle."""
 
-    def __init__(self, store: Store, puzzle: Puzzle, team: Team, **settings: int) -> None:
+    def __init__(self, store: Store, puzzle: Puzzle, team: Team, settings: dict[str, int]) -> None:
         self.store, self.puzzle, self.team = store, puzzle, team
+        self._terrain = puzzle.terrain if settings.get("uses_features") else _NO_TERRAIN
         self.record = blank(STRATEGY)
         self.strategy = strategy = self.record[0]
         store.searches += 1
-        for name, value in dict(settings, number=store.searches, team=team, most_packed=-1).items():
+        for name, value in dict(settings, number=store.searches, team=team).items():
             strategy[name] = int(value)
-        self.spent = 0
         heap = NONE
-        for pieces in puzzle.starts():
+        for pieces in puzzle.starts:
             heap = store.plant(pieces, heap)
-        strategy["heaps"][0], strategy["listed"][0], strategy["bucket_count"] = heap, True, 1
+        open_rota(self.record, heap)
+
+    @property
+    def spent(self) -> int:
+        return int(self.strategy["spent"])
 
     def break_ties(self, arrive: NDArray[Any], leave: NDArray[Any]) -> None:
         self.strategy["arrive"][: len(arrive)] = np.maximum(arrive, 0)
         self.strategy["leave"][: len(leave)] = np.maximum(leave, 0)
 
     def advance(self, effort: int, most_expanded: int) -> Progress:
-        store, puzzle = self.store, self.puzzle
-        self.spent += effort
+        """Search until so much more effort is spent, or the store has so many nodes expanded."""
+        store, puzzle, until = self.store, self.puzzle, self.spent + effort
         while True:
-            records = puzzle.workspace, self.record, puzzle.features
-            progress = advance(*records, store.tree, store.moves_a_visit, effort, most_expanded)
+            records = puzzle.workspace, self.record, self._terrain, puzzle.features
+            progress = advance(*records, store.tree, store.moves_a_visit, until, most_expanded)
             if progress != Progress.NEEDS_ROOM:
                 return Progress(progress)
             store.make_room()

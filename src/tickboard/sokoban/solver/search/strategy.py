@@ -1,25 +1,25 @@
 """One search's settings and queues."""
 
 from enum import IntEnum
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.records import I32, I64, U16, U64, Array, i64, layout
 from tickboard.sokoban.solver.board import CAPACITY, CellBytes, CellWords
 from tickboard.sokoban.solver.search.tree import (
+    LOW_HALF,
     NONE,
-    Move,
     Tree,
-    first_slot,
     merge,
-    new_move,
     next_slot,
 )
 
 MAX_STEPS = 2000
 """Of a packing order."""
-BUCKETS = 65_521
+_BUCKETS = 16_381
 """A prime. Features that land in one bucket by chance merely share its turns."""
+_LONGEST_WAIT = 48
+SIGHTING_WORDS = 2**16
 
 StepWords: TypeAlias = Annotated[Array[U16], MAX_STEPS + 4]
 CellNumbers: TypeAlias = Annotated[Array[I32], CAPACITY]
@@ -29,7 +29,7 @@ class Team(IntEnum):
     FORWARD = 0
     BACKWARD = 1
     PLANNER = 2
-    """Backward, but a box leaves the board once it reaches a cell where a box starts."""
+    """Either way, but a box leaves the board once it reaches an exit."""
 
 
 class MoveKind(IntEnum):
@@ -37,7 +37,9 @@ class MoveKind(IntEnum):
     ROOT = 1
     """No move: the node itself is new."""
     REVISIT = 2
-    """Stands for the moves of a node that were too poor to store at first."""
+    """Stands for a box's moves that rank after the one that it names."""
+    LAST = 3
+    """A box's move, and the last of that box's to be stored so far."""
 
 
 class Packing:
@@ -55,6 +57,21 @@ class Packing:
     """The last step, from 1, that a box from this cell could serve."""
     bonus: CellBytes
     """Cells that count as packed in any order."""
+    exits: CellBytes
+    """For a planner, the cells where a box leaves the board."""
+
+
+class Bucket:
+    heap: I32
+    listed: I32
+    packed: I32
+    regions: I32
+    troubles: I32
+    betters: I32
+    """The buckets that are no worse in any of those three."""
+    wait: I32
+    """The turns that it will still let pass."""
+    visits: I32
 
 
 class Strategy:
@@ -62,78 +79,137 @@ class Strategy:
     team: I64
     uses_features: I64
     """Feature-space search over macro moves, or else best-first search over pushes."""
-    push_weight: I64
-    estimate_weight: I64
-    """Best-first search ranks by these times the pushes made, and the pushes still needed."""
     optimal: I64
+    cost_weight: I64
+    distance_weight: I64
+    packed_weight: I64
+    out_of_plan_weight: I64
+    regions_weight: I64
+    doorways_weight: I64
+    hotspots_weight: I64
+    access_weight: I64
+    reach_weight: I64
+    staleness_weight: I64
+    """A move's priority is the sum of each of these times its feature, and less is better."""
+    pairs_boxes: I64
+    """Whether the distance is that of the cheapest pairing, or else from `arrive` and `leave`."""
     advisors: I64
     """A bit for each `Advisor` that is heard."""
-    counts_doorways: I64
-    """Whether blocked doorways tell buckets apart."""
-    values_regions: I64
-    values_access: I64
-    """Whether these features count in ranking moves."""
-    sibling_weight: I64
-    distant_weight: I64
-    long_weight: I64
-    """An unadvised move weighs 1, and these more: if it is not its box's best, if that box is far
-    from the last move, and if it has several pushes."""
+    sorts_doorways: I64
+    """Whether doorways tell buckets apart. Packed, regions and out of plan always do."""
+    reach_grades: I64
+    """How many grades of the pusher's reach tell them apart too."""
+    distance_step: I64
+    """The distance from one grade of it to the next, or 0 for no grades."""
+    sibling_cost: I64
+    distant_cost: I64
+    """An unadvised move costs 1, and these more: if it is not among its box's best, and if that
+    box is far from the last move."""
+    forgets: I64
+    """Whether costs start again from 0 in a new bucket."""
+    focus: I64
+    """The turns that a bucket lets pass for every 16 that are better."""
+    spent: I64
+    """Effort."""
     most_packed: I64
     best_node: I64
     packing: Packing
     arrive: CellNumbers
     leave: CellNumbers
-    """The last tie-break: a move scores `arrive[target] - leave[origin]`, and less is better."""
+    """A move adds `arrive[target] - leave[origin]` to the distance."""
     turn: I64
     favourite: I64
-    """A bucket to visit out of turn, or -1."""
+    """A bucket to visit out of turn, or `NONE`."""
     bucket_count: I64
-    rota: Annotated[Array[I32], BUCKETS]
+    rota_count: I64
+    rota: Annotated[Array[U16], _BUCKETS + 3]
     """The buckets that hold moves."""
-    heaps: Annotated[Array[I32], BUCKETS]
-    listed: Annotated[Array[U16], BUCKETS]
+    numbers: Annotated[Array[U16], _BUCKETS + 3]
+    """Buckets by their features, from 1."""
+    buckets: Annotated[Array[Bucket], _BUCKETS + 3]
+    sightings: Annotated[Array[U64], SIGHTING_WORDS + CAPACITY // 32]
+    """For a bucket and a moved box's cell, a bit for each cell seen with it: see `staleness`."""
 
 
 STRATEGY = layout(Strategy)
+ROOTS = 1
+"""The first bucket, which has no features. Best-first search needs no other."""
+
+
+def open_rota(record: Any, heap: int) -> None:
+    strategy = record[0]
+    strategy["bucket_count"], strategy["rota_count"], strategy["rota"][0] = ROOTS, 1, ROOTS
+    strategy["buckets"][ROOTS]["heap"], strategy["buckets"][ROOTS]["listed"] = heap, True
+    strategy["most_packed"] = -1
+
+
+@nowrap_kernel.inline
+def _is_no_worse(first: Bucket, second: Bucket) -> bool:
+    as_packed, as_open = first.packed >= second.packed, first.regions <= second.regions
+    return as_packed & as_open & (first.troubles <= second.troubles)
 
 
 @nowrap_kernel.inner
-def enqueue(strategy: Strategy, tree: Tree, bucket: int, move: Move) -> None:
-    if not strategy.listed[bucket]:
-        strategy.listed[bucket], strategy.rota[strategy.bucket_count] = True, bucket
+def bucket_for(strategy: Strategy, packed: int, regions: int, troubles: int, name: int) -> int:
+    """`name` tells apart buckets whose troubles are as many, but not the same."""
+    at = ((packed * 17 + regions) * 7919 + name) % _BUCKETS
+    if strategy.numbers[at] == NONE:
         strategy.bucket_count += 1
-    strategy.heaps[bucket] = merge(tree.moves, new_move(tree, move), strategy.heaps[bucket])
+        strategy.numbers[at] = strategy.bucket_count
+        bucket = strategy.buckets[strategy.bucket_count]
+        bucket.packed, bucket.regions, bucket.troubles = packed, regions, troubles
+        for number in range(ROOTS + 1, strategy.bucket_count):
+            other = strategy.buckets[number]
+            bucket.betters += _is_no_worse(other, bucket)
+            other.betters += _is_no_worse(bucket, other)
+    return i64(strategy.numbers[at])
 
 
 @nowrap_kernel.inner
-def dequeue(strategy: Strategy, tree: Tree) -> int:
-    """The best move of the next bucket in rotation, or `NONE` when all are empty."""
-    bucket, strategy.favourite = strategy.favourite, -1
-    while bucket < 0 or strategy.heaps[bucket] == NONE:
-        if strategy.bucket_count == 0:
-            return NONE
-        strategy.turn = (strategy.turn + 1) % strategy.bucket_count
-        bucket = i64(strategy.rota[strategy.turn])
-        if strategy.heaps[bucket] == NONE:
-            strategy.bucket_count -= 1
-            strategy.listed[bucket] = False
-            strategy.rota[strategy.turn] = strategy.rota[strategy.bucket_count]
-    index = i64(strategy.heaps[bucket])
-    strategy.heaps[bucket] = merge(tree.moves, tree.moves[index].left, tree.moves[index].right)
-    return index
+def enqueue(strategy: Strategy, tree: Tree, number: int, heap: int) -> None:
+    bucket = strategy.buckets[number]
+    if not bucket.listed:
+        bucket.listed, strategy.rota[strategy.rota_count] = True, number
+        strategy.rota_count += 1
+    bucket.heap = merge(tree.moves, heap, bucket.heap)
 
 
 @nowrap_kernel.inner
-def look_up(strategy: Strategy, tree: Tree, key: U64) -> tuple[int, int]:
+def dequeue(strategy: Strategy, tree: Tree) -> tuple[int, int]:
+    """The next bucket in rotation and its best move, or `NONE` when all are empty."""
+    number, strategy.favourite = strategy.favourite, NONE
+    while strategy.buckets[number].heap == NONE:
+        if strategy.rota_count == 0:
+            return NONE, NONE
+        strategy.turn = strategy.turn + 1 if strategy.turn + 1 < strategy.rota_count else 0
+        number = i64(strategy.rota[strategy.turn])
+        bucket = strategy.buckets[number]
+        if bucket.heap == NONE:
+            strategy.rota_count -= 1
+            bucket.listed = False
+            strategy.rota[strategy.turn] = strategy.rota[strategy.rota_count]
+        elif bucket.wait > 0 and strategy.rota_count > 1:
+            bucket.wait -= 1
+            number = NONE
+    bucket = strategy.buckets[number]
+    bucket.visits += 1
+    bucket.wait = min(bucket.betters * strategy.focus >> 4, _LONGEST_WAIT)
+    index = i64(bucket.heap)
+    bucket.heap = merge(tree.moves, tree.moves[index].left, tree.moves[index].right)
+    return number, index
+
+
+@nowrap_kernel.inner
+def look_up(strategy: Strategy, tree: Tree, key: U64, slot: int) -> tuple[int, int]:
     """This search's node for a position, and a node of the opposite direction; or `NONE`."""
-    slot, own, opposite = first_slot(tree.table, key), NONE, NONE
-    while tree.table[slot] != NONE:
-        index = i64(tree.table[slot])
-        node = tree.nodes[index]
-        if node.key == key:
-            if node.search == strategy.number:
+    own = opposite = NONE
+    while tree.table[slot]:
+        if tree.table[slot] ^ key <= LOW_HALF:
+            index = i64(tree.table[slot] & LOW_HALF)
+            node = tree.nodes[index]
+            if node.key == key and node.search == strategy.number:
                 own = index
-            elif node.team ^ strategy.team == Team.FORWARD ^ Team.BACKWARD:
+            elif node.key == key and node.team ^ strategy.team == Team.FORWARD ^ Team.BACKWARD:
                 opposite = index
         slot = next_slot(tree.table, slot)
     return own, opposite

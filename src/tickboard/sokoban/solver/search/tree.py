@@ -1,5 +1,6 @@
-"""What all of a level's searches share: the positions found, and the moves still to be tried."""
+"""What searches that may meet share: the positions found, and the moves still to be tried."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 from tickboard.core.kernel import nowrap_kernel
@@ -8,6 +9,14 @@ from tickboard.sokoban.solver.board import Board, lay_out
 
 NONE = 0
 """Node 0 and move 0 are never used."""
+LOW_HALF = u64(2**32 - 1)
+
+
+class Progress(IntEnum):
+    PAUSED = 0
+    FOUND = 1
+    EXHAUSTED = 2
+    NEEDS_ROOM = 3
 
 
 class Node:
@@ -35,6 +44,7 @@ class Move:
     node: I32
     cost: I32
     variant: I32
+    """With several pushers, how they are shared out. For an advised move, the next best."""
     box: U16
     target: U16
     side: U8
@@ -63,7 +73,7 @@ class Tree(NamedTuple):
     pieces: Array[int]
     """`Board.pieces` of each node."""
     table: Array[int]
-    """Nodes by key, with linear probing. Searches share it, and so notice when they meet."""
+    """Nodes by key, with linear probing: the key's high half, over the node's number."""
     moves: Array[Move]
 
 
@@ -79,10 +89,11 @@ def next_slot(table: Array[int], slot: int) -> int:
 
 @nowrap_kernel.inline
 def file_node(tree: Tree, node: int) -> None:
-    slot = first_slot(tree.table, tree.nodes[node].key)
-    while tree.table[slot] != NONE:
+    key = tree.nodes[node].key
+    slot = first_slot(tree.table, key)
+    while tree.table[slot]:
         slot = next_slot(tree.table, slot)
-    tree.table[slot] = node
+    tree.table[slot] = key & ~LOW_HALF | u64(node)
 
 
 @nowrap_kernel
