@@ -93,6 +93,28 @@ _OTHER_CHOICES: dict[str, tuple[Any, ...]] = {
 }
 """Each setting is drawn by itself. A value that is listed twice is twice as likely."""
 
+_PATIENT_SEARCH = {
+    "cost_weight": (2**46,),
+    "distance_weight": (2**24,),
+    "staleness_weight": (0, 2**47, 2**48),
+    "pairs_boxes": (0,),
+    "sorts_doorways": (0,),
+    "reach_grades": (0,),
+    "distant_cost": (0, 1, 1),
+    "focus": (8, 32),
+}
+_PATIENT_OTHER: dict[str, tuple[Any, ...]] = {
+    "planned": ((False,), (False,), (False, True)),
+    "evicts": (True,),
+    "parking": (0, MAX_STEPS),
+    "lookahead": (MAX_STEPS,),
+    "guide": ((1, 1), (-1, 1), (1, 0)),
+    "grades": (0, 12),
+}
+"""Levels where boxes must be brought round before any is packed need all of these at once."""
+_PATIENT_FROM = 4
+"""From this attempt of a lane, half of them are patient."""
+
 _SHORTEST_ATTEMPT = 8_000_000
 _EFFORT_BY_SIZE = 120
 """An attempt needs a move for each box, and each move looks at every box on every cell."""
@@ -106,10 +128,12 @@ def recipes(lane: int, puzzle: Puzzle) -> Iterator[Recipe]:
 
     unit = max(_SHORTEST_ATTEMPT, _EFFORT_BY_SIZE * len(puzzle.boxes) ** 2 * puzzle.maze.cells)
     for attempt in count(1):
-        search = _FEATURE_SPACE | drawn(_SEARCH_CHOICES)
+        search, other = _FEATURE_SPACE | drawn(_SEARCH_CHOICES), drawn(_OTHER_CHOICES)
+        if attempt >= _PATIENT_FROM and rng.below(2):
+            search, other = search | drawn(_PATIENT_SEARCH), other | drawn(_PATIENT_OTHER)
         planner = _FEATURE_SPACE | drawn(_PLANNER_CHOICES)
         effort = unit * _luby(attempt)
-        yield Recipe(search, planner, rng.bits(), effort, effort // 5, **drawn(_OTHER_CHOICES))
+        yield Recipe(search, planner, rng.bits(), effort, effort // 5, **other)
 
 
 def _luby(number: int) -> int:
