@@ -22,7 +22,10 @@ def test_training_gives_the_same_weights_everywhere(cli, tmp_path):
     path = tmp_path / "w.npz"
     assert cli("othello", "train", "--games", 200, "--threads", 2, "-o", path).code == 0
     learned = weights.read_weights(path)
-    assert xxhash.xxh3_64_hexdigest(learned.block) == "401b463402f923e3"
+    assert (
+        xxhash.xxh3_64_hexdigest(learned.table.tobytes() + learned.plies.tobytes())
+        == "0df569c8026abfea"
+    )
 
 
 @pytest.mark.bounds

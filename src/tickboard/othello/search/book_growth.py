@@ -22,7 +22,7 @@ from tickboard.othello.rules import SQUARES
 from tickboard.othello.search.engine import Engine, Evaluation
 from tickboard.othello.symmetry import standard_form
 
-DEPTH = 18
+DEPTH = 22
 MAX_POSITIONS = 1_000_000
 _SCORED_MOVES = 5
 _TABLE_MB = 16

@@ -84,7 +84,8 @@ def _channels_at(typing_context: Any, array: Any, start: Any) -> Any:
     kind = _ChannelsType(array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_row(context, builder, array, *args), align=1)
+        vector = builder.load(_row(context, builder, array, *args), align=1)
+        return builder.sext(vector, kind.vector) if array.dtype == types.int8 else vector
 
     return kind(array, types.intp), generate
 
@@ -148,7 +149,7 @@ reloaded: Callable[[Any, int], int] = intrinsic(_reloaded)
 """`array[index]`, read from memory. LLVM would rather pick it out of a vector, which is slower."""
 
 channels_at: Callable[[Any, int], Channels] = intrinsic(_channels_at)
-"""`channels_at(array, start)`: the 16 numbers from `start` on."""
+"""`channels_at(array, start)`: the 16 numbers from `start` on. Bytes are widened."""
 
 store_channels: Callable[[Any, int, Channels], None] = intrinsic(_store_channels)
 """`store_channels(array, start, vector)`: the reverse of `channels_at`."""

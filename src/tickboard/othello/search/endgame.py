@@ -48,8 +48,9 @@ def _last_ten(search: Search, own: U64, other: U64, squares: U64, alpha: int, od
 
     moves, best = stack_array(SQUARES, MOVE), NO_SCORE
     total, first = list_moves(own, other, squares, odd, hint, moves)
-    for index in range(total * (empties > _FEW_EMPTIES + 1)):
-        expect_late(search, moves[index].own, moves[index].other)
+    if empties > _FEW_EMPTIES + 1:
+        for index in range(total):
+            expect_late(search, moves[index].own, moves[index].other)
     for tried in range(total):
         move = moves[most_promising(moves, total) if tried else first]
         move.promise, parity = TRIED, odd ^ quadrant_of(move.square)

@@ -10,8 +10,6 @@ from tickboard.core.records import U64, Array, Bytes, i64, u64
 from tickboard.othello.rules import (
     NO_MOVE,
     SQUARES,
-    after_move,
-    bit_of,
     count,
     final_score,
     legal_moves,
@@ -28,106 +26,24 @@ from tickboard.othello.search.context import (
 )
 from tickboard.othello.search.network import BEST_GUESS, DISC
 from tickboard.othello.search.ordering import (
-    CORNERS,
     MOVE,
     PUT_OFF,
     TRIED,
     Move,
-    likely_square,
     list_moves,
     most_promising,
     odd_quadrants,
-    promise_of_lead,
-    take_best,
 )
 from tickboard.othello.search.probcut import margin, shallow_depth
+from tickboard.othello.search.ranking import glance, rank
 from tickboard.othello.search.stability import score_ceiling
-from tickboard.othello.search.table import expect, recall, recall_late, remember
+from tickboard.othello.search.table import expect, expect_late, recall, recall_late, remember
 
-_LEAST_DEPTH_FOR_KNOWN_CUTS = 5
+_LEAST_DEPTH_FOR_KNOWN_CUTS = 4
 _LEAST_EMPTIES_FOR_KNOWN_CUTS = 13
-_HOPELESS_MOVE = 128
-"""Moves that look this far below alpha need no order among themselves."""
-_HOPELESS_POSITION = 72
-"""So far below alpha every move is likely to fail, and their order is of little account."""
-_OPTIMISM = 32
-_OPTIMISM_A_PLY = 16
-"""How much better than its position's estimate a move may yet turn out."""
-_PESSIMISM = 64
-"""How much worse than that a move is taken to be, if it gets no glance."""
-_FIRST_GLANCE_EMPTIES = 15
-_ENDING_GLANCE_SIXTEENTHS = 8
-_FIRST_GLANCE_DEPTH = 6
-_DEEPEST_GLANCE = 6
-_STATIC_EXTRA = 2
-_PROBE_LEAD = 4
-_LAST_WORD = 12
-
-
-@kernel.inner
-def _last_ply(search: Search, own: U64, other: U64, squares: U64, beta: int) -> int:
-    best = -INFINITY
-    while squares and best < beta:
-        square = likely_square(squares, CORNERS)
-        squares ^= bit_of(square)
-        mover, waiter = after_move(own, other, square)
-        best = max(best, -estimate(search, mover, waiter))
-    return best
-
-
-@kernel.inner
-def glance(search: Search, own: U64, other: U64, alpha: int, beta: int, depth: int) -> int:
-    """Plain alpha-beta, with no table and no guesses."""
-    if depth == 0:
-        return estimate(search, own, other)
-    squares, best = legal_moves(own, other), -INFINITY
-    if not squares:
-        if not legal_moves(other, own):
-            return DISC * final_score(own, other)
-        return -glance(search, other, own, -beta, -alpha, depth)
-    if depth == 1:
-        return _last_ply(search, own, other, squares, beta)
-    moves = stack_array(SQUARES, MOVE)
-    total, _ = list_moves(own, other, squares, u64(0), NO_MOVE, moves)
-    for index in range(total * (depth > 2)):
-        move = moves[index]
-        move.promise += promise_of_lead(-estimate(search, move.own, move.other), False)
-    for _ in range(total):
-        move = take_best(moves, total)
-        best = max(best, -glance(search, move.own, move.other, -beta, -max(alpha, best), depth - 1))
-        if best >= beta:
-            break
-    return best
-
-
-@kernel.inner
-def _rank(
-    search: Search, own: U64, other: U64, moves: Array[Move], total: int, alpha: int, depth: int
-) -> None:
-    """Add to each untried move's promise, from a glance that is deeper where more is at stake."""
-    to_end = depth == count(~(own | other))
-    if to_end:
-        reach = (depth - _FIRST_GLANCE_EMPTIES) * _ENDING_GLANCE_SIXTEENTHS // 16
-        reach -= 2 * (search.confidence != CERTAIN)
-    else:
-        reach = (depth - _FIRST_GLANCE_DEPTH) // 3
-    outlook = estimate(search, own, other) - alpha
-    if outlook < -_HOPELESS_POSITION:
-        if reach <= 0:
-            return
-        reach -= 2
-    reach, floor = max(0, min(reach, _DEEPEST_GLANCE)), alpha - _HOPELESS_MOVE
-    first, best = most_promising(moves, total), 0
-    at_best = promise_of_lead(outlook + _OPTIMISM + _OPTIMISM_A_PLY * reach, to_end)
-    for step in range(total):
-        move = moves[first if step == 0 else step - (step <= first)]
-        if move.promise == TRIED:
-            continue
-        lead = outlook - _PESSIMISM
-        if move.promise + at_best > best:  # or else it has too far to catch up
-            lead = -glance(search, move.own, move.other, -INFINITY, -floor, reach) - alpha
-        move.promise += promise_of_lead(lead, to_end)
-        best = max(best, move.promise)
+_MOST_TRUSTED_DEPTH = 3
+"""Deeper than this, a cut on the bare evaluation needs a wider margin."""
+_LEAST_PROBED_LEAD = 4
 
 
 @kernel.inner
@@ -153,9 +69,27 @@ def _next_move(search: Search, moves: Array[Move], total: int, may_put_off: bool
         move.promise = PUT_OFF
 
 
+@kernel.pasted
+def _guessed_side(search: Search, own: U64, other: U64, alpha: int, depth: int) -> int:
+    """1 if the score is very likely above `alpha`, -1 if it is very likely not, or else 0."""
+    empties = count(~(own | other))
+    lead = estimate(search, own, other) - alpha
+    side, shallow = 1 if lead > 0 else -1, shallow_depth(depth)
+    needed = margin(search, empties, 0, depth)
+    if depth > _MOST_TRUSTED_DEPTH:
+        needed += needed // 4
+    if abs(lead) > needed and abs(alpha) < BEST_GUESS:
+        return side
+    bar = alpha + side * margin(search, empties, shallow, depth)
+    if not 0 < shallow < depth or abs(lead) < _LEAST_PROBED_LEAD or abs(bar) >= BEST_GUESS:
+        return 0
+    is_above = search_node(search, own, other, bar, bar + 1, shallow) > bar
+    return side * (is_above == (side > 0))
+
+
 @kernel.inner
 def search_node(search: Search, own: U64, other: U64, alpha: int, beta: int, depth: int) -> int:
-    """All that recurses is in this one function, as kernels can't call each other in a circle."""
+    """All that recurses is here or pasted here, as kernels can't call in a circle."""
     empties, confidence = count(~(own | other)), search.confidence
     depth = min(depth, empties)
     to_end, may_guess = depth == empties, confidence != CERTAIN and beta == alpha + 1
@@ -176,20 +110,10 @@ def search_node(search: Search, own: U64, other: U64, alpha: int, beta: int, dep
         if upper <= alpha:
             return upper
 
-    if may_guess and abs(alpha) < BEST_GUESS:
-        guess = estimate(search, own, other) + depth % 2 * _LAST_WORD
-        shallow = shallow_depth(depth, empties)
-        sign, bound = (1, beta) if guess >= beta else (-1, alpha)
-        lead = abs(guess - bound)
-        is_clear = 8 * lead >= margin(search, empties, 0, depth) * (8 + _STATIC_EXTRA * (depth > 3))
-        if not is_clear and 0 < shallow < depth and lead >= _PROBE_LEAD:
-            bar = alpha + sign * margin(search, empties, shallow, depth)
-            if abs(bar) < BEST_GUESS:
-                above = search_node(search, own, other, bar, bar + 1, shallow) > bar
-                is_clear = above == (sign > 0)
-        if is_clear:
-            grain = 2 * DISC if to_end else 1  # final scores are even
-            return -sign * (-sign * bound // grain * grain)
+    side = _guessed_side(search, own, other, alpha, depth) if may_guess else 0
+    if side:
+        grain = 2 * DISC if to_end else 1  # final scores are even
+        return -(-beta // grain) * grain if side > 0 else alpha // grain * grain
     if depth == 1:
         return glance(search, own, other, alpha, beta, depth)
 
@@ -205,7 +129,9 @@ def search_node(search: Search, own: U64, other: U64, alpha: int, beta: int, dep
     total, _ = list_moves(own, other, squares, odd, hint, moves)
     for index in range(total):
         expect_estimate(search, moves[index].own, moves[index].other)
-        if depth > (endgame.MOST_EMPTIES + 1 if to_end else 2):
+        if to_end and empties == endgame.MOST_EMPTIES + 1:
+            expect_late(search, moves[index].own, moves[index].other)
+        elif depth > 2:
             expect(search, moves[index].own, moves[index].other)
     if depth >= (_LEAST_EMPTIES_FOR_KNOWN_CUTS if to_end else _LEAST_DEPTH_FOR_KNOWN_CUTS):
         known = _known_cut(search, moves, total, beta, depth)
@@ -213,14 +139,16 @@ def search_node(search: Search, own: U64, other: U64, alpha: int, beta: int, dep
             return known
 
     is_shared = team.is_shared(search, depth, empties)
+    first_shared = total
     if is_shared:
         team.begin_visit(search, own, other, alpha, beta, depth)
+        first_shared = team.first_shared_move(estimate(search, own, other), beta)
     best, best_square = -INFINITY, NO_MOVE
     for tried in range(total):
         # The remembered move often cuts, so the others are ranked only once it has not.
         if tried == (hint != NO_MOVE) and total - tried > 1 and depth > 2 - tried:
-            _rank(search, own, other, moves, total, alpha, depth)
-        move, floor = _next_move(search, moves, total, is_shared and tried > 0), max(alpha, best)
+            rank(search, own, other, moves, total, alpha, depth)
+        move, floor = _next_move(search, moves, total, tried >= first_shared), max(alpha, best)
         roof = floor + 1 if tried else beta
         score = -search_node(search, move.own, move.other, -roof, -floor, depth - 1)
         if roof <= score < beta and not is_stopped(search):

@@ -118,9 +118,9 @@ def evaluate(weights: U64, own: U64, other: U64) -> int:
             return DISC * final_score(own, other)
         own, other, moves, replies, sign = other, own, replies, moves, -1
     places, regions = stack_array(FEATURES, np.uint32), stack_array(REGION_NUMBERS, np.int16)
-    table = array_at(weights, _TABLE_NUMBERS, np.int16)
-    plies = array_at(weights + u64(2 * _TABLE_NUMBERS), _PLY_NUMBERS, np.int16)
-    terms = array_at(weights + u64(2 * (_TABLE_NUMBERS + _PLY_NUMBERS)), INDEX_TERMS, np.uint16)
+    terms = array_at(weights, INDEX_TERMS, np.uint16)
+    plies = array_at(weights + u64(2 * INDEX_TERMS), _PLY_NUMBERS, np.int16)
+    table = array_at(weights + u64(2 * (INDEX_TERMS + _PLY_NUMBERS)), _TABLE_NUMBERS, np.int8)
     find_places(terms, own, other, moves, replies, places)
     ply = place_of_ply(own, other)
     total = i64(dot(sum_regions(table, places, plies, ply, regions), weights_of_ply(plies, ply)))

@@ -45,11 +45,12 @@ _SQUARE_VALUES = np.pad(_CORNER_VALUES, (0, 4), "symmetric").ravel()
 _ODD_QUADRANT_BONUS = 88
 _REPLY_COST = 128
 _CORNER_REPLY_COST = 112
-_OPENING_COST = 24
+_OPENING_COST = 44
+_NEXT_MOVE_BONUS = 24
 _LONE_BONUS = 36
 _MIDGAME_SLOPE = 24
 """A slope is the promise for each eighth of a disc."""
-_SAFE_LEAD = 48
+_SAFE_LEAD = 60
 _SLOPE_TO_SAFETY = 10
 _SLOPE_BEYOND = 4
 
@@ -102,16 +103,22 @@ def _beside(discs: U64) -> U64:
 
 @kernel.inline
 def _quick_promise(move: Move, odd: U64) -> int:
-    """Mostly, how few replies a move leaves, now and later: such lines are quickest to prove."""
-    openings = _beside(move.other) & ~(move.own | move.other)
+    """Mostly, how few replies a move leaves: such lines are quickest to prove."""
     return i64(
         i64(_SQUARE_VALUES[move.square])
         + _ODD_QUADRANT_BONUS * (odd & bit_of(move.square) != 0)
         - _REPLY_COST * count(move.replies)
         - _CORNER_REPLY_COST * count(move.replies & CORNERS)
-        - _OPENING_COST * count(openings)
         + _LONE_BONUS * (_AROUND[move.square] & ~(move.own | move.other) == 0)
     )
+
+
+@kernel.inline
+def later_promise(move: Move) -> int:
+    """Who will have moves later on: the mover's next ones, against the empty squares beside it."""
+    openings = _beside(move.other) & ~(move.own | move.other)
+    next_moves = legal_moves(move.other, move.own)
+    return _NEXT_MOVE_BONUS * count(next_moves) - _OPENING_COST * count(openings)
 
 
 @kernel.inline
@@ -127,16 +134,17 @@ def list_moves(
     own: U64, other: U64, squares: U64, odd: U64, hint: int, moves: Array[Move]
 ) -> tuple[int, int]:
     """Fill `moves` from a set of legal squares. Gives their number, and which promises most."""
-    total, best = 0, 0
-    while squares:
-        move, square = moves[total], last_square(squares)
+    total, best, left = 0, 0, squares
+    while left:  # in two short loops, the processor can work on several moves at once
+        move, square = moves[total], last_square(left)
         move.own, move.other = after_move(own, other, square)
+        left, total = without_last(left), total + 1
+    for index in range(total):
+        move, square = moves[index], last_square(squares)
         move.square, move.replies = square, legal_moves(move.own, move.other)
-        move.promise = (
-            _USUAL_PROMISE + _quick_promise(move, odd) + _HINTED_PROMISE * (square == hint)
-        )
-        best = max(best, move.promise * SQUARES + total)
-        squares, total = without_last(squares), total + 1
+        promise = _USUAL_PROMISE + _quick_promise(move, odd) + _HINTED_PROMISE * (square == hint)
+        move.promise, best = promise, max(best, promise * SQUARES + index)
+        squares = without_last(squares)
     return total, best % SQUARES
 
 

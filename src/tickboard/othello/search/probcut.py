@@ -3,15 +3,11 @@
 from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.othello.search.context import Search
 
-_SHALLOW_SIXTEENTHS = 7
-_ENDING_SIXTEENTHS = 5
-
 
 @kernel.inline
-def shallow_depth(depth: int, empties: int) -> int:
-    """One that predicts `depth` well for its cost. The same side moves last in both."""
-    sixteenths = _ENDING_SIXTEENTHS if depth == empties else _SHALLOW_SIXTEENTHS
-    return depth * sixteenths // 32 * 2 + depth % 2
+def shallow_depth(depth: int) -> int:
+    """About a third of `depth`. The same side moves last in both."""
+    return depth * 5 // 32 * 2 + depth % 2
 
 
 @kernel.inline

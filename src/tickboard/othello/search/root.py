@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from tickboard.othello import rules
@@ -12,8 +13,7 @@ from tickboard.othello.search.midgame import remembered_move
 from tickboard.othello.search.network import DISC
 from tickboard.othello.search.workspace import Workspace
 
-_STEP = 2
-_MIDGAME_CONFIDENCE = 12
+_MIDGAME_CONFIDENCE = 11
 _ENDGAME_CONFIDENCES = {7: 22, 10: 15, 13: 24, 16: 17, 23: 22}
 """Each with the fewest empty squares at which it is worth a search."""
 _LOOK_SHORT_OF_END = 12
@@ -34,6 +34,10 @@ class Candidate:
     stage: Stage | None = None
     """The search that last gave it a true score."""
 
+    @cached_property
+    def replies(self) -> int:
+        return rules.moves_of(*self.child).bit_count()
+
 
 def load_kernels(workspace: Workspace) -> None:
     """Compile or load all that a search calls, so that none of it happens on the clock."""
@@ -46,10 +50,7 @@ def load_kernels(workspace: Workspace) -> None:
 def stages(empties: int, depth: int) -> list[Stage]:
     """Ever better searches up to `depth`, or to an exact one. Each orders the moves of the next."""
     last = depth if depth < empties else max(1, empties - _LOOK_SHORT_OF_END)
-    plan = [
-        Stage(plies, _MIDGAME_CONFIDENCE)
-        for plies in range(1 + (last - 1) % _STEP, last + 1, _STEP)
-    ]
+    plan = [Stage(plies, _MIDGAME_CONFIDENCE) for plies in range(2 - last % 2, last + 1, 2)]
     if depth >= empties:
         plan += [
             Stage(empties, c) for c, fewest in _ENDGAME_CONFIDENCES.items() if empties >= fewest
@@ -58,8 +59,8 @@ def stages(empties: int, depth: int) -> list[Stage]:
     return plan
 
 
-def _worst_last(candidate: Candidate) -> int:
-    return -candidate.score
+def _worst_last(candidate: Candidate) -> tuple[int, int]:
+    return -candidate.score, candidate.replies
 
 
 class Root:
@@ -85,7 +86,7 @@ class Root:
         try:
             for candidate in self.candidates:
                 if len(scored) >= self._wanted and candidate.action != self._also:
-                    bar = scored[self._wanted - 1].score
+                    bar = self._bar(candidate, scored[self._wanted - 1], stage)
                     bound = bar if bar == WIN else self._search(candidate, stage, bar, bar + 1)
                     if bound <= bar:
                         continue
@@ -115,6 +116,11 @@ class Root:
                 return
             yield from (PASS, square) if passes else (square,)
             own, other = rules.play(own, other, square)
+
+    def _bar(self, candidate: Candidate, rival: Candidate, stage: Stage) -> int:
+        """The score to beat. Before a proof, a tie goes to fewer replies: that is less to prove."""
+        is_before_proof = stage.depth >= self.empties and stage.confidence != CERTAIN
+        return rival.score - (is_before_proof and candidate.replies < rival.replies)
 
     def _true_score(self, candidate: Candidate, stage: Stage, guess: int) -> int:
         """Search a narrow window around a guess, and widen it on the side that fails."""

@@ -24,9 +24,9 @@ from tickboard.othello.rules import (
 )
 from tickboard.othello.search.context import INFINITY, Search, estimate, search_in
 from tickboard.othello.search.endgame import solve
-from tickboard.othello.search.midgame import glance
 from tickboard.othello.search.network import DISC, PLIES
 from tickboard.othello.search.ordering import MOVE, list_moves, take_best
+from tickboard.othello.search.ranking import glance
 from tickboard.othello.search.weights import Weights
 from tickboard.othello.search.workspace import Workspace
 

@@ -1,7 +1,7 @@
 """The tables of positions already searched. Both hold whole boards, so they have no false hits.
 
 All threads share the main table, without locks. Late positions are many and cheap, so each thread
-keeps those in a table of its own, which is small enough to stay in the processor's cache.
+keeps those in a table of its own, which is small enough to stay in the processor's caches.
 """
 
 from tickboard.core.kernel import nowrap_kernel as kernel
@@ -35,7 +35,7 @@ class LateEntry:
 _ENTRY, _LATE_ENTRY = layout(Entry), layout(LateEntry)
 BUCKET_BYTES = 2 * _ENTRY.itemsize
 """One cache line."""
-_LATE_BITS = 13
+_LATE_BITS = 16
 _LATE_ENTRY_BYTES = _LATE_ENTRY.itemsize
 LATE_TABLE_BYTES = _LATE_ENTRY_BYTES << _LATE_BITS
 _NO_FACTS = u64(2 * WIN << 16 | NO_MOVE << 32)

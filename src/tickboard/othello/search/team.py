@@ -11,7 +11,10 @@ from tickboard.core.records import U64
 from tickboard.othello.search.context import MOST_VISITS, SEARCH, Search
 from tickboard.othello.search.table import recall
 
-_LEAST_SHARED_EMPTIES, _LEAST_SHARED_DEPTH = 14, 7
+_LEAST_SHARED_EMPTIES = 14
+_LEAST_SHARED_DEPTH = 7
+_CLEARLY_SHORT = 24
+_DOUBTFUL_MOVES = 3
 
 
 @kernel.inline
@@ -19,6 +22,12 @@ def is_shared(search: Search, depth: int, empties: int) -> bool:
     """Whether a search is long enough to tell the other threads about."""
     least = _LEAST_SHARED_EMPTIES if depth == empties else _LEAST_SHARED_DEPTH
     return search.team_size > 1 and depth >= least and search.height < MOST_VISITS
+
+
+@kernel.inline
+def first_shared_move(guess: int, beta: int) -> int:
+    """While a cut is still likely, threads stay together: work on later moves would be wasted."""
+    return 1 if guess < beta - _CLEARLY_SHORT else _DOUBTFUL_MOVES
 
 
 @kernel.inner

@@ -43,10 +43,10 @@ class Weights:
 
     @cached_property
     def block(self) -> Bytes:
-        """All that `evaluate` reads, in 16-bit numbers: the table, the plies, the index terms."""
-        parts = self.table.take(shared_rows(), axis=0), self.plies, index_terms().view(np.int16)
-        block = aligned_zeros(2 * sum(part.size for part in parts))
-        np.concatenate(parts, axis=None, out=block.view(np.int16))
+        """All that `evaluate` reads: the index terms, the plies and the table."""
+        parts = index_terms(), self.plies, self.table.take(shared_rows(), axis=0)
+        block = aligned_zeros(sum(part.nbytes for part in parts))
+        np.concatenate([part.ravel().view(np.uint8) for part in parts], out=block)
         return block
 
     def to_bytes(self) -> bytes:
