@@ -108,10 +108,10 @@ def test_an_entry_that_is_half_written_is_not_believed():
     own, other = sides(random_record(0, 30).end())
     (workspace := Workspace(weights.shipped(), 2**16)).begin()
     workspace.search((own, other), -100, 100, 3, CERTAIN)
-    assert root.remembered_move(workspace.buffers[0], own, other) != rules.NO_MOVE
+    assert root.remembered_move(workspace.buffers[0], own, other)[0] != rules.NO_MOVE
     entries = workspace._tables[: 2**16].view(layout(table.Entry))
     entries["facts"] = np.roll(entries["facts"], 1)
-    assert root.remembered_move(workspace.buffers[0], own, other) == rules.NO_MOVE
+    assert root.remembered_move(workspace.buffers[0], own, other)[0] == rules.NO_MOVE
 
 
 def test_a_search_by_time_builds_on_the_one_before():
@@ -122,12 +122,14 @@ def test_a_search_by_time_builds_on_the_one_before():
 
 
 def test_the_line_of_an_exact_result_keeps_its_score(engine):
-    for seed in range(10):
-        game = random_record(seed, 16).end()
+    lengths = []
+    for seed in range(60):
+        game = random_record(seed, 16 - seed % 8).end()
         solved = engine.solve(game)
         later = engine.solve(GameRecord(solved.line, game).end())
-        assert len(solved.line) > 2
+        lengths.append(len(solved.line))
         assert later.score == solved.score * (-1) ** len(solved.line)
+    assert np.mean(lengths) > 5
 
 
 def test_a_pass_and_a_finished_game(engine):

@@ -7,7 +7,7 @@ is a lower bound, and any other is an upper bound.
 from tickboard.core.kernel import nowrap_kernel as kernel
 from tickboard.core.memory import stack_array
 from tickboard.core.records import U64
-from tickboard.othello.rules import SQUARES, count, final_score, legal_moves
+from tickboard.othello.rules import NO_MOVE, SQUARES, count, final_score, legal_moves
 from tickboard.othello.search.context import Search, estimate
 from tickboard.othello.search.last_moves import FEWEST_EMPTIES, NO_SCORE, last_few
 from tickboard.othello.search.network import DISC
@@ -64,7 +64,9 @@ def _last_ten(search: Search, own: U64, other: U64, squares: U64, alpha: int, od
     if best > alpha:
         remember_late(search, own, other, best, upper, move.square)
     else:
-        remember_late(search, own, other, lower, best, moves[first].square)
+        remember_late(
+            search, own, other, lower, best, hint if hint != NO_MOVE else moves[first].square
+        )
     return best
 
 

@@ -180,7 +180,11 @@ def search_position(
 
 
 @kernel
-def remembered_move(buffer: Bytes, own: U64, other: U64) -> int:
+def remembered_move(buffer: Bytes, own: U64, other: U64) -> tuple[int, int]:
+    """The best move as far as the tables know, and the score that it is proven to reach."""
     search = search_in(buffer)
-    late = recall_late(search, own, other)[2]
-    return recall(search, own, other, 0, 0)[2] if late == NO_MOVE else late
+    lower, _, move = recall_late(search, own, other)
+    if move != NO_MOVE:
+        return move, DISC * lower
+    lower, _, move, _ = recall(search, own, other, count(~(own | other)), CERTAIN)
+    return move, lower

@@ -106,16 +106,17 @@ class Root:
     def line(self, candidate: Candidate) -> Iterator[int]:
         """A move and the best replies to it, as far as the table remembers."""
         yield candidate.action
-        own, other = candidate.child
+        (own, other), score = candidate.child, -candidate.score
+        is_exact = candidate.stage == (self.empties, CERTAIN)
         for _ in range(1, candidate.stage.depth if candidate.stage else 0):
             passes = not rules.moves_of(own, other)
             if passes:
-                own, other = other, own
-            square = remembered_move(self._workspace.buffers[0], own, other)
-            if square == NO_MOVE:
+                own, other, score = other, own, -score
+            square, proven = remembered_move(self._workspace.buffers[0], own, other)
+            if square == NO_MOVE or (is_exact and proven < score):
                 return
             yield from (PASS, square) if passes else (square,)
-            own, other = rules.play(own, other, square)
+            (own, other), score = rules.play(own, other, square), -score
 
     def _bar(self, candidate: Candidate, rival: Candidate, stage: Stage) -> int:
         """The score to beat. Before a proof, a tie goes to fewer replies: that is less to prove."""
