@@ -59,9 +59,9 @@ LEVELS = (
     Level(4, 12),
     Level(6, 14),
     Level(8, 16),
-    Level(11, 18),
-    Level(14, 20),
-    Level(17, 22),
+    Level(12, 18),
+    Level(17, 20),
+    Level(22, 22),
 )
 _NAMED = {"beginner": 1, "easy": 3, "medium": 5, "hard": 7, "expert": 9, "engine": 7}
 
