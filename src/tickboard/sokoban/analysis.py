@@ -69,6 +69,7 @@ class BoardArea(frozenset[int]):
         return min(self, default=None)
 
     def points(self) -> list[Point2D]:
+        """Its cells as `(x, y)`."""
         return [self.size.point(position) for position in sorted(self)]
 
 
@@ -163,22 +164,28 @@ class StaticBoardAnalysis:
 
     @property
     def size(self) -> Size2D:
+        """The board's width and height."""
         return self._size
 
     @property
     def tessellation(self) -> Tessellation:
+        """The board's tiling."""
         return self._tessellation
 
     def walls_positions(self) -> BoardArea:
+        """The cells that hold a wall."""
         return self._area(self._tiles & TileKind.WALL.value)
 
     def boxes_positions(self) -> BoardArea:
+        """The cells that hold a box, decoration included."""
         return self._area(self._tiles & TileKind.BOX.value)
 
     def goals_positions(self) -> BoardArea:
+        """The cells that hold a goal, decoration included."""
         return self._area(self._tiles & TileKind.GOAL.value)
 
     def pushers_positions(self) -> BoardArea:
+        """The cells that hold a pusher."""
         return self._area(self._tiles & TileKind.PUSHER.value)
 
     def boxes(self) -> list[Boxbox]:
@@ -187,10 +194,12 @@ class StaticBoardAnalysis:
         return [Boxbox(n, self._size.point(at), tag(n)) for n, at in self._scan(TileKind.BOX)]
 
     def goals(self) -> list[Goal]:
+        """Every goal, in id order."""
         tag = (self._plus or _UNTAGGED).goal_tag
         return [Goal(n, self._size.point(at), tag(n)) for n, at in self._scan(TileKind.GOAL)]
 
     def pushers(self) -> list[Pusher]:
+        """Every pusher, in id order."""
         return [Pusher(n, self._size.point(at)) for n, at in self._scan(TileKind.PUSHER)]
 
     def playable_area(self) -> BoardArea:
@@ -283,10 +292,12 @@ class StaticBoardAnalysis:
 
     @staticmethod
     def build_goal(maybe_id: int, x: int, y: int, sokoban_plus: SokobanPlus | None = None) -> Goal:
+        """A `Goal` with this id and position, and the tag that the id has."""
         return Goal(*_placed(maybe_id, x, y), (sokoban_plus or _UNTAGGED).goal_tag(maybe_id))
 
     @staticmethod
     def build_pusher(maybe_id: int, x: int, y: int) -> Pusher:
+        """A `Pusher` with this id and position."""
         return Pusher(*_placed(maybe_id, x, y))
 
     def _layout(self) -> Layout:

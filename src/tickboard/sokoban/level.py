@@ -82,16 +82,20 @@ class Level:
 
     @property
     def width(self) -> int:
+        """The columns of cells."""
         return self.size.width
 
     @property
     def height(self) -> int:
+        """The rows of cells."""
         return self.size.height
 
     def rows(self) -> list[str]:
+        """The board as text, a string for each row."""
         return boardtext.format_rows(self.size, self.tiles, self.tessellation)
 
     def analysis(self) -> StaticBoardAnalysis:
+        """Its areas, corners, pieces and dead cells."""
         return StaticBoardAnalysis(self.tiles, self.size, self.tessellation, self.sokoban_plus)
 
     def problems(self) -> list[str]:

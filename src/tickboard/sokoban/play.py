@@ -50,10 +50,12 @@ class Play:
 
     @property
     def level(self) -> Level:
+        """The level being played."""
         return self._levels.levels[self._index]
 
     @property
     def reverse(self) -> bool:
+        """Whether boxes are pulled from the goals, and not pushed to them."""
         return self._levels.reverse
 
     @property
@@ -68,12 +70,15 @@ class Play:
 
     @property
     def active_pusher(self) -> int:
+        """The id of the pusher that moves."""
         return int(self._header["active"]) + 1
 
     def is_solved(self) -> bool:
+        """Whether the position is solved, after at least one push or pull."""
         return int(self._header["outcome"]) == Outcome.SOLVED
 
     def pushers(self) -> list[Pusher]:
+        """Every pusher in id order, where it now stands."""
         point = self.level.size.point
         return [Pusher(n, point(at)) for n, at in enumerate(self._positions()[0], 1)]
 
@@ -86,6 +91,7 @@ class Play:
         return [Boxbox(n, moved.get(point, point), tag) for n, point, tag in pieces]
 
     def goals(self) -> list[Goal]:
+        """Every goal in id order. In reverse play they are where the boxes started."""
         analysis = self.level.analysis()
         return [Goal(*piece) for piece in (analysis.boxes() if self.reverse else analysis.goals())]
 
@@ -147,6 +153,7 @@ class Play:
         return True
 
     def can_redo(self) -> bool:
+        """Whether there is an undone move to play again."""
         return bool(self._undone)
 
     def redo(self) -> bool:

@@ -31,17 +31,23 @@ class TileKind(IntEnum):
 
 
 class Pusher(NamedTuple):
+    """A pusher: its id from 1, and its cell."""
+
     id: int
     position: Point2D
 
 
 class Boxbox(NamedTuple):
+    """A box: its id from 1, its cell, and its Sokoban+ tag."""
+
     id: int
     position: Point2D
     tag: int = 0
 
 
 class Goal(NamedTuple):
+    """A goal: its id from 1, its cell, and its Sokoban+ tag."""
+
     id: int
     position: Point2D
     tag: int = 0
@@ -85,9 +91,11 @@ class SokobanPlus:
         return fitted if fitted.boxorder else None
 
     def box_tag(self, box_id: int) -> int:
+        """The tag of the box with an id; 0 if it has none."""
         return self.boxorder[box_id - 1] if 0 < box_id <= len(self.boxorder) else 0
 
     def goal_tag(self, goal_id: int) -> int:
+        """The tag of the goal with an id; 0 if it has none."""
         return self.goalorder[goal_id - 1] if 0 < goal_id <= len(self.goalorder) else 0
 
 

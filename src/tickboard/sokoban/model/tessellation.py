@@ -22,6 +22,8 @@ _Offsets: TypeAlias = tuple[tuple[int, int], ...]
 
 
 class Point2D(NamedTuple):
+    """A cell, by its column and row from the top left."""
+
     x: int
     y: int
 
@@ -31,10 +33,13 @@ Place: TypeAlias = int | tuple[int, int]
 
 
 class Size2D(NamedTuple):
+    """A board's width and height, in cells."""
+
     width: int
     height: int
 
     def point(self, position: int) -> Point2D:
+        """The `(x, y)` of a position."""
         return Point2D(position % self.width, position // self.width)
 
     def position(self, place: Place) -> int | None:
@@ -62,6 +67,8 @@ def _pair(what: str, value: Any, low: int, high: int) -> tuple[int, int]:
 
 
 class Direction(IntEnum):
+    """A way to step, clockwise from up. Each tiling has some of them."""
+
     U = 0
     NE = 1
     R = 2
@@ -73,10 +80,13 @@ class Direction(IntEnum):
 
     @property
     def opposite(self) -> "Direction":
+        """The direction that points the other way."""
         return Direction((self + 4) % 8)
 
 
 class Tessellation(StrEnum):
+    """A tiling: squares, hexagons, triangles, or octagons with squares."""
+
     SOKOBAN = "sokoban"
     HEXOBAN = "hexoban"
     TRIOBAN = "trioban"
@@ -96,9 +106,11 @@ class Tessellation(StrEnum):
 
     @property
     def letters(self) -> str:
+        """The small letters of its moves in LURD."""
         return LETTERS[: len(_DIRECTIONS[self])]
 
     def letter(self, direction: Direction) -> str:
+        """A direction's small letter in LURD."""
         if direction not in self.directions:
             raise InvalidArgument(f"{self} has no direction {quoted(direction)}")
         return LETTERS[self.directions.index(direction)]

@@ -17,21 +17,25 @@ from tickboard.sokoban.solver.search.tree import NONE, Progress
 _SLICE = 500_000
 _ENDLESS = 2**28
 _MOVES_A_PUSH = 4
+_MOVES_A_TRIP = 2
+_WORTH_REPEATING = 0.004
+"""The share of the cost that a sweep must save."""
 _RUNGS = (
     (0, _ENDLESS),
-    (1, 16),
-    (1, _ENDLESS),
+    (1, 0),
+    (1, 12),
+    (2, 0),
+    (1, 50),
     (2, 12),
-    (2, 24),
-    (3, 16),
-    (2, 48),
+    (1, _ENDLESS),
+    (3, 12),
+    (2, 40),
     (4, 24),
     (2, _ENDLESS),
     (6, 40),
-    (3, _ENDLESS),
     (ANY, _ENDLESS),
 )
-"""Strays and slack, in moves: see `Vicinity`. Each costs more, and the last is exhaustive."""
+"""A `Vicinity`'s strays, and its slack in moves. Each costs more, and the last is exhaustive."""
 
 
 class Push(NamedTuple):
@@ -53,6 +57,7 @@ class Polisher:
         vicinity["walk_cost"], vicinity["push_cost"] = FIRST if moves_first else 1, FIRST + 1
         vicinity["last_cell"] = WALL if last is None else puzzle.maze.numbered([last])[0]
         vicinity["nearest"][: puzzle.maze.cells] = puzzle.nearest
+        vicinity["usual_cost"] = FIRST * (_MOVES_A_TRIP if moves_first else 1)
         self._slack_unit = FIRST if moves_first else FIRST // _MOVES_A_PUSH
         self.expanded, self._most_expanded, self.is_optimal = 0, most_expanded, False
 
@@ -62,8 +67,9 @@ class Polisher:
         while rung < len(_RUNGS) and self._pushes:
             strays, slack = _RUNGS[rung]
             self._vicinity["strays"], self._vicinity["slack"] = strays, slack * self._slack_unit
-            gained = yield from self._sweep()
-            rung = min(rung + 1, 1) if gained and not self.is_optimal else rung + 1
+            gain = yield from self._sweep()
+            cost = self._vicinity["costs"][self._vicinity["pushes"]]
+            rung += self.is_optimal or bool(gain <= _WORTH_REPEATING * cost)
 
     def lurd(self) -> str:
         layout, grid, positions = (
@@ -83,20 +89,23 @@ class Polisher:
             free.remove(grid.step(box, side ^ 1))
         return "".join([*columns, *(() if self._last is None else walk(self._last))])
 
-    def _sweep(self) -> Generator[None, None, bool]:
-        """Search from the start; and again from further on, if that couldn't reach the end."""
-        pieces, first, gained = list(self._puzzle.starts[0]), 0, False
+    def _sweep(self) -> Generator[None, None, int]:
+        """Search from the start; and again from further on, if that couldn't reach the end.
+
+        Returns the gain.
+        """
+        pieces, first, gain = list(self._puzzle.starts[0]), 0, 0
         while True:
             after = len(self._pushes) - first
             ended = yield from self._search(pieces, first)
-            gained |= bool(self._vicinity["gain"])
+            gain += int(self._vicinity["gain"])
             if ended and self._vicinity["is_last"]:
                 self.is_optimal = first == 0 and int(self._vicinity["strays"]) == ANY
-                return gained
+                return gain
             left = after - int(self._vicinity["furthest"])
             onward = max(first + 1, (first + len(self._pushes) - left) // 2)
             if onward >= len(self._pushes):
-                return gained
+                return gain
             for origin, side in self._pushes[first:onward]:
                 pieces[pieces.index(origin)] = int(self._puzzle.maze.neighbours[origin, side ^ 1])
                 pieces[-1] = origin

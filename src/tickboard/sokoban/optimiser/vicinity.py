@@ -50,6 +50,7 @@ MOST_STRAYS = 6
 ANY = MOST_STRAYS + 1
 """As a number of strays: every position is near."""
 
+_SHORT_WALK = 4
 _WORDS = 16
 MOST_PUSHES = 64 * _WORDS - 1
 """In one stretch."""
@@ -58,6 +59,8 @@ MOST_PUSHES = 64 * _WORDS - 1
 class Vicinity:
     walk_cost: I64
     push_cost: I64
+    usual_cost: I64
+    """Of a push with its share of the walking."""
     strays: I64
     """How many boxes may differ."""
     slack: I64
@@ -75,6 +78,7 @@ class Vicinity:
     furthest: I64
     """The last step that has been reached."""
     costs: Annotated[Array[I64], MOST_PUSHES + 1]
+    needed: Annotated[Array[I64], MOST_PUSHES + 1]
     keys: Annotated[Array[U64], MOST_PUSHES + 1]
     """Of each step. Step 0 is the start."""
     within: Annotated[Array[U64], (MOST_STRAYS + 3) * _WORDS]
@@ -91,19 +95,19 @@ VICINITY = layout(Vicinity)
 
 
 @nowrap_kernel.inner
-def _walk_everywhere(board: Board, walks: Array[int]) -> None:
+def _walk(board: Board, walks: Array[int], furthest: int) -> None:
     mark_obstacles(board, walks)
     board.queue[0], walks[pusher_of(board)] = pusher_of(board), 1
     done, found = 0, 1
-    while done < found:
+    while done < found and walks[board.queue[done]] <= furthest:
         cell = i64(board.queue[done])
         done += 1
         onward = walks[cell] + 1
         for side in range(board.sides):
             other = beside(board, cell, side)
-            if walks[other] == 0:
-                walks[other], board.queue[found] = onward, other
-                found += 1
+            mark = walks[other]
+            walks[other], board.queue[found] = mark or onward, other
+            found += mark == 0
     board.effort += 2 * found
 
 
@@ -137,8 +141,8 @@ def chart(
         vicinity.boxed[index] = 0
     lay_out(board)
     for step in range(len(origins) + 1):
-        _walk_everywhere(board, vicinity.walks)
-        vicinity.costs[step] = cost
+        _walk(board, vicinity.walks, CAPACITY)
+        vicinity.costs[step], vicinity.needed[step] = cost, _pushes_needed(board, vicinity)
         vicinity.keys[step] = survey_boxes(board) + piece_key(0, pusher_of(board))
         moved = -1
         for box in range(board.boxes):
@@ -177,16 +181,53 @@ def _count_strays(board: Board, vicinity: Vicinity) -> int:
     return -1
 
 
+@nowrap_kernel.inner
+def _likest_step(vicinity: Vicinity, origin: int, target: int) -> int:
+    """What `_count_strays` would give after a push; -1 if it would leave too many strays."""
+    for row in range(0, (vicinity.strays + 1) * _WORDS, _WORDS):
+        for word in range(vicinity.pushes >> 6, -1, -1):
+            was_stray = ~vicinity.boxed[origin * _WORDS + word]
+            is_home = vicinity.boxed[target * _WORDS + word]
+            steps = vicinity.within[row + word]
+            steps |= vicinity.within[row + _WORDS + word] & (was_stray | is_home)
+            steps |= vicinity.within[row + 2 * _WORDS + word] & was_stray & is_home
+            if steps:
+                return 64 * word + 63 - i64(leading_zeros(steps))
+    return -1
+
+
 @nowrap_kernel.inline
-def _stays_near(vicinity: Vicinity, origin: int, target: int) -> bool:
-    near, row = u64(vicinity.strays == ANY), min(vicinity.strays, MOST_STRAYS) * _WORDS
-    for word in range(_WORDS):
-        was_stray = ~vicinity.boxed[origin * _WORDS + word]
-        is_home = vicinity.boxed[target * _WORDS + word]
-        near |= vicinity.within[row + word]
-        near |= vicinity.within[row + _WORDS + word] & (was_stray | is_home)
-        near |= vicinity.within[row + 2 * _WORDS + word] & was_stray & is_home
-    return near != 0
+def _leeway(vicinity: Vicinity, step: int, cost: int, needed: int) -> int:
+    """The slack that is left to a position which is like a step."""
+    lag = cost + vicinity.gain - vicinity.costs[min(step + 1, vicinity.pushes)]
+    return vicinity.slack - lag - (needed - vicinity.needed[step]) * vicinity.usual_cost
+
+
+@nowrap_kernel.inline
+def _stays_near(vicinity: Vicinity, origin: int, target: int, cost: int, needed: int) -> bool:
+    if vicinity.strays == ANY:
+        return True
+    step = _likest_step(vicinity, origin, target)
+    if step < 0:
+        return False
+    return _leeway(vicinity, step, cost, needed) >= 0
+
+
+@nowrap_kernel.inline
+def _longest_walk(vicinity: Vicinity, step: int, cost: int, needed: int) -> int:
+    """That could leave a position near, or about that."""
+    if vicinity.strays == ANY or needed == 0:
+        return CAPACITY
+    leeway = _leeway(vicinity, min(step + 1, vicinity.pushes), cost, needed - 1)
+    return max(_SHORT_WALK, leeway // vicinity.walk_cost)
+
+
+@nowrap_kernel.inline
+def _pushes_needed(board: Board, vicinity: Vicinity) -> int:
+    needed = 0
+    for box in range(board.boxes):
+        needed += vicinity.nearest[board.pieces[box]]
+    return needed
 
 
 @nowrap_kernel.inline
@@ -232,29 +273,30 @@ def _expand(work: Workspace, vicinity: Vicinity, tree: Tree, move: Move) -> None
     """Queue the pushes of `move.node`, which is on the board. `move` is used as scratch."""
     board, cost, last = work.board, move.priority, vicinity.pushes
     step, pushed = _count_strays(board, vicinity), tree.nodes[move.node].origin != WALL
-    if step >= 0 and cost + vicinity.gain - vicinity.costs[step] > vicinity.slack:
-        return
-    _walk_everywhere(board, vicinity.walks)
+    needed, heap = _pushes_needed(board, vicinity), NONE
+    _walk(board, vicinity.walks, _longest_walk(vicinity, step, cost, needed))
     if vicinity.is_last and pushed and is_packed(board):
         if _cost_to_finish(vicinity) >= 0:
             _note(vicinity, move.node, last, cost + _cost_to_finish(vicinity))
     elif step > 0 and vicinity.keys[step] == tree.nodes[move.node].key:
         _note(vicinity, move.node, step, cost)
-    needed, heap = 0, NONE
     for box in range(board.boxes):
-        needed += vicinity.nearest[board.pieces[box]]
-    for box in range(board.boxes):
-        origin = i64(board.pieces[box])
-        sides = roomy_sides(board, origin)
+        origin, sides = i64(board.pieces[box]), 0
+        for side in range(board.sides):
+            walks = vicinity.walks[beside(board, origin, side)]
+            sides |= i64((walks != 0) & (walks != BLOCKED)) << side
+        sides = sides and sides & roomy_sides(board, origin)
         while sides:
             side = trailing_zeros(u64(sides))
             sides &= sides - 1
             walk = _cost_of_walk(vicinity, beside(board, origin, side))
             target = shoved(board, origin, side, False)
-            left = (needed + vicinity.nearest[target] - vicinity.nearest[origin]) * vicinity.is_last
+            left = needed + vicinity.nearest[target] - vicinity.nearest[origin]
             move.priority = cost + walk + vicinity.push_cost
-            hope = vicinity.costs[last] - move.priority - left * vicinity.push_cost
-            if walk < 0 or hope <= vicinity.gain or not _stays_near(vicinity, origin, target):
+            least = move.priority + left * vicinity.is_last * vicinity.push_cost
+            if least >= vicinity.costs[last] - vicinity.gain:
+                continue
+            if not _stays_near(vicinity, origin, target, move.priority, left):
                 continue
             if not is_fatal(work, origin, target, side):
                 move.box, move.target, move.side = box, target, side

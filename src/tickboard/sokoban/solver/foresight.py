@@ -15,6 +15,8 @@ _recent = threading.local()
 
 
 class Deadlock(NamedTuple):
+    """Why a position can no longer be solved."""
+
     kind: Literal["dead cell", "freeze", "matching", "corral"]
     boxes: list[int]
     """The positions of the boxes to blame."""

@@ -23,6 +23,8 @@ from tickboard.sokoban.solver.search.tree import NONE, Progress
 
 SLICE = 200_000
 """Of effort: a millisecond or two."""
+_EFFORT_TO_TRACE = 24
+"""For each cell, and each step of a packing order."""
 _MOST_SHORTAGES = 12
 """A lane that has run out of memory so often gives up."""
 
@@ -41,7 +43,7 @@ class Lane:
         self.reversible = len(layout.pushers) == 1 and layout.boxes != layout.goals
         self.reversible &= not is_optimal
         self.has_features = self.forward.is_plain and not is_optimal
-        self.expanded = self.spent = self._most_expanded = 0
+        self.expanded = self.spent = self._allowed = self._most_expanded = 0
         self._solution: list[BoxMove] = []
         self.progress = Progress.PAUSED
         """`EXHAUSTED` is a proof. `NEEDS_ROOM` means that the lane has given up."""
@@ -53,8 +55,9 @@ class Lane:
 
     def run(self, effort: int, nodes: int, goes_on: Callable[[], bool]) -> None:
         """Work for so much more effort, and expand at most so many more nodes."""
-        until, self._most_expanded = self.spent + effort, self.expanded + nodes
-        while self.progress is Progress.PAUSED and self.spent < until and goes_on():
+        self._allowed += effort  # what one long step overspends comes off the next round
+        self._most_expanded = self.expanded + nodes
+        while self.progress is Progress.PAUSED and self.spent < self._allowed and goes_on():
             self.progress = next(self._slices)
             if self.expanded >= self._most_expanded:
                 break
@@ -100,6 +103,7 @@ class Lane:
             order = Order([], puzzle.goals.tolist())
             if puzzle.pulling in recipe.planned and self.reversible:
                 order = yield from self._plan(recipe, puzzle)
+            self.spent += _EFFORT_TO_TRACE * len(order.steps) * puzzle.maze.cells
             searches.append(_prepared(store, puzzle, recipe, order))
             if (progress := self._advance(searches[-1])) is Progress.EXHAUSTED:
                 return

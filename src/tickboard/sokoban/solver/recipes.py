@@ -79,7 +79,7 @@ _PLANNER_CHOICES = {
     "advisors": (_ESSENTIAL, _ALL_ADVISORS),
     "distance_weight": (1, 1, 2**22),
     "access_weight": (0, -(2**10)),
-    "regions_weight": (0, 2**26),
+    "regions_weight": (0, 0, 2**26),
     "sibling_cost": (0, 2),
 }
 _OTHER_CHOICES: dict[str, tuple[Any, ...]] = {
@@ -96,20 +96,20 @@ _OTHER_CHOICES: dict[str, tuple[Any, ...]] = {
 _PATIENT_SEARCH = {
     "cost_weight": (2**46,),
     "distance_weight": (2**24,),
-    "staleness_weight": (0, 2**47, 2**48),
+    "staleness_weight": (0, 0, 2**47, 2**48),
     "pairs_boxes": (0,),
     "sorts_doorways": (0,),
     "reach_grades": (0,),
     "distant_cost": (0, 1, 1),
-    "focus": (8, 32),
+    "focus": (8, 32, 32),
 }
 _PATIENT_OTHER: dict[str, tuple[Any, ...]] = {
     "planned": ((False,), (False,), (False, True)),
     "evicts": (True,),
-    "parking": (0, MAX_STEPS),
+    "parking": (0, MAX_STEPS, MAX_STEPS),
     "lookahead": (MAX_STEPS,),
     "guide": ((1, 1), (-1, 1), (1, 0)),
-    "grades": (0, 12),
+    "grades": (0, 12, 12),
 }
 """Levels where boxes must be brought round before any is packed need all of these at once."""
 _PATIENT_FROM = 4
