@@ -154,6 +154,15 @@ def test_no_deadlock_rule_condemns_a_position_that_can_be_solved():
     assert min(found[kind] for kind in ("dead cell", "freeze", "matching", "corral")) > 10
 
 
+@pytest.mark.bounds
+def test_attempts_on_larger_levels_stay_within_their_arrays():
+    for seed in range(4):
+        level = generate(seed, width=16, height=14, boxes=14)
+        lane = Lane(level._layout(), seed, 10**8)
+        lane.run(10**12, 4000, lambda: True)
+        assert lane.progress is Progress.PAUSED or check(level, lane.lurd())
+
+
 def test_a_level_that_starts_solved_needs_a_push():
     assert solve(Level.from_text("#######|#@ *  #|#     #|#######"), optimal=True).pushes == 2
     assert solve(Level.from_text("####|#@*#|####")).result == "unsolvable"

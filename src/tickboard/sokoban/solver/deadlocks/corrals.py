@@ -12,6 +12,7 @@ from tickboard.sokoban.solver.board import (
     CAPACITY,
     MAX_PIECES,
     REACHED,
+    RETIRED,
     WALL,
     Board,
     CellWords,
@@ -121,7 +122,7 @@ def choose_urgent(board: Board, corrals: Corrals, regions: int) -> None:
         if pushes < fewest:
             fewest = pushes
             for box in range(board.boxes):
-                corrals.urgent[box] = _holds(corrals, board.pieces[box])
+                corrals.urgent[box] = _holds(corrals, board.pieces[box] & ~RETIRED)
 
 
 @nowrap_kernel.inner
