@@ -26,6 +26,7 @@ _LANE_TABLES = 24 * 10**6
 _HEAD_START = 3 * SLICE
 _LONGEST_ROUND = 24 * SLICE
 _FEW_POSITIONS = 2**34
+"""On a level with fewer, the first lane is likeliest to win, and gets half of the time."""
 
 
 class Portfolio:
@@ -39,7 +40,7 @@ class Portfolio:
             first.memory = self._memory // 2
         live_cells = int(np.count_nonzero(first.forward.nearest >= 0))
         is_small = comb(live_cells, len(layout.boxes)) < _FEW_POSITIONS
-        self._first_share = 2 if is_small else 1
+        self._first_share = LANES - 1 if is_small else 1
         self._taught = [0] * LANES
         self.expanded = 0
         self.finisher = first

@@ -17,7 +17,12 @@ Settings: TypeAlias = dict[str, int]
 """Fields of a `Strategy`."""
 
 OPTIMAL: Settings = {"cost_weight": 1, "distance_weight": 1, "pairs_boxes": 1, "optimal": 1}
-THOROUGH: Settings = {"distance_weight": 1, "regions_weight": 3, "pairs_boxes": 1}
+THOROUGH: Settings = {
+    "cost_weight": 1,
+    "distance_weight": 6,
+    "regions_weight": 15,
+    "pairs_boxes": 1,
+}
 
 _FEATURE_SPACE: Settings = {
     "uses_features": 1,
