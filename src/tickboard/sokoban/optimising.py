@@ -12,6 +12,7 @@ from tickboard.sokoban.limits import DEFAULT_MEMORY, Limits, Solution
 from tickboard.sokoban.optimiser.polisher import Polisher
 from tickboard.sokoban.optimiser.stints import stints_of
 from tickboard.sokoban.play import check
+from tickboard.sokoban.solver.search.store import load_refile
 
 Measure = Literal["moves", "pushes"]
 
@@ -70,5 +71,6 @@ def shortened(level: Level, moves: str, moves_first: bool, limits: Limits, nodes
 @cache
 def load_optimiser() -> None:
     """Compile before any clock starts."""
+    load_refile()
     limits = Limits(None, None, DEFAULT_MEMORY, None)
     shortened(Level.from_text("#####|#@$.#|#####"), "R", True, limits, 0)

@@ -18,6 +18,8 @@ from tickboard.sokoban.solver.deadlocks.patterns import teach
 from tickboard.sokoban.solver.lane import SLICE, Lane
 from tickboard.sokoban.solver.recipes import OPTIMAL, THOROUGH
 from tickboard.sokoban.solver.search.puzzle import Puzzle
+from tickboard.sokoban.solver.search.store import load_refile
+from tickboard.sokoban.solver.search.terrain import survey
 from tickboard.sokoban.solver.search.tree import Progress
 
 LANES = 4
@@ -108,8 +110,9 @@ class Portfolio:
 def load_kernels(layout: Layout) -> None:
     """Those that a small level would not need."""
     puzzle = Puzzle(layout)
+    load_refile()
     teach(puzzle.patterns, 0, 0, puzzle.patterns)
-    assert puzzle.terrain is not None
+    survey(puzzle.maze, puzzle.board, puzzle.boxes)
 
 
 def _has_ended(lane: Lane) -> bool:

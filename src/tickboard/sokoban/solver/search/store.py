@@ -113,6 +113,11 @@ class Store:
         return steps[::-1]
 
 
+def load_refile() -> None:
+    """A small level would never need this kernel."""
+    refile(Store(1, 0).tree, 0, 0)
+
+
 class Search:
     """One strategy at work on a puzzle."""
 
