@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw
 import tickboard
 from tickboard import Most
 
-WIDTH, HEIGHT = 7, 6
 CELL, HOLE, DISCS = 140, "#0e1c28", ("#0072b2", "#d55e00")
+WIDTH, HEIGHT = 7, 6
 
 
 @dataclass

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import venv
 from contextlib import ExitStack
+from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -43,7 +44,7 @@ COMMANDS = {
     ],
     "othello": [
         "othello perft 5",
-        "othello solve endgame.obf",
+        "othello solve endgame.obf --threads 2",
         f"othello analyse {TRANSCRIPT} --depth 4",
         "match othello --bots mcts,level3 --games 2 --threads 2",
     ],
@@ -53,6 +54,7 @@ COMMANDS = {
         "sokoban analyse levels.sok",
         "sokoban solve levels.sok -o solved.sok",
         "sokoban solve levels.hsb --optimal",
+        "sokoban solve levels.sok --level 1 --threads 2 --optimise pushes --time-limit 1",
         "sokoban check solved.sok",
         "run sokoban --file levels.sok --bots mcts --ticks 3",
     ],
@@ -157,6 +159,12 @@ def test_it_is_tagged_for_this_python_and_system_alone(wheel):
         f"cp{sysconfig.get_config_var('py_version_nodot')}"
     }
     assert not {tag.platform for tag in tags} & {"any", "linux_x86_64", "linux_aarch64"}
+
+
+def test_it_asks_for_the_compilers_that_its_code_fits(installed):
+    (metadata,) = installed.package.parent.glob("tickboard-*.dist-info/METADATA")
+    for name in "numba", "llvmlite":
+        assert f"Requires-Dist: {name}=={version(name)}\n" in metadata.read_text("utf-8")
 
 
 def test_it_has_code_for_every_kernel(user):

@@ -14,6 +14,8 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+_COMPILERS = "numba", "llvmlite"
+
 
 class MachineCode(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
@@ -32,6 +34,8 @@ class MachineCode(BuildHookInterface):
             subprocess.run(command, env=settings, check=True)
         inside = codecache.SHIPPED.relative_to(source).as_posix()
         build_data["force_include"][self._cache.name] = inside
+        # With any other release of these, no key would match.
+        build_data["dependencies"] += [f"{n}=={distribution(n).version}" for n in _COMPILERS]
         build_data.update(tag=_tag_of("numba"), pure_python=False)
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

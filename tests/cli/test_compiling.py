@@ -118,3 +118,12 @@ def test_a_processor_gets_its_own_code_or_that_of_a_level_that_it_reaches(tmp_pa
     assert codecache.fetch("name", "key", haswell) is None
     codecache.store("name", "key", haswell, b"own")
     assert codecache.fetch("name", "key", haswell) == b"own"
+
+
+def test_a_processor_that_llvm_has_no_name_for_keeps_its_features(monkeypatch):
+    monkeypatch.delenv("NUMBA_CPU_NAME", raising=False)
+    monkeypatch.delenv("NUMBA_CPU_FEATURES", raising=False)
+    monkeypatch.setattr(processor, "host", lambda: Processor("generic", HASWELL))
+    assert processor.target.__wrapped__() == ("generic", HASWELL)
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    assert processor.target.__wrapped__() == ("generic", "")

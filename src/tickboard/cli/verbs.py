@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import tickboard
-from tickboard import InvalidArgument, Recorder, Replay, Simulation
+from tickboard import InvalidArgument, Recorder, Replay, Simulation, TickboardError
 from tickboard.cli import common
 from tickboard.cli.common import CHECK_FAILED, report
 from tickboard.cli.compiling import compile_jobs
@@ -147,7 +147,8 @@ def demo(seed: common.Seed = None, as_json: common.Json = False) -> None:
     except codecache.NotCompiled:
         if not codecache.why_unwritable():
             codecache.announce("the games")
-            compile_jobs(jobs.DEMO, check_threads(None), {})
+            with suppress(TickboardError):  # what a child failed at is tried again here
+                compile_jobs(jobs.DEMO, check_threads(None), {})
         rows = _demonstrations(seed)
     report(rows, as_json, ["game", "ticks", "scores", "hash", "ok", "ticks_per_second"])
     if not all(row["ok"] for row in rows):

@@ -7,6 +7,7 @@ key covers all that the code depends on but the processor.
 import logging
 import os
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -14,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
-from xxhash import xxh3_64_digest, xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest
 
 from tickboard.core.errors import TickboardError
 from tickboard.core.files import write_file
@@ -25,7 +26,8 @@ SHIPPED = Path(__file__).parents[1] / "machine_code"
 
 _VERSIONS_KEPT = 64
 """A driver has one for each game, way of stepping and processor."""
-_CHECKSUM_BYTES = 8
+_KEY_DIGITS = 20
+"""Enough against chance, and a wheel's paths stay within what Windows allows."""
 _may_compile = ContextVar("may_compile", default=True)
 
 
@@ -50,18 +52,21 @@ def cache_folder() -> Path:
 
 def _made_folder() -> Path:
     cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder := cache_folder() / "kernels").mkdir(exist_ok=True)
-    return folder
+    return cache_folder()
 
 
 def _label(processor: Processor) -> str:
     return processor.name if processor.is_level else xxh3_64_hexdigest(repr(processor).encode())
 
 
+def _entry(name: str, key: str, label: str) -> Path:
+    return Path("kernels", name, f"{key[:_KEY_DIGITS]}.{label}")
+
+
 def fetch(name: str, key: str, processor: Processor) -> bytes | None:
     """Code made for this processor, or else for the best level that it reaches."""
     for label in _label(processor), *([] if is_chosen() else processor.levels):
-        entry = Path("kernels", name, f"{key}.{label}")
+        entry = _entry(name, key, label)
         if code := _read(cache_folder() / entry):
             with suppress(OSError):
                 os.utime(cache_folder() / entry)
@@ -75,19 +80,18 @@ def fetch(name: str, key: str, processor: Processor) -> bytes | None:
 
 def _read(path: Path) -> bytes | None:
     try:
-        data = path.read_bytes()
-    except OSError:
+        return zlib.decompress(path.read_bytes())  # which also tells whether it is whole
+    except (OSError, zlib.error):
         return None
-    checksum, code = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
-    return code if checksum == xxh3_64_digest(code) else None
 
 
 def store(name: str, key: str, processor: Processor, code: bytes) -> None:
     """Keep `code`, and drop the versions of `name` that have gone unused the longest."""
     with suppress(OSError, TickboardError):
-        (folder := _made_folder() / name).mkdir(parents=True, exist_ok=True)
-        write_file(folder / f"{key}.{_label(processor)}", xxh3_64_digest(code) + code)
-        by_use = sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)
+        file = _made_folder() / _entry(name, key, _label(processor))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_file(file, zlib.compress(code))
+        by_use = sorted(file.parent.iterdir(), key=lambda path: path.stat().st_mtime)
         for old in by_use[:-_VERSIONS_KEPT]:
             old.unlink()
 

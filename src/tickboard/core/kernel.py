@@ -232,7 +232,8 @@ class _Cache(NullCache):  # type: ignore[misc]
         self._owner = owner
         self._module = owner.py_func.__module__ or "unnamed"
         self._is_ours = self._module.startswith("tickboard.")
-        self._name = re.sub(r"[^\w.]", "_", f"{self._module}.{owner.py_func.__qualname__}")
+        function = owner.py_func.__qualname__.replace(".<locals>", "")
+        self._name = re.sub(r"[^\w.]", "_", f"{self._module}.{function}")
 
     def _entry(self, signature: Any, context: Any) -> tuple[str, str, Processor]:
         args, _ = sigutils.normalize_signature(signature)
@@ -302,7 +303,8 @@ def _toolchain(is_ours: bool) -> str:
     numpy = np.__version__.split(".")[: 1 if is_ours else 2]
     versions = python, numba.__version__, llvm.llvm_version_info, numpy
     settings = config.BOUNDSCHECK, int(config.OPT), config.LOOP_VECTORIZE, config.SLP_VECTORIZE
-    return fingerprint(versions, settings, _OWN_SOURCE)
+    debugging = config.DEBUG_JIT, config.DEBUG_NRT, config.DEBUGINFO_DEFAULT
+    return fingerprint(versions, settings, debugging, _OWN_SOURCE)
 
 
 def _announce(module: str) -> None:
@@ -337,6 +339,10 @@ class _Decorator:
 
 
 kernel = _Decorator(wraps_around=True)
+"""Compile a function with Numba, and cache the result under all that the function can reach.
+
+Use `@kernel` for a function that Python calls, and `@kernel.inner` for one that only kernels call.
+"""
 
 nowrap_kernel = _Decorator(wraps_around=False)
 """`kernel`, but an index that is worked out never counts from the end, which saves a test at each.

@@ -1,7 +1,6 @@
 """What machine code is made for: this very processor, or a level that many processors reach."""
 
 import os
-import platform
 from functools import cache
 from typing import NamedTuple
 
@@ -14,8 +13,8 @@ NATIVE = "native"
 _V3 = "cx16 sahf popcnt sse3 ssse3 sse4.1 sse4.2 avx avx2 bmi bmi2 f16c fma lzcnt movbe xsave"
 _X86 = {"x86-64-v4": f"{_V3} avx512f avx512bw avx512cd avx512dq avx512vl", "x86-64-v3": _V3}
 _ARM = {"generic": ""}
-_BY_MACHINE = {"x86_64": _X86, "amd64": _X86, "aarch64": _ARM, "arm64": _ARM}
-_LEVELS = _BY_MACHINE.get(platform.machine().lower(), {})
+_BY_ARCHITECTURE = {"x86_64": _X86, "aarch64": _ARM, "arm64": _ARM}
+_LEVELS = _BY_ARCHITECTURE.get(llvm.get_process_triple().partition("-")[0], {})
 
 _NAME, _FEATURES = "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES"
 
@@ -50,9 +49,10 @@ def is_chosen() -> bool:
 
 @cache
 def target() -> Processor:
-    """What to compile for. Numba's settings hold for our own compiler too."""
-    name = os.environ.get(_NAME) or host().name
-    return Processor(name, os.environ.get(_FEATURES, "" if name == "generic" else host().features))
+    """What to compile for. Our own compiler reads these two variables as Numba does."""
+    chosen = os.environ.get(_NAME, "")
+    features = "" if chosen.lower() == "generic" else host().features
+    return Processor(chosen or host().name, os.environ.get(_FEATURES, features))
 
 
 def choosing(level: str) -> dict[str, str]:

@@ -43,7 +43,7 @@ class _Child:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=self._said,
-            env={**os.environ, **settings},
+            env={**os.environ, "TICKBOARD_INTERPRET": "0", **settings},
         )
         cleanup.enter_context(self._process)
         cleanup.callback(self._process.kill)

@@ -12,7 +12,6 @@ from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from tickboard.compiler.loading import jit
 from tickboard.compiler.types.kinds import leaves
-from tickboard.core import crew
 from tickboard.world.runtime import chunks, nearness, services, tiles, walks
 from tickboard.world.runtime.compiling import runtime_module
 from tickboard.world.runtime.dialect import NATIVE, layout_of, parameter_kinds, symbol_of
@@ -61,8 +60,9 @@ def mirror_of(structure: type) -> Any:
 def load() -> None:
     """Put the runtime's symbols where rules will find them."""
     package = Path(__file__).parents[2]
-    folders = package / "compiler", package / "world"
-    files = [Path(crew.__file__), *sorted(f for each in folders for f in each.rglob("*.py"))]
+    files = sorted(
+        f for part in ("core", "compiler", "world") for f in package.glob(f"{part}/**/*.py")
+    )
     digest = xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
     jit.load("tickboard.world.runtime", digest, runtime_module)
     if hasattr(os, "register_at_fork"):
