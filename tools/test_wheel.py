@@ -45,6 +45,8 @@ COMMANDS = {
     "othello": [
         "othello perft 5",
         "othello solve endgame.obf --threads 2",
+        "othello book grow own.book --positions 2 --depth 4",
+        "othello book show f5 --book own.book",
         f"othello analyse {TRANSCRIPT} --depth 4",
         "match othello --bots mcts,level3 --games 2 --threads 2",
     ],
@@ -55,6 +57,7 @@ COMMANDS = {
         "sokoban solve levels.sok -o solved.sok",
         "sokoban solve levels.hsb --optimal",
         "sokoban solve levels.sok --level 1 --threads 2 --optimise pushes --time-limit 1",
+        "sokoban optimise solved.sok --time-limit 0.2 -o solved.sok",
         "sokoban check solved.sok",
         "run sokoban --file levels.sok --bots mcts --ticks 3",
     ],

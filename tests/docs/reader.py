@@ -91,10 +91,7 @@ class Reader:
     check_console = check_sh
 
     def check_text(self, block):
-        if block.text.startswith("tickboard "):
-            commands.check_unrun(block._replace(language="sh"))
-        else:
-            assert shows(block.text, self.printed), f"what was printed is:\n{self.printed}"
+        assert shows(block.text, self.printed), f"what was printed is:\n{self.printed}"
 
     def check_toml(self, block):
         parse_cards(block.text)

@@ -93,10 +93,12 @@ def cards() -> None:
 
 def othello() -> None:
     from tickboard import othello
+    from tickboard.othello.search import training
 
     _use("othello")
     othello.perft(2)
     othello.random_games(1)
+    training.train(8, 0, 1, lambda share: None)
 
 
 def sokoban() -> None:
@@ -104,7 +106,7 @@ def sokoban() -> None:
 
     _use("sokoban")
     level = sokoban.generate()
-    sokoban.solve(level)
+    sokoban.solve(level, optimise="moves", time_limit=0.1)
     sokoban.Play(level).deadlock()
     with TemporaryDirectory() as folder:
         Path(folder, "one.xsb").write_text("#####\n#@$.#\n#####")
