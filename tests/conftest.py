@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -17,6 +18,9 @@ settings.load_profile("seeded")
 
 # A shell starts background jobs deaf to Ctrl-C, which the tests of it would wait for in vain.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Compiling makes millions of objects that live on, which the usual threshold keeps going over.
+gc.set_threshold(200_000)
 
 # The package whose kernels each built-in game uses, where the names differ.
 PACKAGES = {"sand": "world", "life": "world", "heat": "world"}

@@ -24,9 +24,7 @@ from tickboard.play.jobs import is_cancelled, run_jobs
 if TYPE_CHECKING:
     from tickboard.sokoban import Collection, Level, SavedGame, Solution
 
-group = common.command_group(
-    "Analyse, solve, optimise, check, convert and generate Sokoban levels."
-)
+group = common.command_group("Solve, optimise, check, convert and generate Sokoban levels.")
 
 LevelFile = Annotated[Path, typer.Argument(metavar="FILE", help="A .sok, .xsb, .txt or .slc file.")]
 Tiling = Annotated[

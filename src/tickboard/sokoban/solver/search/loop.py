@@ -4,6 +4,7 @@ from enum import IntEnum
 
 from tickboard.core.intrinsics import trailing_zeros
 from tickboard.core.kernel import nowrap_kernel
+from tickboard.core.memory import prefetch
 from tickboard.core.records import U64, Array, i64, u64
 from tickboard.sokoban.solver.board import (
     RETIRED,
@@ -31,7 +32,6 @@ from tickboard.sokoban.solver.deadlocks.workspace import (
     has_pattern,
     is_fatal,
 )
-from tickboard.sokoban.solver.prefetch import prefetch
 from tickboard.sokoban.solver.search import fess
 from tickboard.sokoban.solver.search.crowd import make_way
 from tickboard.sokoban.solver.search.features import Features
@@ -146,7 +146,7 @@ def _visit(
     if is_move and not _play(board, strategy, tree, move):
         return Visit.REFUSED
     key = survey_boxes(board)
-    prefetch(tree.table, first_slot(tree.table, key))
+    prefetch(tree.table.ctypes.data + u64(first_slot(tree.table, key) * tree.table.itemsize))
     if strategy.uses_features and has_pattern(work):
         return Visit.REFUSED
     pushers_key, manned = survey_pushers(board)
