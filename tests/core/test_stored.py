@@ -120,15 +120,16 @@ def test_an_older_hash_version_is_checked_by_its_scores():
     assert Replay.from_bytes(altered(older_and_wrong), Pig).verify().bad_tick == 30
 
 
+class Careful(Pig):
+    def check_state(self, state):
+        if len(state.banked) != self.seats or not 0 <= state.turn < self.seats:
+            raise ValueError("no such seat")
+
+
 @given(st.data())
 def test_any_body_under_a_right_checksum_is_refused_or_gets_a_verdict(data):
     body = bytearray(msgspec.msgpack.encode(container.unpack(Kind.REPLAY, recorded(), Recording)))
     body[data.draw(st.integers(0, len(body) - 1))] = data.draw(st.integers(0, 255))
-
-    class Careful(Pig):
-        def check_state(self, state):
-            if len(state.banked) != self.seats or not 0 <= state.turn < self.seats:
-                raise ValueError("no such seat")
 
     try:
         replay = Replay.from_bytes(container.pack(Kind.REPLAY, msgspec.Raw(bytes(body))), Careful)

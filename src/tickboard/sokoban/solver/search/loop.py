@@ -146,7 +146,7 @@ def _visit(
     if is_move and not _play(board, strategy, tree, move):
         return Visit.REFUSED
     key = survey_boxes(board)
-    prefetch(tree.table.ctypes.data + u64(first_slot(tree.table, key) * tree.table.itemsize))
+    prefetch(tree.table.ctypes.data + u64(first_slot(tree.table, key) * tree.table.itemsize))  # type: ignore[attr-defined]
     if strategy.uses_features and has_pattern(work):
         return Visit.REFUSED
     pushers_key, manned = survey_pushers(board)
