@@ -108,6 +108,9 @@ def sokoban() -> None:
     level = sokoban.generate()
     sokoban.solve(level, optimise="moves", time_limit=0.1)
     sokoban.Play(level).deadlock()
+    for reverse in False, True:
+        with suppress(IllegalAction):
+            sokoban.Play(level, reverse=reverse).move("u")
     with TemporaryDirectory() as folder:
         Path(folder, "one.xsb").write_text("#####\n#@$.#\n#####")
         tickboard.new("sokoban", file=folder)
