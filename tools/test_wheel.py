@@ -90,11 +90,12 @@ for game in {games}:
 """
 
 KERNELS_WITHOUT_CODE = """
-import gc, importlib, pkgutil, tickboard
+import contextlib, gc, importlib, pkgutil, tickboard
 from tickboard.core import codecache, kernel
 for module in pkgutil.walk_packages(tickboard.__path__, "tickboard."):
-    if not module.name.startswith(("tickboard.__main__", "tickboard.lab.environments.")):
-        importlib.import_module(module.name)
+    if module.name != "tickboard.__main__":
+        with contextlib.suppress(ModuleNotFoundError):  # it needs one of the extras
+            importlib.import_module(module.name)
 names = {each._cache._name for each in gc.get_objects() if type(each) is kernel._EntryKernel}
 assert len(names) > 50
 print(*sorted(name for name in names if not (codecache.SHIPPED / "kernels" / name).is_dir()))
