@@ -35,12 +35,12 @@ from tickboard.play.plain.compiled.building import (
     place_of_method,
 )
 from tickboard.play.plain.compiled.dialect import INTERPRET, TICKS_WORD
+from tickboard.play.plain.compiled.starting import starts_as, try_starts
 from tickboard.play.plain.layouts import Layout, layout_of
 from tickboard.play.plain.stored import to_numpy
 
 _ANSWER_AT = HEAP_AT + Header.answer.offset
 MOST_SEATS = 62
-_SEEDS_TRIED = 4
 _MACHINES_KEPT = 64
 _DEBUG = f". To step through it in the debugger, run again with {INTERPRET}=1"
 _REWARD = layout_of(float)
@@ -100,11 +100,10 @@ class GameMachine:
         self.can_resample = not overrides(game, "resample") and (
             overrides(game, "redeal") or not game.info.hidden_information
         )
-        starts = [first.restarted(seed) for seed in range(_SEEDS_TRIED)]
-        layout, states = game._type.layout, {stored.encode(each.state) for each in starts}
+        layout, (starts, self._opening) = game._type.layout, try_starts(first)
         facts = {f"_has_own_{name}": overrides(game, name) for name in _OWN_METHODS} | {
             "_has_own_end": overrides(game, "is_over"),
-            "_is_dealt": len(states) > 1 or any(each.rng.draws for each in starts),
+            "_is_dealt": self._opening is None,
             "_every_seat": tuple(range(game.seats)),
             "_actions": self.actions,
             "_REWARD": _REWARD,
@@ -174,7 +173,11 @@ class GameMachine:
     def fits(self, game: Any) -> bool:
         """Whether all that was compiled in as a constant is the same for another game."""
         own = self._attributes.items()
-        return self._watch.holds() and all(imprint(getattr(game, n, None)) == was for n, was in own)
+        return (
+            self._watch.holds()
+            and all(imprint(getattr(game, name, None)) == was for name, was in own)
+            and (self._opening is None or starts_as(game, self._opening))
+        )
 
     def call(self, name: str, buffer: Any, first: Any = 0, second: Any = 0) -> int:
         tables = _own_tables()
