@@ -1,6 +1,11 @@
+import itertools
+import signal
+import threading
+
 import pytest
 
 from tickboard import sokoban
+from tickboard.sokoban.optimiser.polisher import Polisher
 
 LEVELS = """\
 ; Easy
@@ -138,3 +143,35 @@ def test_solve_can_optimise_and_share_a_level_among_threads(cli, file):
         "sokoban", "solve", file, "--level", 1, "--optimise", "moves", "--threads", 2, "--json"
     )
     assert (done.code, done.rows[0]["solution"], done.rows[0]["optimal"]) == (0, "RR", True)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("command", [["optimise"], ["solve", "--optimise", "moves"]], ids=" ".join)
+def test_ctrl_c_keeps_the_best_so_far(cli, tmp_path, monkeypatch, command, threads):
+    def slices(polisher, usual=Polisher.slices):
+        """It finds the best, but only Ctrl-C ends it."""
+        yield from usual(polisher)
+        if all_found.wait() == 0:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        yield from itertools.repeat(None)
+
+    level = "#######\n#@$ . #\n#     #\n#######\n\nSlow\nduRR\n\n"
+    (file := tmp_path / "mine.sok").write_text("".join(f"{name}\n\n{level}" for name in "ABC"))
+    arguments = "sokoban", *command, file, "--threads", threads, "--time-limit", 60, "--json"
+    assert cli(*arguments).code == 0  # which loads the optimiser, by running it
+    all_found = threading.Barrier(threads, timeout=60)
+    monkeypatch.setattr(Polisher, "slices", slices)
+    done = cli(*arguments, "-o", file)
+    assert (done.code, [row["solution"] for row in done.rows]) == (130, ["RR"] * threads)
+    assert f"0 of 3 levels were finished, and {threads} stopped at the best" in done.err
+    latest = [each.saved_games[-1].moves for each in sokoban.read_collection(file)]
+    assert latest == ["RR"] * threads + ["duRR"] * (3 - threads)
+
+
+def test_ctrl_c_does_not_wait_for_the_optimiser_to_compile(cli, file, monkeypatch):
+    def load():
+        signal.raise_signal(signal.SIGINT)
+        pytest.fail("it went on compiling")
+
+    monkeypatch.setattr("tickboard.sokoban.optimising.load_optimiser", load)
+    assert cli("sokoban", "optimise", file, "RR", "--level", 1).code == 130

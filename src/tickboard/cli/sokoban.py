@@ -19,7 +19,7 @@ from tickboard.core.checks import check_int
 from tickboard.core.errors import FormatError, InvalidArgument, reading
 from tickboard.core.files import MIB, image_bytes, read_text, write_file
 from tickboard.core.threads import check_threads
-from tickboard.play.jobs import is_cancelled, run_jobs
+from tickboard.play.jobs import Cancelled, is_cancelled, run_jobs
 
 if TYPE_CHECKING:
     from tickboard.sokoban import Collection, Level, SavedGame, Solution
@@ -173,9 +173,9 @@ def optimise(
     if len(levels) < len(collection):
         common.warn(f"{len(collection) - len(levels)} of the levels have no saved solution")
 
-    def optimise_one(each: Level) -> Solution:
-        measure = cast(Any, fewer.value)
-        return sokoban.optimise(each, given[each.number].solution or "", fewer=measure, **limits)
+    def optimise_one(each: Level, should_stop: Callable[[], bool]) -> Solution:
+        start, measure = given[each.number].solution or "", cast(Any, fewer.value)
+        return sokoban.optimise(each, start, fewer=measure, should_stop=should_stop, **limits)
 
     def keep(found: dict[int, Solution]) -> None:
         games = {
@@ -193,8 +193,32 @@ def optimise(
 
 
 @dataclass
+class _Searches:
+    """Ctrl-C asks those under way for the best that they have, and no other starts."""
+
+    search: Callable[..., Solution]
+    is_interrupted: bool = False
+    _is_listening: bool = False
+    """Not yet while the search is compiled, and never if it runs on a cluster."""
+
+    def run(self, level: Level) -> Solution:
+        if self.is_interrupted:
+            raise Cancelled
+        return self.search(level, should_stop=self._should_stop)
+
+    def _should_stop(self) -> bool:
+        self._is_listening = True
+        return self.is_interrupted or is_cancelled()
+
+    def interrupt(self, *_: object) -> None:
+        if self.is_interrupted or not self._is_listening:
+            raise KeyboardInterrupt
+        self.is_interrupted = True
+
+
+@dataclass
 class _Batch:
-    """Long work on each level. What is finished is kept and printed, whatever happens next."""
+    """Long work on each level. What is found is kept and printed, whatever happens next."""
 
     doing: str
     levels: Sequence[Level]
@@ -204,16 +228,21 @@ class _Batch:
 
     def run(
         self,
-        work: Callable[[Level], Solution],
+        search: Callable[..., Solution],
         keep: Callable[[dict[int, Solution]], None],
         threads: int,
         cluster: str | None,
     ) -> None:
         found: dict[int, Solution] = {}
-        count, as_json = len(self.levels), self.as_json
+        cut_short: list[int] = []
+        count, as_json, searches = len(self.levels), self.as_json, _Searches(search)
         unprinted = [each.number for each in self.levels][::-1] if as_json else []
 
         def deliver(each: Level, solution: Solution) -> None:
+            if searches.is_interrupted:
+                if solution.result == "unknown":
+                    return
+                cut_short.append(each.number)
             found[each.number] = solution
             show(len(found))
             while unprinted and unprinted[-1] in found:  # in order, whichever ends first
@@ -221,10 +250,14 @@ class _Batch:
                 report([self._row(number, found[number])], as_json)
 
         try:
-            with interrupts.handled(), common.progress(self.doing, count) as show:
-                run_jobs(work, self.levels, deliver, threads=threads, cluster=cluster)
+            with interrupts.handled(searches.interrupt), common.progress(self.doing, count) as show:
+                run_jobs(searches.run, self.levels, deliver, threads=threads, cluster=cluster)
+            if searches.is_interrupted:
+                raise KeyboardInterrupt
         except KeyboardInterrupt:
-            common.warn(f"{len(found)} of {count} levels were finished", "interrupted")
+            said = f"{len(found) - len(cut_short)} of {count} levels were finished"
+            more = f", and {len(cut_short)} stopped at the best found so far" if cut_short else ""
+            common.warn(said + more, "interrupted")
             raise typer.Exit(common.INTERRUPTED) from None
         finally:
             columns = [*self.columns, "solution"]
@@ -246,7 +279,6 @@ def _limits(seconds: float, nodes: int | None, megabytes: int) -> dict[str, Any]
         "time_limit": seconds,
         "node_limit": nodes,
         "memory_limit": check_int("--memory-limit", megabytes, 70, 2**32) * 10**6,
-        "should_stop": is_cancelled,
     }
 
 
