@@ -62,6 +62,22 @@ def test_the_analysis_is_exact_in_the_endgame_and_keeps_the_main_line(visit):
     expect(page.locator(".moves > button", has_text=re.compile(r"^\d"))).to_have_count(60)
 
 
+def test_an_estimates_mark_is_not_taken_for_a_minus(visit):
+    page = visit()
+    choose(page, "Othello", "Paste a game")
+    page.get_by_label("Moves").fill("f5d6c3d3c4f4c5b3c2e3d2b6b4b2")
+    press(page, "Open")
+    expect(page.get_by_role("button", name="14. b2")).to_have_text(re.compile(r"b2≈ \u2212\d+$"))
+    written = """async (isExact) => {
+        const [pen, words] = [document.createElement("canvas").getContext("2d"), []];
+        pen.fillText = (word) => words.push(word);
+        (await import("./js/games/othello/art.js")).advice(pen, 0, -14, true, isExact);
+        return words;
+    }"""
+    assert page.evaluate(written, True) == ["\u221214"]
+    assert page.evaluate(written, False) == ["\u221214", "≈"]
+
+
 def test_the_editors_form_applies_what_was_typed(server, visit):
     page = visit()
     enter(page, "Beach", "Editor")

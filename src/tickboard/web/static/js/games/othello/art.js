@@ -62,9 +62,11 @@ export function disc(pen, [x, y], side, face = 1) {
 /** @param {Pen} pen @param {number} square @param {number} margin @param {boolean} isBest @param {boolean} isExact */
 export function advice(pen, square, margin, isBest, isExact) {
   const signed = margin > 0 ? `+${margin}` : String(margin).replace("-", "−");
-  const words = isExact ? signed : `~${signed}`;
-  oval(pen, centreOf(square), isBest ? 0.38 : 0.3, isBest ? SUN : "#0c4435");
-  text(pen, centreOf(square), words, isBest ? 0.27 : 0.21, isBest ? "#1d2733" : "#ffffff");
+  const [x, y] = centreOf(square);
+  const [size, colour] = isBest ? [0.27, "#1d2733"] : [0.21, "#ffffff"];
+  oval(pen, [x, y], isBest ? 0.38 : 0.3, isBest ? SUN : "#0c4435");
+  text(pen, [x, y], signed, size, colour);
+  if (!isExact) text(pen, [x, y - 0.85 * size], "≈", size, colour); // there is no room beside it
 }
 
 export const GRAPH = [0, 0, 29, 13];

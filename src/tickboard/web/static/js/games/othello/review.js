@@ -96,13 +96,13 @@ export function review(table, goTo) {
     );
     fill(
       key,
-      `Beside a move: the discs that it lost. ~ and dots mark estimates.${next.refining ? " Refining…" : ""}`,
+      `Beside a move: the discs that it lost. ≈ and dots mark estimates.${next.refining ? " Refining…" : ""}`,
     );
     layOut(lines.map((each) => each.map(({ loss: _loss, exact: _exact, ...move }) => move)));
     for (const [n, each] of lines.entries()) {
       for (const { moves: count, loss = 0, exact } of each) {
         const note = /** @type {Element} */ (buttons.get(`${n} ${count}`)?.lastChild);
-        const words = loss ? `${exact ? "" : "~"}−${loss}` : "";
+        const words = loss ? `${exact ? "" : "≈ "}−${loss}` : "";
         if (note.textContent !== words) fill(note, words);
         note.className = loss >= SLIP || (exact && loss) ? "fault" : "";
       }
