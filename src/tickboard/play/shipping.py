@@ -99,11 +99,13 @@ def _sources(names: set[str]) -> Iterator[_Source]:
 
 
 def _imports_in(code: CodeType) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname == "IMPORT_NAME":
-            yield instruction.argval.partition(".")[0]
-        elif isinstance(instruction.argval, CodeType):
-            yield from _imports_in(instruction.argval)
+    if dis.opmap["IMPORT_NAME"] in code.co_code:  # `dis` is slow, and few functions import
+        for instruction in dis.get_instructions(code):
+            if instruction.opname == "IMPORT_NAME":
+                yield instruction.argval.partition(".")[0]
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _imports_in(constant)
 
 
 def _own_path(name: str) -> Path | None:
