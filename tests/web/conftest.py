@@ -5,10 +5,20 @@ import pytest
 from web.clients import PATIENCE, Client, open_room
 
 from tickboard.web.limits import Limits
+from tickboard.web.lobby import Lobby
 from tickboard.web.server import Server
 from tickboard.web.turns import TurnTable
 
+_FEATURES_OFF = [
+    # The window's own controls are web pages too, which take a second to load for each visitor.
+    "InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup",
+    # The flag replaces Playwright's. These are from its list, and keep Chromium steady and offline.
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,PaintHolding,HttpsUpgrades",
+    "HttpsFirstBalancedModeAutoEnable,LensOverlay,MediaRouter,OptimizationHints,AimEnabled",
+    "NetworkTimeServiceQuerying,PreconnectToSearch",
+]
 _QUIET = [
+    f"--disable-features={','.join(_FEATURES_OFF)}",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-gpu",
@@ -43,6 +53,22 @@ def server(tmp_path, limits, games, monkeypatch):
 
 
 @pytest.fixture
+def no_countdown(monkeypatch):
+    monkeypatch.setattr("tickboard.web.games.beach._COUNTDOWN_TICKS", 0)
+
+
+@pytest.fixture
+def new_rooms_wait(monkeypatch):
+    """For their first visitor, however soon an empty room is closed."""
+
+    def add(lobby, room, usual=Lobby._add):
+        room.empty_since = None
+        return usual(lobby, room)
+
+    monkeypatch.setattr(Lobby, "_add", add)
+
+
+@pytest.fixture
 def join(server, stack):
     return lambda key, **hello: Client(stack, server, key, **hello)
 
@@ -68,7 +94,7 @@ def browser():
         pytest.skip("needs chromium on PATH")
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=_QUIET)
 

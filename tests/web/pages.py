@@ -51,6 +51,13 @@ def colour_at(page, x, y):
     )
 
 
+def overlap(one, other):
+    return all(
+        one[start] < other[start] + other[size] and other[start] < one[start] + one[size]
+        for start, size in (("x", "width"), ("y", "height"))
+    )
+
+
 def open_file(page, scope, button, name, data):
     with page.expect_file_chooser() as chooser:
         press(scope, button)

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 from support import FIXTURES, ROOT
 from web.clients import eventually
@@ -14,6 +15,7 @@ from web.pages import (
     drag,
     enter,
     open_file,
+    overlap,
     pick_file,
     pixel,
     press,
@@ -32,6 +34,7 @@ def posts(table):
     return [post[:3] for post in table.game.view()["posts"]]
 
 
+@pytest.mark.usefixtures("no_countdown")
 def test_two_pages_share_a_beach_and_a_reload_keeps_the_seat(server, visit):
     ann = visit()
     ann.get_by_label("Your name").fill(MARKUP)
@@ -81,12 +84,16 @@ def test_a_campaign_puzzle_with_a_hint_then_its_replay(server, visit):
 
 
 def test_the_editor_checks_and_exports(visit):
-    page = visit()
+    page = visit(viewport={"width": 1280, "height": 780})
     enter(page, "Beach", "Editor")
     press(page, "Rock")
     click(page, 7.5, 4.5)
+    parts = page.locator(".hud, .stage, .panel").all()
+    before = [part.bounding_box() for part in parts]
     press(page, "Check")
-    page.get_by_text(re.compile("Solvable with")).wait_for()
+    expect(verdict := page.get_by_text("Solvable with")).to_be_in_viewport(ratio=0.99)
+    assert [part.bounding_box() for part in parts] == before
+    assert [overlap(verdict.bounding_box(), box) for box in before] == [False] * 3
     level = Level.parse(downloaded(page, "Export").decode())
     assert level.board().tile_at(7, 4).terrain.name == "ROCK"
     assert level.outcome(level.play(level.solution)).name == "WON"

@@ -96,6 +96,7 @@ def test_a_bad_room_gets_a_reason(server, body, message):
     assert message in json.loads(answer)["error"]
 
 
+@pytest.mark.usefixtures("no_countdown")
 def test_seats_follow_their_tokens(host, join):
     first = host("beach", FRIENDS)
     assert first.state["room"]["waiting"]
@@ -154,7 +155,8 @@ def test_an_abandoned_room_makes_way(server, host, join):
         join(**old)
 
 
-@pytest.mark.parametrize("limits", [{"empty_room_seconds": 0.5}])
+@pytest.mark.usefixtures("new_rooms_wait")
+@pytest.mark.parametrize("limits", [{"empty_room_seconds": 0.1}])
 def test_a_closed_room_is_freed(server, host):
     player = host("beach", ["human", "easy"])
     table = weakref.ref(server.site.lobby.find(player.key).table)
@@ -176,6 +178,7 @@ def test_a_paused_round_does_no_work_and_goes_on_afterwards(server, host, monkey
     player.until(lambda state: state["countdown"] < 2)
 
 
+@pytest.mark.usefixtures("no_countdown")
 def test_a_stuck_page_holds_up_nobody_and_then_skips_ahead(host, join, monkeypatch):
     player, unstuck, serve = host("beach", ["human", "easy"]), threading.Event(), Connection.serve
 

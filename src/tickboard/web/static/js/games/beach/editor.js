@@ -85,13 +85,19 @@ export function editor(table) {
   const undo = button("Undo", () => table.send("undo"), { icon: "undo" });
   const redo = button("Redo", () => table.send("redo"), { icon: "redo" });
   shortcuts(table.signal, { z: () => undo.click(), y: () => redo.click() });
-  const [verdict, doubts] = [el("div", "slot"), el("div", "slot")];
-  table.dock.append(doubts, verdict);
+  const [verdict, doubts] = [el("p", "verdict line"), el("div", "slot")];
+  table.stage.after(el("div", { className: "caption", role: "status" }, verdict));
+  table.dock.append(doubts);
   const { form, show: showSettings, settled } = settings(table);
+
+  /** @param {string} words @param {string} [look] */
+  function say(words, look = "") {
+    fill(verdict, words).className = `verdict line ${look}`;
+  }
 
   async function check() {
     await settled();
-    fill(verdict, closable("Solving…"));
+    say("Solving…");
     const { result, posts, limit } = await table.ask("check").finally(() => fill(verdict));
     /** @type {Record<string, string>} */
     const words = {
@@ -99,10 +105,7 @@ export function editor(table) {
       unsolvable: `Unsolvable with ${counted(draft.allowed, "signpost")}.`,
       unknown: `Unknown: the solver stopped at its limit of ${limit} s.`,
     };
-    fill(
-      verdict,
-      closable(el("p", `verdict ${result === "solved" ? "good" : "bad"}`, words[result])),
-    );
+    say(words[result], result === "solved" ? "good" : "bad");
   }
 
   async function test() {
