@@ -3,6 +3,11 @@
 import os
 import sys
 import time
+from itertools import count
+
+from tickboard.play.jobs import stop_if_cancelled
+
+_begun = count()
 
 
 def lowest(game, seat, seed):
@@ -11,6 +16,15 @@ def lowest(game, seat, seed):
 
 def slow(game, seat, seed):
     time.sleep(0.001)
+    return lowest(game, seat, seed)
+
+
+def stalling(game, seat, seed):
+    """With STALL set, it finishes six games and then thinks until its match is stopped."""
+    if "STALL" in os.environ and game.ticks < 2 and next(_begun) >= 6:
+        for _ in range(3000):
+            stop_if_cancelled()
+            time.sleep(0.01)
     return lowest(game, seat, seed)
 
 

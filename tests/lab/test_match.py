@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -255,11 +256,12 @@ def test_bad_arguments_are_refused(cli, tmp_path, monkeypatch, arguments, messag
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_command_resumes_with_every_game_once(cli, tmp_path, how):
     path = tmp_path / "results.jsonl"
-    arguments = ["match", "othello", "--bots", f"random,{OWN}:slow", "--games", "24", "--json"]
+    arguments = ["match", "othello", "--bots", f"random,{OWN}:stalling", "--games", "24", "--json"]
     lab.match("othello", ["random"], 1)  # so that the command has nothing to compile
     with subprocess.Popen(
         [sys.executable, "-m", "tickboard", *arguments, "-o", path, "--threads", "2"],
         stderr=subprocess.PIPE,
+        env=os.environ | {"STALL": "1"},
         # A test run in the background inherits an ignored SIGINT.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:

@@ -155,6 +155,7 @@ def test_real_processes_with_one_killed_and_coming_back(spawn, cli):
     assert invitation["address"].startswith("127.0.0.1:")
     join = ("join", invitation["address"], "--code", invitation["code"])
     steady, victim = spawn(*join, "--bots", "normal"), spawn(*join)
+    steady.until("joined", seat=steady.until("welcome")["seat"])
     welcome = victim.until("welcome")
     victim.until("joined", seat=welcome["seat"])
     victim.popen.kill()

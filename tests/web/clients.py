@@ -39,8 +39,8 @@ def open_room(server, kind, players=("human",), **options):
     return json.loads(body)
 
 
-def eventually(holds, seconds=30):
-    deadline = time.monotonic() + seconds
+def eventually(holds):
+    deadline = time.monotonic() + PATIENCE
     while not (found := holds()):
         assert time.monotonic() < deadline
         time.sleep(0.02)

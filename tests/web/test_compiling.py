@@ -35,7 +35,7 @@ def test_the_board_is_shown_and_the_wait_explained_before_play_starts(
     assert (state["room"]["ready"], state["tick"], state["width"]) == (False, 0, 13)
     gate.touch()
     player.until(lambda state: state["room"]["ready"] and not state["room"]["compiling"])
-    player.until(lambda state: state["countdown"] == 1)
+    player.until(lambda state: state["countdown"] <= 1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -109,6 +109,7 @@ def test_rooms_of_format_1_still_open_and_newer_ones_are_left_alone(tmp_path):
     assert [len(line) for line in states["othello"]["lines"]] == [3, 1]
 
 
+@pytest.mark.usefixtures("new_rooms_wait")
 @pytest.mark.parametrize("limits", [{"empty_room_seconds": 0.1}])
 def test_a_room_comes_back_after_time_away_until_its_host_removes_it(server, host, join):
     player = host("sokoban", file=LEVELS)
@@ -143,7 +144,8 @@ def test_sokoban_attempts_can_always_be_had_back(host):
     assert player.ask("export") == "r"
 
 
-def test_a_level_finished_by_hand_is_the_players_and_is_saved_once(server, host):
+def test_a_level_finished_by_hand_is_the_players_and_is_saved_once(server, host, monkeypatch):
+    monkeypatch.setattr("tickboard.web.games.sokoban._WATCHING_PACE", 0.01)
     player = host("sokoban", file=LEVELS)
     player.ask("set_speed", speed=0.1)
     player.ask("watch_answer")

@@ -12,6 +12,7 @@ from web.pages import choose, enter, press, table_of
 from tickboard import Replay
 from tickboard.core import registry
 from tickboard.core.usercode import import_file
+from tickboard.web.games.own import table as own_table
 from tickboard.web.looks import picture_of
 
 NIM = """\
@@ -137,18 +138,23 @@ def test_saving_the_file_reloads_the_game_and_errors_name_their_line(visit, tmp_
 
 
 @serving("pen.py:world")
-def test_keys_and_the_pointer_fill_a_worlds_input_record(server, visit, tmp_path):
+def test_keys_and_the_pointer_fill_a_worlds_input_record(visit, tmp_path, monkeypatch):
+    def tick_all(session, ticks, bots, usual=own_table._tick_all):
+        usual(session, ticks, bots)
+        paper = session.game[import_file(tmp_path / "pen.py").Paper]
+        seen.append((paper.height > 0, paper.cells[5, 7]))
+
+    seen = []
+    monkeypatch.setattr(own_table, "_tick_all", tick_all)
+    monkeypatch.setattr(own_table, "COUNTDOWN_SECONDS", 0)
     page = visit()
     enter(page, "Pen")
-    table = table_of(server, page)
-    eventually(lambda: table.game.ticks)
+    assert eventually(lambda: seen)[-1] == (False, 0)
     page.keyboard.press("ArrowUp")
     click_picture(page, 0.275, 0.25)
-    page.wait_for_timeout(300)
+    eventually(lambda: (True, 1) in seen)
     press(page, "Pause")
     expect(page.get_by_role("button", name="Pause")).to_have_attribute("aria-pressed", "true")
-    paper = table.game[import_file(tmp_path / "pen.py").Paper]
-    assert (paper.height > 0, paper.cells[5, 7]) == (True, 1)
 
 
 def test_installed_games_appear_but_a_page_names_no_code(server, monkeypatch, tmp_path):
@@ -164,7 +170,7 @@ def test_installed_games_appear_but_a_page_names_no_code(server, monkeypatch, tm
 
 @pytest.mark.parametrize("games", ["arena.py:ArenaWorld", "arena.py:ArenaGame"], indirect=True)
 def test_the_arena_is_played_by_its_input_record(server, host, games, monkeypatch):
-    monkeypatch.setattr("tickboard.web.games.own.table.COUNTDOWN_SECONDS", 0)
+    monkeypatch.setattr(own_table, "COUNTDOWN_SECONDS", 0)
     player = host("own", ["human", "idle"], game=games[0].rpartition("/")[2])
     assert [c["role"] for c in player.state["inputs"]["controls"]] == ["across", "along", "button"]
     player.ask("give", values={"dx": 0, "dy": 1, "fire": False})
