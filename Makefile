@@ -9,8 +9,10 @@ READY := $(VENV)/ready
 demo: $(READY)
 	$(BIN)/tickboard demo
 
+# Tests start many processes, which are slow without bytecode. tests/conftest.py orders the groups.
 test: $(READY)
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/python -m compileall -q src
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 
 lint: $(READY)
 	$(BIN)/ruff check .

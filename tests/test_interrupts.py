@@ -70,6 +70,7 @@ def interrupted_at(line, how, work, *arguments):
 def opening(game_name, ticks=3):
     """A small game, some actions for it, and its hash before and after each."""
     options = {"width": 24, "height": 24} if game_name in WORLDS else {}
+    options |= {"seats": 1} if game_name == "sand" else {}  # each brush is hundreds of lines
     start = tickboard.new(game_name, seed=3, **options)
     game, turns, hashes = start.clone(), [], [start.state_hash()]
     for actions in bot_turns(game, "random", 1, ticks):

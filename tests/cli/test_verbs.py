@@ -5,6 +5,7 @@ import pytest
 from support import EXAMPLES
 
 from tickboard.cli.common import report
+from tickboard.warming import jobs
 
 PIG = f"{EXAMPLES / 'pig.py'}:Pig"
 
@@ -120,6 +121,7 @@ def test_users_text_stays_text(capsys):
 @pytest.mark.parametrize("command", ["games", "demo"])
 def test_an_installed_game_that_cannot_start_stops_no_other(cli, command, monkeypatch):
     monkeypatch.setattr("tickboard.games", lambda: ["nowhere_at_all:Game", "othello"])
+    monkeypatch.setattr(jobs, "DEMO", [job for job in jobs.DEMO if job.part == "othello"])
     done = cli(command, "--json")
     assert (done.code, len(done.rows)) == (0, 1)
     assert "nowhere_at_all:Game is left out: can't import" in done.err

@@ -20,11 +20,20 @@ assert_type(tickboard.new(Mine, 3), Mine)
 assert_type(tickboard.new(Mine()), Mine)
 tickboard.new("mine.py:Mine").anything()
 """
+# Reading these libraries would take most of the time.
+SETTINGS = """
+[mypy]
+follow_imports = silent
+[mypy-numpy.*,numba.*,llvmlite.*,PIL.*,distributed.*]
+follow_imports = skip
+follow_imports_for_stubs = true
+"""
 
 
 def test_new_is_typed(tmp_path):
+    (settings := tmp_path / "mypy.ini").write_text(SETTINGS)
     report, _, code = api.run(
-        ["--config-file=", "--follow-imports=silent", "--cache-dir", str(tmp_path), "-c", PROGRAM]
+        ["--config-file", str(settings), "--cache-dir", os.devnull, "-c", PROGRAM]
     )
     assert code == 0, report
 

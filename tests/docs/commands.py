@@ -7,9 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
-from support import ROOT
-
-from tickboard import cli
+from support import ROOT, tickboard_command
 
 # These wait for a person or a peer, or take minutes.
 ENDLESS = ("serve", "host", "join", "compile", "othello gtp", "othello nboard", "othello train")
@@ -77,9 +75,7 @@ def descend(command, arguments):
 
 
 def parse_tickboard(arguments):
-    from typer.main import get_command
-
-    descend(get_command(cli._build()), arguments)
+    descend(tickboard_command(), arguments)
     must_exist(word.split(":")[0] for word in arguments if word.startswith("examples/"))
 
 

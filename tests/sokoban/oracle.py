@@ -3,6 +3,7 @@
 import heapq
 import random
 from collections import deque
+from functools import cache
 from itertools import count
 
 from tickboard.sokoban import Level, SokobanPlus, TileKind
@@ -12,6 +13,7 @@ DIAGONALS = {"w": (-1, -1), "n": (1, -1), "s": (-1, 1), "e": (1, 1)}
 LETTERS = {"sokoban": "lrud", "hexoban": "lrudns", "trioban": "lrudns", "octoban": "lrudnswe"}
 
 
+@cache
 def step(tiling, cell, letter):
     x, y = cell
     even = (x + y) % 2 == 0

@@ -280,9 +280,9 @@ def test_inputs_are_cleaned_and_go_to_their_owners_entities():
     assert world.ticks == 3
 
 
-@pytest.mark.parametrize("game", [fleet, fleet()], ids=["a function", "a world"])
-def test_a_users_world_conforms(game):
-    check_game(game, ticks=20, seeds=[4])
+@pytest.mark.parametrize("is_made", [False, True], ids=["a function", "a world"])
+def test_a_users_world_conforms(is_made):
+    check_game(fleet() if is_made else fleet, ticks=20, seeds=[4])
 
 
 def test_restarting_keeps_what_was_set_up_before_the_first_tick():

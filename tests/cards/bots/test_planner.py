@@ -7,7 +7,7 @@ from tickboard.cards import balance
 pytestmark = pytest.mark.bounds
 
 WINS = {
-    "buffs in order": table(
+    "buffs in order": lambda: table(
         "Inner Fire",
         "Divine Spirit",
         "Divine Spirit",
@@ -15,13 +15,13 @@ WINS = {
         enemy=["War Golem"],
         p2={"health": 28},
     ),
-    "past a Taunt": table(
+    "past a Taunt": lambda: table(
         "Ironbeak Owl", "Bloodlust", own=["Wisp"] * 3, enemy=["Sunwalker"], p2={"health": 12}
     ),
-    "an option": table(
+    "an option": lambda: table(
         "Druid of the Claw", "Savage Roar", enemy=["Chillwind Yeti"], p2={"health": 8}
     ),
-    "Spell Damage first": table(
+    "Spell Damage first": lambda: table(
         "Frostbolt",
         "Ice Lance",
         "Fireball",
@@ -29,10 +29,10 @@ WINS = {
         enemy=["Raid Leader"],
         p2={"health": 16},
     ),
-    "its own minion": table(
+    "its own minion": lambda: table(
         "Grommash Hellscream", "Inner Rage", enemy=["Magma Rager"], p2={"health": 12}
     ),
-    "twice from hand": table(
+    "twice from hand": lambda: table(
         "Leeroy Jenkins", "Shadowstep", "Cold Blood", enemy=["Wisp"], p2={"health": 16}
     ),
 }
@@ -40,7 +40,7 @@ WINS = {
 
 @pytest.mark.parametrize("name", WINS)
 def test_it_finds_a_win_that_takes_several_actions(name):
-    game = WINS[name].game.clone()
+    game = WINS[name]().game
     while game.to_act() == [0]:
         tickboard.run(game, "planner", ticks=1)
     assert game.scores() == [1, 0]

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from cards.engine.test_properties import Fault, broken_invariant, fault_in
+from cards.engine.audit import Fault, broken_invariant, fault_in
 
 import tickboard
 from tickboard.cards import CardsGame, Deck, parse_cards
