@@ -14,6 +14,8 @@ from tickboard.sokoban.solver.deadlocks.patterns import teach
 from tickboard.sokoban.solver.foresight import find_deadlock
 from tickboard.sokoban.solver.lane import Lane
 from tickboard.sokoban.solver.recipes import THOROUGH
+from tickboard.sokoban.solver.replay import Walker, box_moves
+from tickboard.sokoban.solver.search.archive import Archive
 from tickboard.sokoban.solver.search.puzzle import Puzzle
 from tickboard.sokoban.solver.search.store import Search, Store
 from tickboard.sokoban.solver.search.strategy import Team
@@ -62,7 +64,7 @@ def test_feature_space_search_solves_by_itself_and_proves_nothing(number):
         generated = generate(seed, tessellation=tiling, height=6)
         for level in (random_level(seed, tiling, (5, 4), 3, walls=0.1), generated):
             solvable = level is generated or bool(Oracle(level).fewest_pushes())
-            lane = Lane(level._layout(), number, 10**8)
+            lane = Lane(Puzzle(level._layout()), number, 10**8)
             lane.run(10**12, 10**4 if solvable else 10, lambda: True)
             assert lane.progress is (Progress.FOUND if solvable else Progress.PAUSED), str(level)
             assert not solvable or check(level, lane.lurd())
@@ -84,6 +86,34 @@ def test_best_first_search_is_complete_in_either_direction(backward):
                 search = Search(store, Puzzle(layout, pulling=True), Team.BACKWARD, THOROUGH)
             found = search.advance(10**12, 10**9) is Progress.FOUND
             assert found == bool(Oracle(level).fewest_pushes()), str(level)
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("memory", [10**8, 0], ids=["roomy", "full"])
+def test_separate_searches_meet_in_the_archive_if_there_is_a_solution(memory):
+    results = Counter()
+    for shape in ("squares", "crowded squares", "hexagons", "triangles", "octagons"):
+        for seed in range(14):
+            level = random_level(seed, **SHAPES[shape])
+            if (layout := level._layout()).boxes == layout.goals:
+                continue
+            puzzles = Puzzle(layout), Puzzle(layout, pulling=True)
+            archive, meeting = Archive(puzzles[0].pieces, memory), None
+            searches = [
+                Search(Store(puzzle.pieces, 10**8), puzzle, team, THOROUGH)
+                for puzzle, team in zip(puzzles, Team, strict=False)
+            ]
+            while searches and not meeting:
+                search = searches.pop(0)
+                if search.advance(10**12, search.store.expanded + 3) is Progress.PAUSED:
+                    searches.append(search)
+                meeting = archive.take_in(search.store)
+            assert bool(meeting) == bool(memory and Oracle(level).fewest_pushes()), str(level)
+            if meeting:
+                moves = box_moves(*meeting, len(layout.boxes))
+                assert check(level, Walker(puzzles[0]).lurd(moves)), str(level)
+            results[bool(meeting)] += 1
+    assert results[bool(memory)] > 10
 
 
 @pytest.mark.bounds
@@ -158,7 +188,7 @@ def test_no_deadlock_rule_condemns_a_position_that_can_be_solved():
 def test_attempts_on_larger_levels_stay_within_their_arrays():
     for seed in range(4):
         level = generate(seed, width=16, height=14, boxes=14)
-        lane = Lane(level._layout(), seed, 10**8)
+        lane = Lane(Puzzle(level._layout()), seed, 10**8)
         lane.run(10**12, 4000, lambda: True)
         assert lane.progress is Progress.PAUSED or check(level, lane.lurd())
 

@@ -21,6 +21,7 @@ MAX_BOXES = 1000
 MAX_PIECES = MAX_BOXES + 256
 CAPACITY = MAX_FLOOR + 32  # not a multiple of a page, so that arrays don't evict each other
 
+EARLIER = COLUMNS // 2
 WALL = 0
 BLOCKED = 0xFFFF
 EVERY_SIDE = 0xFF
@@ -76,11 +77,15 @@ class Board:
     effort: I64
     """Roughly, the cells visited so far: a clock that runs alike on every machine."""
     stop_count: I64
+    reach: I64
+    """The size of the first pusher's region."""
     signature: U64
     """The `signature_of` every box together, as of the last survey."""
     neighbours: Annotated[Array[U16], CAPACITY * COLUMNS]
     exits: Annotated[Array[U16], CAPACITY * COLUMNS]
     """The same, but each neighbour only once."""
+    earlier: Annotated[Array[U16], CAPACITY * EARLIER]
+    """Those of them with a lesser number, the greatest first."""
     goal_kind: CellBytes
     goals: PieceWords
     kinds: PieceWords
@@ -97,6 +102,8 @@ class Board:
     region_start: CellWords
     queue: CellWords
     region_size: CellWords
+    link: CellWords
+    """See `regions.py`."""
     faces: Faces
     seen: CellBytes
     stops: Annotated[Array[Stop], CAPACITY * COLUMNS]
@@ -168,14 +175,14 @@ def _enqueue(board: Board, marks: Array[int], cell: int, mark: int, label: int, 
 
 
 @nowrap_kernel.inner
-def flood(board: Board, marks: Array[int], start: int, label: int) -> tuple[int, int]:
-    """Label the unmarked cells around `start`, listing them in `queue`: the least, and how many."""
+def flood(board: Board, marks: Array[int], start: int, label: int) -> int:
+    """Label the unmarked cells around `start`, and list them in `queue`. Returns how many."""
     board.queue[0], marks[start] = start, label
-    done, found, least, sides = 0, 1, start, board.sides
+    done, found, sides = 0, 1, board.sides
     while done < found:
         cell = i64(board.queue[done])
         done += 1
-        least, at = min(least, cell), cell * COLUMNS
+        at = cell * COLUMNS
         while at < cell * COLUMNS + sides:  # four at a time, all read before any is written
             a, b, c, d = (
                 board.exits[at],
@@ -190,25 +197,7 @@ def flood(board: Board, marks: Array[int], start: int, label: int) -> tuple[int,
             found = _enqueue(board, marks, d, on_d, label, found)
             at += 4
     board.effort += found + 8
-    return least, found
-
-
-@nowrap_kernel.inner
-def label_the_rest(board: Board, labelled: int) -> int:
-    """Give the regions that have no label yet the next ones. Returns the last."""
-    cell, left = 0, board.cells - 1
-    for box in range(board.boxes):
-        left -= not board.pieces[box] & RETIRED
-    for label in range(1, labelled + 1):
-        left -= board.region_size[label]
-    while left:
-        cell += 1
-        if board.region[cell] == 0:
-            labelled += 1
-            size = flood(board, board.region, cell, labelled)[1]
-            board.region_start[labelled], board.region_size[labelled] = cell, size
-            left -= size
-    return labelled
+    return found
 
 
 @nowrap_kernel.inline
@@ -244,24 +233,6 @@ def survey_boxes(board: Board) -> U64:
             signature |= signature_of(cell)
     board.signature = signature
     return key
-
-
-@nowrap_kernel.inner
-def survey_pushers(board: Board) -> tuple[U64, int]:
-    """Label the pushers' regions. Returns their share of the key, and the number of labels.
-
-    A lone pusher leaves the key's low half alone, so a table's slot is known before this is done.
-    """
-    mark_obstacles(board, board.region)
-    key, labelled = u64(0), 0
-    for pusher in range(board.boxes, board.boxes + board.pushers):
-        cell = board.pieces[pusher]
-        if board.region[cell] == 0:
-            labelled += 1
-            least, size = flood(board, board.region, cell, labelled)
-            board.region_start[labelled], board.region_size[labelled] = least, size
-        key += piece_key(0, board.region_start[board.region[cell]])
-    return key << u64(32 if board.pushers == 1 else 0), labelled
 
 
 @nowrap_kernel.inner

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.records import Array
 from tickboard.sokoban.model.layout import Layout
-from tickboard.sokoban.solver.board import WALL, lay_out, survey_boxes, survey_pushers
+from tickboard.sokoban.solver.board import WALL, lay_out, survey_boxes
 from tickboard.sokoban.solver.deadlocks.workspace import Finding, Workspace, examine
+from tickboard.sokoban.solver.regions import survey_pushers
 from tickboard.sokoban.solver.search.puzzle import Puzzle
 
 _THOROUGHNESS = 10

@@ -1,12 +1,13 @@
 """A lane: searches that run one after another, on one thread at a time."""
 
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from tickboard.core.rng import Rng
-from tickboard.sokoban.model.layout import Layout
 from tickboard.sokoban.solver.packing import (
     Order,
     depths_of,
@@ -15,7 +16,8 @@ from tickboard.sokoban.solver.packing import (
     write_order,
 )
 from tickboard.sokoban.solver.recipes import Recipe, Settings, recipes
-from tickboard.sokoban.solver.replay import BoxMove, Walker, box_moves
+from tickboard.sokoban.solver.replay import Walker, box_moves
+from tickboard.sokoban.solver.search.archive import Archive, Meeting
 from tickboard.sokoban.solver.search.puzzle import Puzzle
 from tickboard.sokoban.solver.search.store import OutOfMemory, Search, Store
 from tickboard.sokoban.solver.search.strategy import Team
@@ -25,26 +27,37 @@ SLICE = 200_000
 """Of effort: a millisecond or two."""
 _EFFORT_TO_TRACE = 24
 """For each cell, and each step of a packing order."""
+_THOROUGH_START = 30 * SLICE
 _MOST_SHORTAGES = 12
 """A lane that has run out of memory so often gives up."""
 
 Slices = Iterator[Progress]
 
 
+class Thorough(NamedTuple):
+    """Best-first search from both ends."""
+
+    settings: Settings
+    memory: int
+    share: float = 1
+    """Of its lane's effort, after a head start. Attempts get the rest."""
+
+
 class Lane:
-    """It starts with best-first search from both ends, if given `thorough` settings for that."""
+    """It makes one attempt after another, each within `memory`, beside any `thorough` search."""
 
     def __init__(
-        self, layout: Layout, number: int, memory: int, thorough: Settings | None = None
+        self, forward: Puzzle, number: int, memory: int, thorough: Thorough | None = None
     ) -> None:
-        self.forward, self.memory = Puzzle(layout), memory
+        self.forward, self._memory, layout = forward, memory, forward.layout
         # Searching backward from a level that starts solved would meet its start with no push.
-        is_optimal = bool(thorough and thorough.get("optimal"))
+        is_optimal = bool(thorough and thorough.settings.get("optimal"))
         self.reversible = len(layout.pushers) == 1 and layout.boxes != layout.goals
         self.reversible &= not is_optimal
-        self.has_features = self.forward.is_plain and not is_optimal
+        self.has_features = forward.is_plain and not is_optimal
         self.expanded = self.spent = self._allowed = self._most_expanded = 0
-        self._solution: list[BoxMove] = []
+        self._meeting: Meeting = [], []
+        self._grown: dict[Store, None] = {}
         self.progress = Progress.PAUSED
         """`EXHAUSTED` is a proof. `NEEDS_ROOM` means that the lane has given up."""
         self._slices = self._work(number, thorough)
@@ -53,29 +66,57 @@ class Lane:
     def backward(self) -> Puzzle:
         return Puzzle(self.forward.layout, pulling=True)
 
+    @property
+    def is_done(self) -> bool:
+        """Whether its last `run` was not cut short."""
+        return self.progress is not Progress.PAUSED or self.spent >= self._allowed
+
     def run(self, effort: int, nodes: int, goes_on: Callable[[], bool]) -> None:
         """Work for so much more effort, and expand at most so many more nodes."""
         self._allowed += effort  # what one long step overspends comes off the next round
         self._most_expanded = self.expanded + nodes
-        while self.progress is Progress.PAUSED and self.spent < self._allowed and goes_on():
+        while not self.is_done and goes_on():
             self.progress = next(self._slices)
             if self.expanded >= self._most_expanded:
                 break
 
+    def report_to(self, archive: Archive) -> None:
+        """Hand in the positions found since the last time. One of them may complete a solution."""
+        grown, self._grown = self._grown, {}
+        for store in grown:
+            if meeting := archive.take_in(store):
+                self._meeting, self.progress = meeting, Progress.FOUND
+                return
+
     def close(self) -> None:
         """Free the memory now, and not when Python next looks for circles."""
         self._slices.close()
+        self._grown.clear()
 
     def lurd(self) -> str:
         """The solution, once it is `FOUND`."""
-        return Walker(self.forward).lurd(self._solution)
+        return Walker(self.forward).lurd(box_moves(*self._meeting, len(self.forward.boxes)))
 
-    def _work(self, number: int, thorough: Settings | None) -> Generator[Progress, None, None]:
-        try:
-            if thorough:
-                yield from self._search_thoroughly(thorough)
-        except (OutOfMemory, MemoryError):
-            pass
+    def _work(self, number: int, thorough: Thorough | None) -> Generator[Progress, None, None]:
+        attempts = self._attempt(number)
+        if thorough:
+            with suppress(OutOfMemory, MemoryError):
+                yield from self._by_turns(thorough, attempts)
+        yield from attempts
+        yield Progress.NEEDS_ROOM
+
+    def _by_turns(self, thorough: Thorough, attempts: Slices) -> Slices:
+        on_attempts = 0
+        for progress in self._search_thoroughly(thorough):
+            yield progress
+            while on_attempts < (self.spent - _THOROUGH_START) * (1 - thorough.share):
+                before = self.spent
+                if (attempted := next(attempts, None)) is None:
+                    break
+                on_attempts += self.spent - before
+                yield attempted
+
+    def _attempt(self, number: int) -> Slices:
         shortages = 0
         for recipe in recipes(number, self.forward) if self.has_features else ():
             try:
@@ -85,10 +126,9 @@ class Lane:
                     break
                 self.spent += SLICE
                 yield Progress.PAUSED
-        yield Progress.NEEDS_ROOM
 
-    def _search_thoroughly(self, settings: Settings) -> Slices:
-        store = self._store()
+    def _search_thoroughly(self, thorough: Thorough) -> Slices:
+        store, settings = Store(self.forward.pieces, thorough.memory), thorough.settings
         ends = [Search(store, self.forward, Team.FORWARD, settings)]
         yield self._advance(ends[0])
         if self.reversible:
@@ -109,7 +149,7 @@ class Lane:
                 return
             yield progress
         while sum(search.spent for search in searches) < recipe.effort:
-            progress = self._advance(min(searches, key=lambda search: search.spent))
+            progress = self._advance(min(searches, key=_turn))
             if progress is Progress.EXHAUSTED:
                 return
             yield progress
@@ -136,7 +176,7 @@ class Lane:
         return without_parking(order_from(store.path(int(last)), opposite), set(kept.tolist()))
 
     def _store(self) -> Store:
-        return Store(len(self.forward.boxes) + len(self.forward.pushers), self.memory)
+        return Store(self.forward.pieces, self._memory)
 
     def _advance(self, search: Search) -> Progress:
         store = search.store
@@ -146,12 +186,20 @@ class Lane:
         finally:
             self.expanded += store.expanded - nodes
             self.spent += search.spent - effort
-        if progress is Progress.FOUND and search.team is not Team.PLANNER:
+        if search.team is Team.PLANNER:
+            return progress
+        if self.has_features:
+            self._grown[store] = None
+        if progress is Progress.FOUND:
             found, met = int(store.counts["found"]), int(store.counts["met"])
-            paths = [store.path(found), [] if met == NONE else store.path(met)]
-            first, second = paths[::-1] if search.team is Team.BACKWARD else paths
-            self._solution = box_moves(first, second, len(self.forward.boxes))
+            paths = store.path(found), [] if met == NONE else store.path(met)
+            self._meeting = paths[::-1] if search.team is Team.BACKWARD else paths
         return progress
+
+
+def _turn(search: Search) -> int:
+    """The forward search gets twice the effort, as it finds two thirds of a typical solution."""
+    return search.spent * (2 if search.puzzle.pulling else 1)
 
 
 def _prepared(store: Store, puzzle: Puzzle, recipe: Recipe, order: Order) -> Search:

@@ -14,6 +14,7 @@ from tickboard.sokoban.model.tessellation import COLUMNS, Size2D, Tessellation, 
 from tickboard.sokoban.solver.board import (
     BLOCKED,
     BOARD,
+    EARLIER,
     EVERY_SIDE,
     MAX_FLOOR,
     REACHED,
@@ -96,6 +97,10 @@ class Maze:
             self.exits[:, 1::2] = WALL
             self.exits = self.exits[:, ::-1]
 
+    def _earlier(self) -> Cells:
+        lesser = np.where(self.exits < np.arange(self.cells)[:, None], self.exits, WALL)
+        return np.sort(lesser)[:, : -EARLIER - 1 : -1]
+
     def numbered(self, positions: Iterable[int]) -> Cells:
         return self._numbers[list(positions)]
 
@@ -106,6 +111,7 @@ class Maze:
         board["pushers"], board["pulling"] = self.pushers, pulling
         board["neighbours"][0, : self.neighbours.size] = self.neighbours.ravel()
         board["exits"][0, : self.exits.size] = self.exits.ravel()
+        board["earlier"][0, : self.cells * EARLIER] = self._earlier().ravel()
         board["occupant"][0, WALL] = BLOCKED
         board["anywhere"][0, : self.cells] = EVERY_SIDE
         directions = self.tessellation.directions

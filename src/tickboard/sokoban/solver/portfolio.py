@@ -15,10 +15,11 @@ import numpy as np
 from tickboard.core.threads import map_threads
 from tickboard.sokoban.model.layout import Layout
 from tickboard.sokoban.solver.deadlocks.patterns import teach
-from tickboard.sokoban.solver.lane import SLICE, Lane
+from tickboard.sokoban.solver.lane import SLICE, Lane, Thorough
 from tickboard.sokoban.solver.recipes import OPTIMAL, THOROUGH
+from tickboard.sokoban.solver.search.archive import Archive
 from tickboard.sokoban.solver.search.puzzle import Puzzle
-from tickboard.sokoban.solver.search.store import load_refile
+from tickboard.sokoban.solver.search.store import Store, load_refile
 from tickboard.sokoban.solver.search.terrain import survey
 from tickboard.sokoban.solver.search.tree import Progress
 
@@ -28,24 +29,28 @@ _LANE_TABLES = 24 * 10**6
 _HEAD_START = 3 * SLICE
 _LONGEST_ROUND = 24 * SLICE
 _FEW_POSITIONS = 2**34
-"""On a level with fewer, the first lane is likeliest to win, and gets half of the time."""
+"""On a level with fewer, the thorough search is likeliest to win, and gets half of the time."""
+_THOROUGH_SHARE = 0.25
+"""Of the first lane's time, on any other level."""
 
 
 class Portfolio:
     def __init__(self, layout: Layout, memory: int, optimal: bool) -> None:
-        first = Lane(layout, 0, memory, OPTIMAL if optimal else THOROUGH)
-        self._lanes, self._layout, self._memory = [first], layout, memory
-        self._lane_count = 1
-        if first.has_features:
-            self._lane_count = min(LANES, 2 + memory // (4 * _LANE_TABLES))
-            self._memory -= (self._lane_count - 2) * _LANE_TABLES
-            first.memory = self._memory // 2
-        live_cells = int(np.count_nonzero(first.forward.nearest >= 0))
+        puzzle, self._layout = Puzzle(layout), layout
+        live_cells = int(np.count_nonzero(puzzle.nearest >= 0))
         is_small = comb(live_cells, len(layout.boxes)) < _FEW_POSITIONS
+        thorough, self._lane_count = Thorough(OPTIMAL if optimal else THOROUGH, memory), 1
+        if puzzle.is_plain and not optimal:
+            self._lane_count = min(LANES, 2 + memory // (4 * _LANE_TABLES))
+            memory -= (self._lane_count - 2) * _LANE_TABLES
+            thorough = Thorough(THOROUGH, memory * 3 // 8, 1 if is_small else _THOROUGH_SHARE)
+        self._attempts_memory = memory // 2 // self._lane_count
+        self._archive = Archive(puzzle.pieces, memory // 8)
+        self._lanes = [Lane(puzzle, 0, self._attempts_memory, thorough)]
         self._first_share = LANES - 1 if is_small else 1
         self._taught = [0] * LANES
         self.expanded = 0
-        self.finisher = first
+        self.finisher = self._lanes[0]
 
     def search(self, threads: int, most_expanded: int, must_stop: Callable[[], bool]) -> Progress:
         """`PAUSED` if a limit ended it, `NEEDS_ROOM` if memory did.
@@ -69,8 +74,7 @@ class Portfolio:
 
     def _open_lanes(self) -> None:
         for number in range(len(self._lanes), self._lane_count):
-            memory = self._memory // 2 // (self._lane_count - 1)
-            self._lanes.append(Lane(self._layout, number, memory))
+            self._lanes.append(Lane(Puzzle(self._layout), number, self._attempts_memory))
 
     def _round(self, effort: int, threads: int, most_expanded: int) -> Progress:
         """The result is as if the lanes had run in order, and stopped at the first that ended."""
@@ -87,6 +91,12 @@ class Portfolio:
             if _has_ended(lane) and self.expanded <= most_expanded:
                 self.finisher = lane
                 return lane.progress
+        if self.expanded <= most_expanded and all(lane.is_done for lane in lanes):
+            for lane in lanes:
+                lane.report_to(self._archive)
+                if _has_ended(lane):
+                    self.finisher = lane
+                    return lane.progress
         self.expanded = min(self.expanded, most_expanded)
         has_room = len(lanes) < self._lane_count or any(
             lane.progress is not Progress.NEEDS_ROOM for lane in lanes
@@ -111,6 +121,7 @@ def load_kernels(layout: Layout) -> None:
     """Those that a small level would not need."""
     puzzle = Puzzle(layout)
     load_refile()
+    Archive(1, 0).take_in(Store(1, 0))
     teach(puzzle.patterns, 0, 0, puzzle.patterns)
     survey(puzzle.maze, puzzle.board, puzzle.boxes)
 

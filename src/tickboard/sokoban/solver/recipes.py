@@ -68,32 +68,34 @@ class Recipe(NamedTuple):
 
 _SEARCH_CHOICES = {
     "cost_weight": (2**46, 2**46, 2**46, 2**29, 2**26, 2**23),
-    "distance_weight": (1, 1, 2**19, 2**21, 2**24),
+    "out_of_plan_weight": (2**25, 2**31, 2**31),
+    "regions_weight": (2**22, 2**26),
+    "distance_weight": (1, 2**21, 2**24, 2**24),
     "reach_weight": (0, -(2**21)),
-    "staleness_weight": (0, 0, 2**47),
+    "staleness_weight": (0, 0, 0, 0, 2**47),
     "pairs_boxes": (0, 0, 0, 1),
     "advisors": (_ALL_ADVISORS, _ALL_ADVISORS, _CAUTIOUS, _CAUTIOUS, _ESSENTIAL),
     "sorts_doorways": (0, 1),
     "reach_grades": (0, 0, 14),
     "sibling_cost": (1, 3),
-    "distant_cost": (0, 2),
-    "forgets": (1, 1, 1, 0),
-    "focus": (8, 8, 32, 128),
+    "distant_cost": (0, 0, 1, 2),
+    "forgets": (1, 1, 1, 1, 1, 0),
+    "focus": (8, 8, 32, 32, 128),
 }
 _PLANNER_CHOICES = {
     "advisors": (_ESSENTIAL, _ALL_ADVISORS),
     "distance_weight": (1, 1, 2**22),
-    "access_weight": (0, -(2**10)),
+    "access_weight": (0, -(2**10), -(2**10)),
     "regions_weight": (0, 0, 2**26),
     "sibling_cost": (0, 2),
 }
 _OTHER_CHOICES: dict[str, tuple[Any, ...]] = {
-    "planned": ((False, True),) * 6 + ((False,), ()),
+    "planned": ((False, True),) * 8 + ((False,), ()),
     "evicts": (True, True, False),
-    "parking": (2, MAX_STEPS, MAX_STEPS),
-    "lookahead": (0, 2, 2, MAX_STEPS),
-    "guide": ((1, 1), (1, 1), (-1, 1), (-1, 1), (1, 0)),
-    "noise": (0, 0, 8),
+    "parking": (2, MAX_STEPS, MAX_STEPS, MAX_STEPS),
+    "lookahead": (0, 2, MAX_STEPS, MAX_STEPS),
+    "guide": ((1, 1), (-1, 1), (-1, 1), (1, 0)),
+    "noise": (0, 0, 0, 8),
     "grades": (0, 12, 50),
 }
 """Each setting is drawn by itself. A value that is listed twice is twice as likely."""
@@ -120,8 +122,8 @@ _PATIENT_OTHER: dict[str, tuple[Any, ...]] = {
 _PATIENT_FROM = 4
 """From this attempt of a lane, half of them are patient."""
 
-_SHORTEST_ATTEMPT = 8_000_000
-_EFFORT_BY_SIZE = 120
+_SHORTEST_ATTEMPT = 4_000_000
+_EFFORT_BY_SIZE = 60
 """An attempt needs a move for each box, and each move looks at every box on every cell."""
 
 

@@ -4,16 +4,17 @@ A pairing is never made afresh. It starts from an earlier one, best that of the 
 and redoes only the boxes that differ.
 """
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from tickboard.core.kernel import nowrap_kernel
+from tickboard.core.memory import CACHE_LINE, prefetch
 from tickboard.core.records import I32, I64, U64, Array, i64, u64
 from tickboard.sokoban.solver.board import MAX_BOXES, RETIRED, WALL, Board, PieceWords
 from tickboard.sokoban.solver.deadlocks.distances import FAR, Distances, row_of
 
 IMPOSSIBLE = 1 << 50
 
-_KEPT_PAIRS = 2**17
+_KEPT_PAIRS = 2**16
 _MOST_KEPT = 2**14
 _ENDLESS = 1 << 60
 
@@ -152,6 +153,15 @@ def keep_pairing(board: Board, matching: Matching, node: int) -> None:
     matching.kept_settings[shelf] = matching.setting
     for goal in range(board.boxes):
         matching.kept[shelf * board.boxes + goal] = matching.pairs[goal]
+
+
+@nowrap_kernel.inline
+def fetch_pairing(board: Board, matching: Matching, node: int) -> None:
+    """Start to bring a node's pairing into the cache."""
+    kept: Any = matching.kept
+    first = _shelf(board, node) * board.boxes * kept.itemsize
+    for at in range(first, first + board.boxes * kept.itemsize, CACHE_LINE):
+        prefetch(kept.ctypes.data + u64(at))
 
 
 @nowrap_kernel.inner

@@ -280,6 +280,6 @@ def judge(board: Board, window: Window, patterns: Patterns, budget: int) -> int:
         if boxes & _bit(box):
             window.cells[size], window.node[window.cells[box]] = window.cells[box], BLOCKED
             size += 1
-    zone = flood(board, window.node, pusher_of(board), REACHED)[1]
+    zone = flood(board, window.node, pusher_of(board), REACHED)
     learn(board, patterns, window.cells, size, window.empty_goal if goal else WALL, zone)
     return Verdict.DEAD

@@ -8,7 +8,6 @@ from tickboard.sokoban.solver.board import (
     RETIRED,
     Board,
     beside,
-    label_the_rest,
     pusher_of,
     signature_of,
 )
@@ -17,6 +16,7 @@ from tickboard.sokoban.solver.deadlocks.distances import Distances, choose_table
 from tickboard.sokoban.solver.deadlocks.freeze import Frozen, find_frozen, is_stranding
 from tickboard.sokoban.solver.deadlocks.matching import IMPOSSIBLE, Matching, least_pushes
 from tickboard.sokoban.solver.deadlocks.patterns import Patterns, is_known_dead
+from tickboard.sokoban.solver.regions import label_regions
 
 
 class Finding(IntEnum):
@@ -52,7 +52,7 @@ def examine(work: Workspace, labelled: int, moved: int, weighed: bool) -> int:
     work.least_pushes = least_pushes(board, work.distances, work.matching, weighed)
     if work.least_pushes >= IMPOSSIBLE:
         return Finding.MATCHING
-    work.regions = regions = label_the_rest(board, labelled)
+    work.regions = regions = label_regions(board, labelled)
     searches = work.corrals.budget and regions > labelled
     if searches and corral_deadlock(board, work.corrals, work.patterns, regions, moved):
         return Finding.CORRAL

@@ -58,7 +58,7 @@ def _share_out(board: Board, ahead: int, movers: int, variant: int) -> tuple[boo
         if board.region[cell] == 0:
             parts += 1
             board.region_start[parts] = cell
-            board.region_size[parts] = flood(board, board.region, cell, parts)[1]
+            board.region_size[parts] = flood(board, board.region, cell, parts)
     digits, placed, variants, fits = variant, 0, 1, True
     for part in range(1, parts + 1):
         share = movers - placed

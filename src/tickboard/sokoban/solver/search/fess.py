@@ -8,7 +8,7 @@ moves, only the advised ones and each box's best are stored; the rest are fetche
 from tickboard.core.intrinsics import popcount
 from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.records import i64, u64
-from tickboard.sokoban.solver.board import REACHED, RETIRED, WALL, Board, manned_sides
+from tickboard.sokoban.solver.board import RETIRED, WALL, Board, manned_sides
 from tickboard.sokoban.solver.deadlocks.freeze import roomy_sides
 from tickboard.sokoban.solver.deadlocks.workspace import Workspace, is_fatal
 from tickboard.sokoban.solver.faces import join_faces, part_faces, restore_faces, save_faces
@@ -48,7 +48,7 @@ def _is_distant(terrain: Terrain, node: Node, cell: int) -> bool:
 @nowrap_kernel.inline
 def _bucket(board: Board, strategy: Strategy, now: Features) -> int:
     late, doorways = min(now.out_of_plan, 31), min(now.doorways, 8) * strategy.sorts_doorways
-    shut_off = board.cells - board.boxes - board.region_size[REACHED]
+    shut_off = board.cells - board.boxes - board.reach
     grade = max(0, shut_off) * strategy.reach_grades // board.cells
     if strategy.distance_step:
         grade += now.distance // strategy.distance_step
@@ -210,7 +210,7 @@ def expand(
     if features.packed > strategy.most_packed:
         strategy.most_packed, strategy.best_node = features.packed, move.node
         strategy.favourite = bucket
-    base, heap, features.option_count = strategy.reach_weight * board.region_size[REACHED], NONE, 0
+    base, heap, features.option_count = strategy.reach_weight * board.reach, NONE, 0
     if is_new and strategy.staleness_weight:
         base += strategy.staleness_weight * staleness(board, strategy, bucket, node.target)
     cost = i64(node.cost)

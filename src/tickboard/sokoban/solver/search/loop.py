@@ -15,12 +15,12 @@ from tickboard.sokoban.solver.board import (
     move_box,
     shoved,
     survey_boxes,
-    survey_pushers,
 )
 from tickboard.sokoban.solver.deadlocks.corrals import choose_urgent
 from tickboard.sokoban.solver.deadlocks.freeze import roomy_sides
 from tickboard.sokoban.solver.deadlocks.matching import (
     IMPOSSIBLE,
+    fetch_pairing,
     keep_pairing,
     least_change,
     recall_pairing,
@@ -32,6 +32,7 @@ from tickboard.sokoban.solver.deadlocks.workspace import (
     has_pattern,
     is_fatal,
 )
+from tickboard.sokoban.solver.regions import survey_pushers
 from tickboard.sokoban.solver.search import fess
 from tickboard.sokoban.solver.search.crowd import make_way
 from tickboard.sokoban.solver.search.features import Features
@@ -140,6 +141,7 @@ def _visit(
 ) -> int:
     """Try one move, and give a `Visit`. `move` is used as scratch."""
     board, counts, parent = work.board, tree.counts[0], i64(move.node)
+    fetch_pairing(board, work.matching, parent)
     load_position(tree, parent, board)
     is_move = move.kind == MoveKind.BOX or move.kind == MoveKind.LAST
     origin = i64(board.pieces[move.box]) if is_move else WALL
@@ -153,7 +155,7 @@ def _visit(
     key += pushers_key
     board.effort += _EFFORT_A_MOVE + board.boxes
     if move.kind != MoveKind.REVISIT:
-        own, opposite = look_up(strategy, tree, key, first_slot(tree.table, key))
+        own, opposite = look_up(tree, key, strategy.number, strategy.team)
         solved = is_move and strategy.team != Team.BACKWARD and is_packed(board)
         is_shorter = own != NONE and strategy.optimal and move.cost < tree.nodes[own].cost
         if own != NONE and not solved and not is_shorter:

@@ -35,6 +35,7 @@ class Puzzle:
         _check_limits(len(boxes), maze.cells, max(len(kinds), len(layout.pushers)))
         self.boxes, self.goals = maze.numbered(boxes), maze.numbered(goals)
         self.pushers = maze.numbered(layout.pushers)
+        self.pieces = len(self.boxes) + len(self.pushers)
         self.is_plain = len(layout.pushers) == 1 and len(kinds) == 1
 
         self.workspace, self.features = blank(WORKSPACE), blank(FEATURES)

@@ -16,7 +16,7 @@ from tickboard.sokoban.solver.search.terrain import TERRAIN
 from tickboard.sokoban.solver.search.tree import COUNTS, MOVE, NODE, NONE, Progress, Tree, refile
 
 _FIRST_NODES, _FIRST_SLOTS = 2**10, 2**13
-_LARGE_TABLE = 2**21
+_SMALL, _LARGE_TABLE = 2**13, 2**21
 _MOST_ITEMS = 2**30
 _REFILED_AT_ONCE = 2**21
 _NO_TERRAIN = blank(TERRAIN)
@@ -44,6 +44,8 @@ class Store:
         self.counts["nodes"] = self.counts["moves"] = 1
         self.nodes, self.moves = np.zeros(0, NODE), np.zeros(0, MOVE)
         self._pieces, self._table = np.zeros(0, np.uint16), np.zeros(_FIRST_SLOTS, np.uint64)
+        self.places = np.zeros(0, np.int32)
+        """For each node that the level's archive has read, its number there."""
         self.searches = 0
 
     @property
@@ -69,12 +71,13 @@ class Store:
             self.moves.resize(size, refcheck=False)
 
     def _spare(self) -> int:
-        arrays = self.nodes, self._pieces, self._table, self.moves
+        arrays = self.nodes, self._pieces, self._table, self.moves, self.places
         return self._limit - sum(array.nbytes for array in arrays)
 
     def _next_size(self, size: int, least: int, item_size: int) -> int:
-        """Half as large again, but leaving half the spare memory to the other arrays."""
-        more = min(max(size // 2, least, _FIRST_NODES), self._spare() // 2 // item_size)
+        """Much larger while small, but leaving half the spare memory to the other arrays."""
+        wanted = max(size // 2, min(2 * size, _SMALL), least, _FIRST_NODES)
+        more = min(wanted, self._spare() // 2 // item_size)
         if more < max(least, size // 100) or size + more > _MOST_ITEMS:
             raise OutOfMemory
         return size + more

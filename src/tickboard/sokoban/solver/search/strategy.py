@@ -10,6 +10,7 @@ from tickboard.sokoban.solver.search.tree import (
     LOW_HALF,
     NONE,
     Tree,
+    first_slot,
     merge,
     next_slot,
 )
@@ -200,16 +201,17 @@ def dequeue(strategy: Strategy, tree: Tree) -> tuple[int, int]:
 
 
 @nowrap_kernel.inner
-def look_up(strategy: Strategy, tree: Tree, key: U64, slot: int) -> tuple[int, int]:
-    """This search's node for a position, and a node of the opposite direction; or `NONE`."""
+def look_up(tree: Tree, key: U64, search: int, team: int) -> tuple[int, int]:
+    """A search's node for a position, and a node of the opposite direction; or `NONE`."""
     own = opposite = NONE
+    slot = first_slot(tree.table, key)
     while tree.table[slot]:
         if tree.table[slot] ^ key <= LOW_HALF:
             index = i64(tree.table[slot] & LOW_HALF)
             node = tree.nodes[index]
-            if node.key == key and node.search == strategy.number:
+            if node.key == key and node.search == search:
                 own = index
-            elif node.key == key and node.team ^ strategy.team == Team.FORWARD ^ Team.BACKWARD:
+            elif node.key == key and node.team ^ team == Team.FORWARD ^ Team.BACKWARD:
                 opposite = index
         slot = next_slot(tree.table, slot)
     return own, opposite
