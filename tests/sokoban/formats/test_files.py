@@ -296,6 +296,13 @@ def test_what_we_write_reads_back_the_same(collection, encoded):
     assert parse_collection(format_collection(collection, rle=encoded)) == collection
 
 
+@pytest.mark.parametrize("text", ["()|#", "2(-)|#@$.#", "#@$.#|3-", "(#|)"])
+def test_one_row_in_run_lengths_is_no_level(text):
+    found = parse_collection(f"{text}\n\n#####|#@$.#|#####")
+    assert [level.number for level in found] == [2]
+    assert "two rows" in str(found.errors[0])
+
+
 @settings(max_examples=300)
 @given(st.text("##@$. -|\n\n\n23()r;", max_size=60), st.sampled_from(list(LETTERS)))
 def test_any_text_is_refused_or_survives_a_round_trip(text, tiling):

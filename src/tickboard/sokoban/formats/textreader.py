@@ -248,6 +248,8 @@ def _level(board: _Section, number: int, tessellation: Tessellation) -> Level:
             with reading(line=line):
                 textlines.check_row(text)
     rows = boardtext.without_empty_ends(board_rows(board.body), tessellation)
+    if not boardtext.stands_out(rows):  # which counts and brackets hid
+        raise FormatError("a board needs a wall and two rows")
     tagged = "boxorder" in values or "goalorder" in values
     return Level(
         *boardtext.parse_rows(rows, tessellation),

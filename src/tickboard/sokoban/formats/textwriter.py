@@ -50,7 +50,7 @@ def _lines(entry: _Entry, before_untitled: bool) -> list[str]:
 
 def _board(level: Level, hint: Tessellation, run_length: bool) -> _Entry:
     rows = level.rows()
-    if sum(not boardtext.is_floor(row) for row in rows) < 2 or "#" not in "".join(rows):
+    if not boardtext.stands_out(rows):
         raise InvalidArgument(
             f"{level!r} can't be written, as a board in a text file needs a wall and two rows; "
             "enclose() gives it both"

@@ -85,6 +85,11 @@ def is_floor(row: str) -> bool:
     return not row.strip(FLOORS)
 
 
+def stands_out(rows: Sequence[str]) -> bool:
+    """Whether a board can be told from the text round it: it has a wall, and two rows."""
+    return sum(not is_floor(row) for row in rows) > 1 and "#" in "".join(rows)
+
+
 def without_empty_ends(rows: list[str], tessellation: Tessellation) -> list[str]:
     """Rows without the floor-only ones at either end, but for one that keeps the cells' parity."""
     top, bottom = 0, len(rows)
