@@ -5,6 +5,7 @@ import signal
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from support import ROOT, SHARED, Finished, tickboard_command
 
 from tickboard.cli import main
@@ -17,6 +18,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# It also draws constants from the modules imported so far, which differ from worker to worker.
+providers._get_local_constants = lambda: providers._local_constants
 
 # A shell starts background jobs deaf to Ctrl-C, which the tests of it would wait for in vain.
 signal.signal(signal.SIGINT, signal.default_int_handler)
