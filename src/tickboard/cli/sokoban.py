@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,12 @@ import typer
 
 from tickboard.cli import common
 from tickboard.cli.common import BAD_INPUT, CHECK_FAILED, report
+from tickboard.cli.level_batch import LevelBatch
 from tickboard.core import interrupts
 from tickboard.core.checks import check_int
 from tickboard.core.errors import FormatError, InvalidArgument, reading
 from tickboard.core.files import MIB, image_bytes, read_text, write_file
 from tickboard.core.threads import check_threads
-from tickboard.play.jobs import Cancelled, is_cancelled, run_jobs
 
 if TYPE_CHECKING:
     from tickboard.sokoban import Collection, Level, SavedGame, Solution
@@ -128,7 +128,7 @@ def solve(
             sokoban.write_collection(output, _with_games(collection, games))
 
     columns = ["level", "result", "moves", "pushes", "nodes", "seconds", "reason"]
-    batch = _Batch("Solving", collection.levels, columns, as_json)
+    batch = LevelBatch("Solving", collection.levels, columns, as_json)
     batch.run(solve_one, keep, threads, cluster)
     _finish(collection)
 
@@ -188,90 +188,9 @@ def optimise(
 
     columns = ["level", "moves_before", "pushes_before", "moves", "pushes", "optimal", "seconds"]
     before = {n: {"moves_before": s.moves, "pushes_before": s.pushes} for n, s in given.items()}
-    _Batch("Optimising", levels, columns, as_json, before).run(optimise_one, keep, threads, None)
+    batch = LevelBatch("Optimising", levels, columns, as_json, before)
+    batch.run(optimise_one, keep, threads, None)
     _finish(collection)
-
-
-@dataclass
-class _Searches:
-    """Ctrl-C asks those under way for the best that they have, and no other starts."""
-
-    search: Callable[..., Solution]
-    is_interrupted: bool = False
-    _is_listening: bool = False
-    """Not yet while the search is compiled, and never if it runs on a cluster."""
-
-    def run(self, level: Level) -> Solution:
-        if self.is_interrupted:
-            raise Cancelled
-        return self.search(level, should_stop=self._should_stop)
-
-    def _should_stop(self) -> bool:
-        self._is_listening = True
-        return self.is_interrupted or is_cancelled()
-
-    def interrupt(self, *_: object) -> None:
-        if self.is_interrupted or not self._is_listening:
-            raise KeyboardInterrupt
-        self.is_interrupted = True
-
-
-@dataclass
-class _Batch:
-    """Long work on each level. What is found is kept and printed, whatever happens next."""
-
-    doing: str
-    levels: Sequence[Level]
-    columns: list[str]
-    as_json: bool
-    details: Mapping[int, dict[str, Any]] = field(default_factory=dict)
-
-    def run(
-        self,
-        search: Callable[..., Solution],
-        keep: Callable[[dict[int, Solution]], None],
-        threads: int,
-        cluster: str | None,
-    ) -> None:
-        found: dict[int, Solution] = {}
-        cut_short: list[int] = []
-        count, as_json, searches = len(self.levels), self.as_json, _Searches(search)
-        unprinted = [each.number for each in self.levels][::-1] if as_json else []
-
-        def deliver(each: Level, solution: Solution) -> None:
-            if searches.is_interrupted:
-                if solution.result == "unknown":
-                    return
-                cut_short.append(each.number)
-            found[each.number] = solution
-            show(len(found))
-            while unprinted and unprinted[-1] in found:  # in order, whichever ends first
-                number = unprinted.pop()
-                report([self._row(number, found[number])], as_json)
-
-        try:
-            with interrupts.handled(searches.interrupt), common.progress(self.doing, count) as show:
-                run_jobs(searches.run, self.levels, deliver, threads=threads, cluster=cluster)
-            if searches.is_interrupted:
-                raise KeyboardInterrupt
-        except KeyboardInterrupt:
-            said = f"{len(found) - len(cut_short)} of {count} levels were finished"
-            more = f", and {len(cut_short)} stopped at the best found so far" if cut_short else ""
-            common.warn(said + more, "interrupted")
-            raise typer.Exit(common.INTERRUPTED) from None
-        finally:
-            columns = [*self.columns, "solution"]
-            try:
-                with interrupts.held():
-                    keep(found)
-                columns = columns if count == 1 else self.columns
-            finally:
-                left = [number for number in sorted(found) if not as_json or number in unprinted]
-                report((self._row(number, found[number]) for number in left), as_json, columns)
-
-    def _row(self, number: int, found: Solution) -> dict[str, Any]:
-        row = {"level": number, **self.details.get(number, {}), **vars(found)}
-        return row | {"seconds": round(found.seconds, 4)}
 
 
 def _limits(seconds: float, nodes: int | None, megabytes: int) -> dict[str, Any]:
