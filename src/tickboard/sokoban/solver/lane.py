@@ -17,9 +17,9 @@ from tickboard.sokoban.solver.packing import (
 )
 from tickboard.sokoban.solver.recipes import Recipe, Settings, recipes
 from tickboard.sokoban.solver.replay import Walker, box_moves
-from tickboard.sokoban.solver.search.archive import Archive, Meeting
+from tickboard.sokoban.solver.search.archive import Archive
 from tickboard.sokoban.solver.search.puzzle import Puzzle
-from tickboard.sokoban.solver.search.store import OutOfMemory, Search, Store
+from tickboard.sokoban.solver.search.store import Meeting, OutOfMemory, Search, Store
 from tickboard.sokoban.solver.search.strategy import Team
 from tickboard.sokoban.solver.search.tree import NONE, Progress
 
@@ -32,6 +32,10 @@ _MOST_SHORTAGES = 12
 """A lane that has run out of memory so often gives up."""
 
 Slices = Iterator[Progress]
+
+
+def suits_attempts(puzzle: Puzzle, optimal: bool) -> bool:
+    return puzzle.is_plain and not optimal
 
 
 class Thorough(NamedTuple):
@@ -54,7 +58,7 @@ class Lane:
         is_optimal = bool(thorough and thorough.settings.get("optimal"))
         self.reversible = len(layout.pushers) == 1 and layout.boxes != layout.goals
         self.reversible &= not is_optimal
-        self.has_features = forward.is_plain and not is_optimal
+        self.has_features = suits_attempts(forward, is_optimal)
         self.expanded = self.spent = self._allowed = self._most_expanded = 0
         self._meeting: Meeting = [], []
         self._grown: dict[Store, None] = {}
@@ -192,8 +196,7 @@ class Lane:
             self._grown[store] = None
         if progress is Progress.FOUND:
             found, met = int(store.counts["found"]), int(store.counts["met"])
-            paths = store.path(found), [] if met == NONE else store.path(met)
-            self._meeting = paths[::-1] if search.team is Team.BACKWARD else paths
+            self._meeting = store.meeting(found, [] if met == NONE else store.path(met))
         return progress
 
 

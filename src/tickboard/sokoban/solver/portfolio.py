@@ -15,7 +15,7 @@ import numpy as np
 from tickboard.core.threads import map_threads
 from tickboard.sokoban.model.layout import Layout
 from tickboard.sokoban.solver.deadlocks.patterns import teach
-from tickboard.sokoban.solver.lane import SLICE, Lane, Thorough
+from tickboard.sokoban.solver.lane import SLICE, Lane, Thorough, suits_attempts
 from tickboard.sokoban.solver.recipes import OPTIMAL, THOROUGH
 from tickboard.sokoban.solver.search.archive import Archive
 from tickboard.sokoban.solver.search.puzzle import Puzzle
@@ -40,7 +40,7 @@ class Portfolio:
         live_cells = int(np.count_nonzero(puzzle.nearest >= 0))
         is_small = comb(live_cells, len(layout.boxes)) < _FEW_POSITIONS
         thorough, self._lane_count = Thorough(OPTIMAL if optimal else THOROUGH, memory), 1
-        if puzzle.is_plain and not optimal:
+        if suits_attempts(puzzle, optimal):
             self._lane_count = min(LANES, 2 + memory // (4 * _LANE_TABLES))
             memory -= (self._lane_count - 2) * _LANE_TABLES
             thorough = Thorough(THOROUGH, memory * 3 // 8, 1 if is_small else _THOROUGH_SHARE)

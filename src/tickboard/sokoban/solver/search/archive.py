@@ -4,12 +4,9 @@ from typing import Any
 
 from tickboard.core.kernel import nowrap_kernel
 from tickboard.core.records import Array, i64
-from tickboard.sokoban.solver.search.store import OutOfMemory, Step, Store
-from tickboard.sokoban.solver.search.strategy import Team, look_up
+from tickboard.sokoban.solver.search.store import Meeting, OutOfMemory, Store
+from tickboard.sokoban.solver.search.strategy import look_up
 from tickboard.sokoban.solver.search.tree import NONE, Tree, file_node
-
-Meeting = tuple[list[Step], list[Step]]
-"""A forward path and a backward path that end at the same position."""
 
 
 @nowrap_kernel.inline
@@ -51,19 +48,18 @@ class Archive:
     """It keeps each position once for each direction. When full, it takes no new ones."""
 
     def __init__(self, pieces: int, memory_limit: int) -> None:
-        self._store, self._pieces, self._keeps = Store(pieces, memory_limit), pieces, True
+        self._store, self._keeps = Store(pieces, memory_limit), True
 
     def take_in(self, store: Store) -> Meeting | None:
         """Read the nodes that a store has gained since the last time."""
         try:
             met = self._read(store)
         except MemoryError:  # which may have left it without its table
-            self._store, self._keeps = Store(self._pieces, 0), False
+            self._store, self._keeps = Store(store.width, 0), False
             return None
         if met == NONE:
             return None
-        paths = store.path(met), self._store.path(int(self._store.counts["met"]))
-        return paths if store.nodes["team"][met] == Team.FORWARD else paths[::-1]
+        return store.meeting(met, self._store.path(int(self._store.counts["met"])))
 
     def _read(self, store: Store) -> int:
         """The first node that meets one of the other direction, or `NONE`."""
@@ -71,7 +67,7 @@ class Archive:
         index, own = max(len(places), NONE + 1), self._store
         places.resize(int(store.counts["nodes"]), refcheck=False)
         while True:
-            index = _take_in(own.tree, store.tree, places, self._pieces, index, self._keeps)
+            index = _take_in(own.tree, store.tree, places, store.width, index, self._keeps)
             if index == len(places):
                 return NONE
             if own.counts["met"] != NONE:

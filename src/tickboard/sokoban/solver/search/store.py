@@ -35,9 +35,13 @@ class Step(NamedTuple):
     pieces: list[int]
 
 
+Meeting = tuple[list[Step], list[Step]]
+"""A forward path and a backward path that end at the same position."""
+
+
 class Store:
     def __init__(self, pieces: int, memory_limit: int) -> None:
-        self._width, self._limit = pieces, memory_limit
+        self.width, self._limit = pieces, memory_limit
         self.moves_a_visit = pieces * COLUMNS + MOST_A_VISIT
         self._counts = np.zeros(1, COUNTS)
         self.counts = self._counts[0]
@@ -60,12 +64,12 @@ class Store:
     def make_room(self) -> None:
         """Grow whatever is too full for one more visit. Raises `OutOfMemory`."""
         if self.counts["nodes"] >= len(self.nodes):
-            node_size = NODE.itemsize + self._width * self._pieces.itemsize
+            node_size = NODE.itemsize + self.width * self._pieces.itemsize
             if len(self._table) <= 2 * len(self.nodes):
                 self._grow_table()
             size = min(self._next_size(len(self.nodes), 1, node_size), len(self._table) // 2)
             self.nodes.resize(size, refcheck=False)
-            self._pieces.resize(size * self._width, refcheck=False)
+            self._pieces.resize(size * self.width, refcheck=False)
         if self.counts["moves"] + self.moves_a_visit > len(self.moves):
             size = self._next_size(len(self.moves), self.moves_a_visit + 1, MOVE.itemsize)
             self.moves.resize(size, refcheck=False)
@@ -98,7 +102,7 @@ class Store:
         node, move = int(self.counts["nodes"]), int(self.counts["moves"])
         self.counts["nodes"], self.counts["moves"] = node + 1, move + 1
         self.nodes["key"][node] = hash((node, *pieces)) % 2**63  # only to spread over the table
-        self._pieces[node * self._width : (node + 1) * self._width] = pieces
+        self._pieces[node * self.width : (node + 1) * self.width] = pieces
         root = self.moves[move]
         root["node"], root["kind"], root["left"] = node, MoveKind.ROOT.value, heap
         return move
@@ -108,12 +112,17 @@ class Store:
         steps: list[Step] = []
         while not steps or steps[-1].origin != WALL:
             found = self.nodes[node]
-            pieces = self._pieces[node * self._width : (node + 1) * self._width].tolist()
+            pieces = self._pieces[node * self.width : (node + 1) * self.width].tolist()
             steps.append(
                 Step(int(found["origin"]), int(found["target"]), int(found["side"]), pieces)
             )
             node = int(found["parent"])
         return steps[::-1]
+
+    def meeting(self, node: int, opposite: list[Step]) -> Meeting:
+        """The path to a node, with the other direction's path to its position."""
+        paths = self.path(node), opposite
+        return paths[::-1] if self.nodes["team"][node] == Team.BACKWARD else paths
 
 
 def load_refile() -> None:
